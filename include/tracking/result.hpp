@@ -1,0 +1,186 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <geometry/geometry.hpp>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace trellis {
+
+/// From `begin` up to `end`, in ns.
+struct TimeRange {
+  std::int64_t begin = 0, end = 0;
+
+  [[nodiscard]] constexpr bool overlaps(const TimeRange& other) const { return begin < other.end && other.begin < end; }
+  friend constexpr bool operator==(const TimeRange&, const TimeRange&) = default;
+};
+
+/// The time of a layer's frame, without its time error.
+inline TimeRange frame_time(const Layer& layer, std::int64_t frame) {
+  // A long double holds any 64-bit time exactly.
+  const auto start = [&](long double index) {
+    return static_cast<std::int64_t>(std::floor(layer.frame_offset + index * layer.frame_length));
+  };
+  return {start(frame), start(frame + 1.0L)};
+}
+
+/// Rows and columns of a track's covariance. The first two are offsets in the vertical plane through the state's
+/// point that faces the track: `across` is horizontal and positive to the left. At the beam they are d0 and z0.
+enum Parameter : int { across, height, azimuth, dip, inverse_pt };
+
+/// Where element (row, column) of a symmetric matrix lies in its lower triangle, stored row by row.
+constexpr int triangle_index(int row, int column) {
+  return row >= column ? row * (row + 1) / 2 + column : column * (column + 1) / 2 + row;
+}
+
+/// A point of a track, its momentum there, and their errors.
+struct TrackState {
+  float x = 0, y = 0, z = 0;
+  float phi = 0;
+  float tan_lambda = 0;  ///< pz / pT
+  float q_over_pt = 0;
+  std::array<float, 15> covariance{};  ///< lower triangle, in the order of Parameter
+
+  [[nodiscard]] float pt() const { return 1 / std::abs(q_over_pt); }
+  [[nodiscard]] float eta() const { return std::asinh(tan_lambda); }
+  [[nodiscard]] int charge() const { return q_over_pt < 0 ? -1 : 1; }
+  [[nodiscard]] float sigma(Parameter which) const { return std::sqrt(covariance[triangle_index(which, which)]); }
+};
+
+enum class Quality : std::uint8_t {
+  duplicate,   ///< lost its hits to a better track; kept only on request
+  loose,       ///< a triplet, or a poor fit
+  tight,       ///< a good fit on four layers or more
+  high_purity  ///< tight, and far more likely a particle than a chance alignment
+};
+
+struct Track {
+  TrackState at_beam;    ///< at the closest approach to the beam line, from the hits alone
+  TrackState outermost;  ///< at the outermost hit
+  float d0 = 0;          ///< signed distance from the beam line
+  float chi2 = 0;
+  std::int32_t ndf = 0;
+  float score = 0;             ///< log of the odds of a particle against a chance alignment
+  float mass = 0;              ///< the hypothesis that the fit used
+  std::int32_t vertex = -1;    ///< index in Result::vertices, or -1
+  std::int32_t pass = 0;       ///< index in Settings::passes
+  std::int32_t seed = -1;      ///< index of the caller's seed or hit list, or -1
+  LayerMask layers = 0;        ///< layers with a hit
+  LayerMask added_layers = 0;  ///< those of them that the follower added to the seed
+  TimeRange time;
+  std::int64_t first_hit = 0;  ///< index in Result::hit_ids
+  std::int32_t hit_count = 0;
+  Quality quality = Quality::loose;
+  bool shares_hits = false;
+  bool pt_measured = true;  ///< false without a field: pT is then FitSettings::nominal_pt
+};
+
+struct Vertex {
+  float x = 0, y = 0, z = 0;
+  std::array<float, 6> covariance{};  ///< lower triangle over x, y, z
+  float chi2 = 0;
+  float sum_pt2 = 0;  ///< GeV^2, over its contributors
+  std::int32_t contributors = 0;
+  bool peripheral = false;  ///< a seed vertex from the looser search in otherwise empty frames
+  TimeRange time;
+};
+
+enum class Stage : std::uint8_t { hits, seed_vertices, grids, doublets, cells, roads, follow, resolve, fit, vertices };
+
+inline constexpr std::array<std::string_view, 10> stage_names{
+    "hits", "seed_vertices", "grids", "doublets", "cells", "roads", "follow", "resolve", "fit", "vertices"};
+
+/// What one stage did, summed over all blocks of time.
+struct StageCounters {
+  Stage stage = Stage::hits;
+  int pass = -1;             ///< -1 outside the passes
+  std::int64_t made = 0;     ///< objects that came out
+  std::int64_t dropped = 0;  ///< objects that went in and led to nothing
+  std::int64_t limited = 0;  ///< searches cut short by a setting that bounds the work
+  double seconds = 0;
+  std::size_t bytes = 0;  ///< most working memory in use at its end
+};
+
+struct Counters {
+  std::vector<StageCounters> stages;
+  std::int64_t invalid_hits = 0;    ///< skipped: not finite, on no layer, or in a frame beyond 64-bit time
+  std::int64_t off_layer_hits = 0;  ///< skipped: far outside their layer's envelope
+  std::int64_t masked_hits = 0;     ///< in frames that a trigger list or the multiplicity window left out
+  std::int64_t unstable_fits = 0;   ///< tracks dropped for a result that is not finite or not positive definite
+  std::int64_t poor_fits = 0;       ///< tracks dropped for their chi2
+
+  StageCounters& of(Stage stage, int pass = -1) {
+    const auto found = std::ranges::find_if(stages, [&](const auto& s) { return s.stage == stage && s.pass == pass; });
+    return found != stages.end() ? *found : stages.emplace_back(StageCounters{stage, pass});
+  }
+
+  void add(const Counters& other) {
+    for (const StageCounters& part : other.stages) {
+      StageCounters& sum = of(part.stage, part.pass);
+      sum.made += part.made;
+      sum.dropped += part.dropped;
+      sum.limited += part.limited;
+      sum.seconds += part.seconds;
+      sum.bytes = std::max(sum.bytes, part.bytes);
+    }
+    invalid_hits += other.invalid_hits;
+    off_layer_hits += other.off_layer_hits;
+    masked_hits += other.masked_hits;
+    unstable_fits += other.unstable_fits;
+    poor_fits += other.poor_fits;
+  }
+};
+
+/// A frame that did not fit in the memory allowed.
+struct SkippedFrame {
+  int layer = 0;
+  std::int64_t frame = 0;
+  std::int64_t hits = 0;
+};
+
+/// Tracks and vertices, in host memory, each sorted by the start of their time range.
+struct Result {
+  std::vector<Track> tracks;
+  std::vector<std::uint64_t> hit_ids;  ///< of all tracks, each from the inside out
+  std::vector<Vertex> vertices;        ///< fitted from the tracks
+  std::vector<Vertex> seed_vertices;   ///< those that guided the search
+  std::vector<SkippedFrame> skipped;
+  Counters counters;
+
+  [[nodiscard]] std::span<const std::uint64_t> hits_of(const Track& track) const {
+    return std::span{hit_ids}.subspan(track.first_hit, track.hit_count);
+  }
+
+  /// Empties the result but keeps its storage.
+  void clear() {
+    tracks.clear();
+    hit_ids.clear();
+    vertices.clear();
+    seed_vertices.clear();
+    skipped.clear();
+    counters.stages.clear();
+    counters = {std::move(counters.stages)};
+  }
+
+  /// Adds the result of a later stretch of time.
+  void append(const Result& later) {
+    const auto extend = [](auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); };
+    for (Track track : later.tracks) {
+      track.first_hit += static_cast<std::int64_t>(hit_ids.size());
+      if (track.vertex >= 0) track.vertex += static_cast<std::int32_t>(vertices.size());
+      tracks.push_back(track);
+    }
+    extend(hit_ids, later.hit_ids);
+    extend(vertices, later.vertices);
+    extend(seed_vertices, later.seed_vertices);
+    extend(skipped, later.skipped);
+    counters.add(later.counters);
+  }
+};
+
+}  // namespace trellis

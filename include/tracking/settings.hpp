@@ -1,0 +1,132 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <geometry/geometry.hpp>
+#include <string_view>
+#include <vector>
+
+/// What every setting means, and the values it may take, stands in describe.hpp.
+namespace trellis {
+
+inline constexpr float pion_mass = 0.13957F, kaon_mass = 0.49368F, proton_mass = 0.93827F;  // GeV
+inline constexpr int max_hypotheses = 8;                                                    // they live on the stack
+inline constexpr int max_road_layers = 8;
+
+/// Where a pass takes tracks to come from.
+enum class Pointing { vertices, luminous_region, peripheral_vertices };
+enum class MaterialMode { none, per_layer };
+
+constexpr std::array<std::string_view, 3> names_of(Pointing /*unused*/) {
+  return {"vertices", "luminous_region", "peripheral_vertices"};
+}
+constexpr std::array<std::string_view, 2> names_of(MaterialMode /*unused*/) { return {"none", "per_layer"}; }
+
+/// One sweep of the automaton, the follower and the resolver over the hits that earlier passes left.
+struct Pass {
+  Pointing pointing = Pointing::vertices;
+  float min_pt = 0.3F;
+  float crowded_min_pt = 0.3F;
+  float displacement = 0;
+  int start_depth = 0;
+  int road_layers = 3;
+  int road_holes = 0;
+  float doublet_sigmas = 4;
+  float cell_chi2 = 25;
+  float min_road_score = -2;
+  int roads_per_hit = 2;
+  int max_partners = 400;
+  int max_holes = 1;
+  int min_layers = 4;
+  float min_score = 5;
+  std::vector<float> min_pt_by_length{};
+  LayerMask inactive_layers = 0;
+  LayerMask seeding_layers = all_layers;
+  LayerMask start_layers = all_layers;
+  LayerMask hole_layers = all_layers;
+};
+
+struct VertexerSettings {
+  float min_pt = 0.25F;
+  int sampled_hits = 400;
+  float min_significance = 4;
+  int crowded_vertices = 12;
+  int peripheral_below = 0;
+  float peripheral_min_pt = 0.08F;
+};
+
+struct FollowerSettings {
+  int hypotheses = 3;
+  int branches_per_layer = 3;
+  float max_chi2 = 30;
+  int max_consecutive_holes = 2;
+  int max_steps = max_layers;
+  int max_length = max_layers;
+  float hit_efficiency = 0.985F;
+  bool inward = true;
+  bool outward = true;
+  bool overlaps = true;
+};
+
+struct ResolverSettings {
+  bool enabled = true;
+  int max_shared_hits = 0;
+  bool share_first_hit = false;
+  bool keep_losers = false;
+};
+
+struct FitSettings {
+  MaterialMode material = MaterialMode::per_layer;
+  float mass = pion_mass;
+  bool retry_heavier = true;
+  float good_chi2 = 4;
+  float max_chi2 = 30;
+  float nominal_pt = 0.6F;
+};
+
+struct VertexSettings {
+  float min_significance = 4;
+};
+
+struct FrameSettings {
+  int block_hits = 16384;
+  int multiplicity_layer = 0;
+  int min_multiplicity = 0;
+  int max_multiplicity = 0;
+};
+
+inline std::vector<Pass> default_passes() {
+  return {
+      Pass{},
+      Pass{.min_pt = 0.1F, .start_depth = 1},
+      Pass{.min_pt = 0.045F, .start_depth = max_layers, .road_holes = 1, .max_holes = 2},
+      Pass{.pointing = Pointing::luminous_region, .min_pt = 0.15F, .displacement = 3, .road_layers = 4},
+  };
+}
+
+struct Settings {
+  std::vector<Pass> passes = default_passes();
+  VertexerSettings vertexer{};
+  FollowerSettings follower{};
+  ResolverSettings resolver{};
+  FitSettings fit{};
+  VertexSettings vertices{};
+  FrameSettings frames{};
+  std::size_t max_memory = 0;
+};
+
+inline constexpr std::array<std::string_view, 4> preset_names{"online", "default", "thorough", "cosmics"};
+
+/// Throws std::invalid_argument for a name that is not in preset_names.
+inline Settings preset(std::string_view name) {
+  Settings settings;
+  if (name == "online") {
+    settings.passes.resize(2);
+  } else if (name == "thorough" || name == "cosmics") {
+  } else {
+    detail::require(name == "default", "there is no preset '" + std::string{name} + "'");
+  }
+  return settings;
+}
+
+}  // namespace trellis
