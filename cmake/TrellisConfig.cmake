@@ -1,0 +1,5 @@
+if(NOT TARGET Trellis::trellis)
+  include(${CMAKE_CURRENT_LIST_DIR}/TrellisDependencies.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/TrellisTargets.cmake)
+  trellis_link_dependencies(Trellis::trellis)
+endif()

@@ -1,0 +1,32 @@
+# Finds what the library needs, for the source tree and for an installed copy alike.
+
+# A Kokkos or Eigen that the consumer already has, found or built in place, is the one to use.
+if(NOT TARGET Kokkos::kokkos)
+  find_package(Kokkos REQUIRED)
+endif()
+if(NOT TARGET Eigen3::Eigen)
+  find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+endif()
+find_package(Threads REQUIRED)
+
+# Debian's Kokkos 3.4 lists an include folder that does not exist, which CMake refuses to generate a build for.
+function(trellis_repair_debian_kokkos)
+  if(TARGET trilinos_kokkoscore AND Kokkos_INCLUDE_DIRS)
+    file(REAL_PATH "${Kokkos_INCLUDE_DIRS}" headers)
+    if(NOT EXISTS "${headers}/Kokkos_Core.hpp") # found through the link /lib
+      set(headers "${Kokkos_INSTALL_DIR}/include/trilinos")
+    endif()
+    set_property(TARGET Kokkos::kokkos PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${headers}")
+  endif()
+endfunction()
+trellis_repair_debian_kokkos()
+
+# What depends on the Kokkos in use is not exported, so that one installed copy serves every back end.
+function(trellis_link_dependencies target)
+  target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:Kokkos::kokkos> $<BUILD_INTERFACE:Eigen3::Eigen>
+                                            $<BUILD_INTERFACE:Threads::Threads>)
+  # Eigen and the standard library are called in kernels. Clang needs no flag for that.
+  if(Kokkos_ENABLE_CUDA AND NOT Kokkos_CXX_COMPILER_ID STREQUAL "Clang")
+    target_compile_options(${target} INTERFACE $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:--expt-relaxed-constexpr>>)
+  endif()
+endfunction()

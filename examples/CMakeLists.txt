@@ -1,0 +1,17 @@
+# A project of its own: cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=<where Trellis is installed>
+cmake_minimum_required(VERSION 3.25)
+project(TrellisExamples LANGUAGES CXX)
+
+set(CMAKE_CXX_EXTENSIONS OFF) # as Kokkos asks
+if(NOT TARGET Trellis::trellis)
+  find_package(Trellis REQUIRED)
+endif()
+
+enable_testing()
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE Trellis::trellis)
+  add_test(NAME example_${name} COMMAND example_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/..)
+endforeach()

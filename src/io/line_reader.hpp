@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <io/input_file.hpp>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace trellis::io {
+
+/// The lines of a text file, whichever of LF, CRLF and CR ends them, in memory that does not grow with the file.
+class LineReader {
+ public:
+  explicit LineReader(const std::filesystem::path& path);
+
+  /// The next line without its end, valid until the next call. A line end within quotes is part of the line.
+  std::optional<std::string_view> next();
+
+  /// Where the last line began, from 1.
+  [[nodiscard]] std::int64_t number() const { return number_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
+
+ private:
+  bool refill();
+
+  InputFile file_;
+  std::vector<char> buffer_;
+  std::string_view unread_;
+  char line_end_ = '\n';
+  std::int64_t number_ = 0;
+};
+
+}  // namespace trellis::io

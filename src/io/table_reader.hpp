@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <io/errors.hpp>
+#include <io/line_reader.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace trellis::io {
+
+/// `folder/name.csv` or `folder/name.csv.gz`. It is an InputError if there are both, or, for find_table, neither.
+std::filesystem::path find_table(const std::filesystem::path& folder, const std::string& name);
+std::optional<std::filesystem::path> find_optional_table(const std::filesystem::path& folder, const std::string& name);
+
+struct Column {
+  std::size_t index = 0;
+};
+
+/// Reads a table row by row, as people really save them (docs/formats.md), and by the names of its columns.
+///
+///     TableReader table{find_table(sample, "truth"), {"hit_id", "particle_id"}};
+///     const Column hit = table.column("hit_id");
+///     while (table.next()) use(table.get<std::uint64_t>(hit));
+class TableReader {
+ public:
+  /// The header is the first line that has all of `required`. Names are given in lower case.
+  TableReader(const std::filesystem::path& path, const std::vector<std::string_view>& required);
+
+  [[nodiscard]] Column column(std::string_view name) const;
+  [[nodiscard]] std::optional<Column> find_column(std::string_view name) const;
+
+  /// Moves to the next row that is not blank; false at the end.
+  bool next();
+
+  /// A finite float or double, or an exact int, std::int64_t or std::uint64_t.
+  template <class Number>
+  [[nodiscard]] Number get(Column column) const;
+
+  /// `otherwise` if the table has no such column.
+  template <class Number>
+  [[nodiscard]] Number get(std::optional<Column> column, Number otherwise) const {
+    return column ? get<Number>(*column) : otherwise;
+  }
+
+  /// A list of ids separated by spaces.
+  [[nodiscard]] std::vector<std::uint64_t> ids(Column column) const;
+  [[nodiscard]] std::string_view text(Column column) const { return fields_[column.index]; }
+
+  [[nodiscard]] std::int64_t line() const { return lines_.number(); }
+  [[nodiscard]] const std::filesystem::path& path() const { return lines_.path(); }
+
+  /// Throws an InputError that names the file and the current line.
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  void read_header(const std::vector<std::string_view>& required);
+  void split(std::string_view line);
+  template <class Number>
+  Number parse(std::string_view text, Column column) const;
+
+  LineReader lines_;
+  char separator_ = ',';
+  std::int64_t header_line_ = 0;
+  std::vector<std::string> names_;
+  std::vector<std::string_view> fields_;
+  mutable char decimal_mark_ = 0;  ///< the first one seen
+};
+
+}  // namespace trellis::io

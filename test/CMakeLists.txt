@@ -1,0 +1,38 @@
+find_package(Catch2 2.13 REQUIRED)
+
+set(TRELLIS_VALIDATION_DIR "$ENV{TRELLIS_VALIDATION_DIR}" CACHE PATH
+    "A folder of large validation samples; the tests that need it are left out without it")
+
+add_library(trellis_catch_main OBJECT support/catch_main.cpp)
+target_link_libraries(trellis_catch_main PUBLIC Catch2::Catch2)
+target_compile_options(trellis_catch_main PRIVATE -O0) # Catch is slow to optimise
+
+add_library(trellis_test_support OBJECT support/kokkos_listener.cpp)
+target_link_libraries(trellis_test_support PUBLIC Catch2::Catch2 Trellis::trellis)
+target_compile_options(trellis_test_support PRIVATE -O0)
+target_include_directories(trellis_test_support PUBLIC .)
+target_compile_definitions(trellis_test_support INTERFACE
+  TRELLIS_DATA_DIR="${PROJECT_SOURCE_DIR}/data"
+  TRELLIS_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+  TRELLIS_VALIDATION_DIR="${TRELLIS_VALIDATION_DIR}")
+
+function(trellis_add_tests name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE trellis_catch_main trellis_test_support trellis_simulate trellis_score)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+file(GLOB tracking_sources CONFIGURE_DEPENDS tracking/*.cpp)
+if(tracking_sources)
+  trellis_add_tests(tracking_tests ${tracking_sources})
+endif()
+
+file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER tool_sources EXCLUDE REGEX "^(tracking|support|fuzz|packaging|compile_failure)/")
+if(tool_sources AND TRELLIS_BUILD_COMMAND)
+  trellis_add_tests(tool_tests ${tool_sources})
+  target_link_libraries(tool_tests PRIVATE trellis_convert)
+  target_compile_options(tool_tests PRIVATE -O0) # the work is done in the libraries and the command
+  target_compile_definitions(tool_tests PRIVATE TRELLIS_COMMAND="$<TARGET_FILE:trellis_command>")
+  add_dependencies(tool_tests trellis_command)
+endif()
