@@ -3,6 +3,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
+include(../cmake/UserDetector.cmake)
+
 # A static library of the sources that match `pattern`, but not the regular expression given as EXCEPT.
 function(trellis_add_library name pattern)
   cmake_parse_arguments(PARSE_ARGV 2 given "" EXCEPT USES)

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 struct gzFile_s;
 
@@ -25,6 +26,9 @@ class InputFile {
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::uint64_t bytes_read_ = 0;
 };
+
+/// The start of a text file without its byte-order mark. UTF-16 is refused.
+std::string_view skip_byte_order_mark(const std::filesystem::path& path, std::string_view start);
 
 /// The whole text of a small file, without a byte-order mark.
 std::string read_document(const std::filesystem::path& path);

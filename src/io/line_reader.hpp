@@ -13,10 +13,10 @@ class LineReader {
  public:
   explicit LineReader(const std::filesystem::path& path);
 
-  /// The next line without its end, valid until the next call. A line end within quotes is part of the line.
+  /// The next line without its end, valid until the next call.
   std::optional<std::string_view> next();
 
-  /// Where the last line began, from 1.
+  /// Of the last line, from 1.
   [[nodiscard]] std::int64_t number() const { return number_; }
   [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
 

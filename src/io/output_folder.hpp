@@ -6,10 +6,16 @@ namespace trellis::io {
 
 enum class FolderKind { result, sample };
 
+/// Whether a folder has any of the files that only a sample has.
+bool is_sample(const std::filesystem::path& folder);
+
+/// Throws the OutputError that OutputFolder would, so that a refusal can come before the work.
+void check_destination(const std::filesystem::path& destination, FolderKind kind);
+
 /// A folder that appears whole or not at all. Files go to a hidden folder beside it, which commit() puts in its place.
 ///
 /// It replaces an empty folder, and a result replaces an earlier result. Anything else, a sample above all, is refused
-/// with an OutputError. Construct it before the work, so that the refusal comes early.
+/// with an OutputError. Other files that the user keeps in an earlier result stay.
 class OutputFolder {
  public:
   OutputFolder(const std::filesystem::path& destination, FolderKind kind);
@@ -25,6 +31,7 @@ class OutputFolder {
  private:
   FolderKind kind_;
   std::filesystem::path destination_, staging_;
+  int lock_ = -1;  ///< the staging folder, open and locked
 };
 
 }  // namespace trellis::io

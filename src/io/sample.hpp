@@ -14,6 +14,9 @@ struct Sample {
   std::vector<Hit> hits;
 };
 
+/// The one of hits.csv, hits.csv.gz and hits.bin that a sample folder has.
+std::filesystem::path find_hits(const std::filesystem::path& folder);
+
 /// Reads detector.json and the hits, and refuses hits that do not belong to that detector. It opens no truth file.
 Sample read_sample(const std::filesystem::path& folder);
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <io/errors.hpp>
 #include <io/line_reader.hpp>
+#include <io/text.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,7 +38,12 @@ class TableReader {
 
   /// A finite float or double, or an exact int, std::int64_t or std::uint64_t.
   template <class Number>
-  [[nodiscard]] Number get(Column column) const;
+  [[nodiscard]] Number get(Column column) const {
+    // Until a decimal point has been seen, a real number has to be checked for the other decimal mark.
+    Number number{};
+    const bool plain = (std::is_integral_v<Number> || decimal_mark_ == '.') && parse_plain(text(column), number);
+    return plain ? number : parse<Number>(text(column), column);
+  }
 
   /// `otherwise` if the table has no such column.
   template <class Number>
@@ -49,6 +55,8 @@ class TableReader {
   [[nodiscard]] std::vector<std::uint64_t> ids(Column column) const;
   [[nodiscard]] std::string_view text(Column column) const { return fields_[column.index]; }
 
+  /// Those of the header, as normal_name spells them.
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] std::int64_t line() const { return lines_.number(); }
   [[nodiscard]] const std::filesystem::path& path() const { return lines_.path(); }
 
@@ -57,7 +65,8 @@ class TableReader {
 
  private:
   void read_header(const std::vector<std::string_view>& required);
-  void split(std::string_view line);
+  bool split_plain(std::string_view line);
+  bool split(std::string_view line);
   template <class Number>
   Number parse(std::string_view text, Column column) const;
 

@@ -1,0 +1,78 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <io/sample_formats.hpp>
+
+namespace trellis::io {
+namespace {
+
+// The margin around a layer's envelope is generous: it is meant to catch wrong units and wrong layer numbers.
+constexpr double margin_fraction = 0.1, margin_mm = 1, margin_sigmas = 10;
+constexpr double last_time_ns = 4e18;  // differences of times must fit in 64 bits
+
+}  // namespace
+
+HitCheck::HitCheck(const Geometry& geometry) : geometry_{&geometry} {
+  for (const Layer& layer : geometry.layers) {
+    const double blur = margin_mm + margin_sigmas * std::max(layer.sigma_u, layer.sigma_v);
+    const double r_min = std::max(0.0, layer.r_min * (1 - margin_fraction) - blur);
+    const double r_max = layer.r_max * (1 + margin_fraction) + blur;
+    const double z_margin = blur + margin_fraction * std::max(std::abs(layer.z_min), std::abs(layer.z_max));
+    bounds_.push_back({.r2_min = r_min * r_min,
+                       .r2_max = r_max * r_max,
+                       .z_min = layer.z_min - z_margin,
+                       .z_max = layer.z_max + z_margin,
+                       .last_frame = (last_time_ns - std::abs(layer.frame_offset)) / layer.frame_length - 1});
+  }
+}
+
+HitCheck::Fault HitCheck::fault(const Hit& hit) const {
+  if (hit.layer < 0 || hit.layer >= std::ssize(bounds_)) return Fault::unknown_layer;
+  if (!std::isfinite(double{hit.x} + hit.y + hit.z + hit.alpha + hit.stereo + hit.sigma_u + hit.sigma_v)) {
+    return Fault::not_finite;
+  }
+  if (hit.sigma_u < 0 || hit.sigma_v < 0) return Fault::negative_error;
+  const Bounds& bounds = bounds_[hit.layer];
+  if (std::abs(static_cast<double>(hit.frame)) > bounds.last_frame) return Fault::frame;
+  const double r2 = double{hit.x} * hit.x + double{hit.y} * hit.y;
+  const bool near = bounds.r2_min <= r2 && r2 <= bounds.r2_max && bounds.z_min <= hit.z && hit.z <= bounds.z_max;
+  return near ? Fault::none : Fault::off_layer;
+}
+
+std::string HitCheck::cause(const Hit& hit) const {
+  switch (fault(hit)) {
+    case Fault::unknown_layer:
+      return fmt::format("unknown layer {}; the detector has layers 0 to {}", hit.layer, bounds_.size() - 1);
+    case Fault::not_finite:
+      return fmt::format("hit {} has a number that is not finite", hit.id);
+    case Fault::negative_error:
+      return fmt::format("hit {} has a negative sigma_u or sigma_v", hit.id);
+    case Fault::frame:
+      return fmt::format("rof {} lies beyond the limit of {:g} ns", hit.frame, last_time_ns);
+    case Fault::off_layer:
+    case Fault::none:
+      break;
+  }
+  const Layer& layer = geometry_->layers[hit.layer];
+  return fmt::format(
+      "hit {} at r = {:.5g}, z = {:.5g} is far off its layer {} (r from {:.5g} to {:.5g}, z from {:.5g} to {:.5g}); "
+      "lengths must be in mm, and layers count from 0",
+      hit.id, std::hypot(hit.x, hit.y), hit.z, hit.layer, layer.r_min, layer.r_max, layer.z_min, layer.z_max);
+}
+
+std::optional<RepeatedId> find_repeated_id(std::span<const Hit> hits) {
+  // Most files number their hits in order, which spares the sort.
+  if (std::ranges::adjacent_find(hits, std::greater_equal{}, &Hit::id) == hits.end()) return std::nullopt;
+
+  std::vector<std::uint64_t> ids(hits.size());
+  std::ranges::transform(hits, ids.begin(), &Hit::id);
+  std::ranges::sort(ids);
+  const auto repeated = std::ranges::adjacent_find(ids);
+  if (repeated == ids.end()) return std::nullopt;
+  const auto first = std::ranges::find(hits, *repeated, &Hit::id);
+  const auto second = std::ranges::find(first + 1, hits.end(), *repeated, &Hit::id);
+  return RepeatedId{static_cast<std::size_t>(first - hits.begin()), static_cast<std::size_t>(second - hits.begin())};
+}
+
+}  // namespace trellis::io
