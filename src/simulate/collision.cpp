@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <simulate/collision.hpp>
+#include <simulate/particle.hpp>
+#include <simulate/random.hpp>
+
+namespace trellis {
+namespace {
+
+using namespace simulation;
+
+constexpr double kaon_share = 0.12, proton_share = 0.05;  // of charged primaries, about as at the LHC
+
+/// A neutral particle that decays to `daughter` and a negative pion.
+struct Parent {
+  double mass;          // GeV
+  double decay_length;  // c tau, mm
+  Species daughter;
+};
+constexpr Parent k_short{0.497611, 26.84, pion}, lambda{1.115683, 78.9, proton};
+constexpr double lambda_share = 1.0 / 3;
+
+/// The Tsallis spectrum pT (1 + (mT - m) / nT)^-n. In mT - m it is a mixture of two ratios of gamma variates.
+double draw_pt(double mass, Random& random) {
+  constexpr int power = 7;
+  constexpr double temperature = 0.13;  // GeV; gives pions a mean pT of 0.5 GeV
+  constexpr double flow = 1;            // per GeV of mass: heavier particles are harder
+  const double scale = power * temperature * (1 + flow * mass);
+  const int shape = random.chance(mass / (mass + scale / (power - 2))) ? 1 : 2;
+  const double numerator = random.gamma(shape);
+  const double kinetic = scale * numerator / random.gamma(power - shape);
+  return std::sqrt(kinetic * (kinetic + 2 * mass));
+}
+
+Vector draw_momentum(double mass, const SimulationSettings& settings, Random& random) {
+  double pt = draw_pt(mass, random);
+  while (pt < settings.min_pt) pt = draw_pt(mass, random);
+  const double phi = random.angle();
+  const double eta = random.uniform(-settings.max_eta, settings.max_eta);
+  return pt * Vector{std::cos(phi), std::sin(phi), std::sinh(eta)};
+}
+
+int draw_sign(Random& random) { return random.chance(0.5) ? 1 : -1; }
+
+Emission draw_primary(const SimulationSettings& settings, Random& random) {
+  const double choice = random.uniform();
+  const Species species = choice < proton_share ? proton : choice < proton_share + kaon_share ? kaon : pion;
+  const int pdg = draw_sign(random) * species.pdg;
+  return {pdg, to_triple(draw_momentum(species.mass, settings, random))};
+}
+
+void add_decay(std::vector<Emission>& particles, const SimulationSettings& settings, Random& random) {
+  const Parent parent = random.chance(lambda_share) ? lambda : k_short;
+  const Vector momentum = draw_momentum(parent.mass, settings, random);
+  const Vector beta_gamma = momentum / parent.mass;
+  const Triple origin = to_triple(beta_gamma * parent.decay_length * random.exponential());
+
+  const double mass = parent.daughter.mass;
+  const double energy = (parent.mass * parent.mass + mass * mass - pion.mass * pion.mass) / (2 * parent.mass);
+  const double cos_theta = random.uniform(-1, 1);
+  const double sin_theta = std::sqrt(1 - cos_theta * cos_theta);
+  const double phi = random.angle();
+  const Vector at_rest = std::sqrt(energy * energy - mass * mass) *
+                         Vector{sin_theta * std::cos(phi), sin_theta * std::sin(phi), cos_theta};
+  const double gamma = std::sqrt(1 + beta_gamma.squaredNorm());
+  const Vector boosted = at_rest + beta_gamma * (beta_gamma.dot(at_rest) / (gamma + 1) + energy);
+
+  const int sign = draw_sign(random);
+  particles.push_back({sign * parent.daughter.pdg, to_triple(boosted), origin});
+  particles.push_back({-sign * pion.pdg, to_triple(momentum - boosted), origin});
+}
+
+Collision draw_collision(const Beam& beam, const SimulationSettings& settings, Random& random) {
+  Collision collision;
+  collision.position[0] = beam.x + beam.sigma_xy * random.normal();
+  collision.position[1] = beam.y + beam.sigma_xy * random.normal();
+  collision.position[2] = beam.sigma_z * random.normal();
+  const double spread = settings.multiplicity_spread;
+  const double mean = settings.dn_deta * 2 * settings.max_eta * std::exp(spread * (random.normal() - spread / 2));
+  for (auto left = random.poisson(mean); left > 0; --left)
+    collision.particles.push_back(draw_primary(settings, random));
+  for (auto left = random.poisson(mean * settings.decays); left > 0; --left) {
+    add_decay(collision.particles, settings, random);
+  }
+  return collision;
+}
+
+/// A muon that starts above the detector, aimed at a point within half its radius of the centre.
+Collision draw_cosmic(const Geometry& geometry, Random& random) {
+  constexpr double lowest_momentum = 2, momentum_scale = 10;  // GeV; roughly what reaches a shallow cavern
+  constexpr double start_distance = 2;                        // in detector radii
+  const double radius = std::ranges::max(geometry.layers, {}, &Layer::r_max).r_max;
+  const double cos_zenith = std::cbrt(random.uniform());  // the flux goes as its square
+  const double sin_zenith = std::sqrt(1 - cos_zenith * cos_zenith);
+  const double bearing = random.angle();
+  const Vector direction{sin_zenith * std::cos(bearing), -cos_zenith, sin_zenith * std::sin(bearing)};
+  Vector aim = Vector::Zero();
+  aim.x() = random.uniform(-radius, radius) / 2;
+  aim.z() = random.uniform(-radius, radius) / 2;
+  const double momentum = lowest_momentum + momentum_scale * random.exponential();
+  const Vector start = aim - direction * start_distance * radius / transverse(direction);
+  return {to_triple(start), 0, {{draw_sign(random) * muon.pdg, to_triple(momentum * direction)}}};
+}
+
+}  // namespace
+
+std::vector<Collision> generate_collisions(const Geometry& geometry, const SimulationSettings& settings) {
+  constexpr double ns_per_ms = 1e6;
+  const double longest_frame = std::ranges::max(geometry.layers, {}, &Layer::frame_length).frame_length;
+  Random random{settings.seed, Random::Stream::collisions};
+  std::vector<Collision> collisions;
+  const double start = std::ranges::max(geometry.layers, {}, &Layer::frame_offset).frame_offset;
+  double time = start;
+  for (int event = 0; event < settings.events; ++event) {
+    time = settings.rate > 0 ? time + random.exponential() * ns_per_ms / settings.rate
+                             : start + (event + 0.5) * longest_frame;
+    for (int i = 0; i < settings.pile_up; ++i) {
+      collisions.push_back(settings.cosmics ? draw_cosmic(geometry, random)
+                                            : draw_collision(geometry.beam, settings, random));
+      collisions.back().time = time;
+    }
+  }
+  return collisions;
+}
+
+}  // namespace trellis

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <simulate/shell.hpp>
+#include <tracking/hit.hpp>
+
+namespace trellis::simulation {
+
+inline std::int64_t frame_at(const Layer& layer, double time) {
+  return static_cast<std::int64_t>(std::floor((time - layer.frame_offset) / layer.frame_length));
+}
+
+/// Turns points on sensors into hits.
+class Readout {
+ public:
+  explicit Readout(const SimulationSettings& settings)
+      : efficiency_{settings.efficiency},
+        smearing_{settings.smearing},
+        random_{settings.seed, Random::Stream::readout} {}
+
+  std::optional<Hit> detect(const Shell& shell, const Surface& surface, const Vector& point, double time) {
+    if (!random_.chance(efficiency_) || is_dead(shell.layer, point)) return std::nullopt;
+    return measure(shell, surface, point, frame_at(shell.layer, time));
+  }
+
+  /// Calls `record(Hit)` for the noise of one frame, spread evenly over the live sensors.
+  template <class Record>
+  void add_noise(const Shell& shell, std::int64_t frame, double mean, Record record) {
+    const Layer& layer = shell.layer;
+    for (auto left = random_.poisson(mean); left > 0; --left) {
+      const auto choice = static_cast<std::size_t>(random_.uniform() * static_cast<double>(shell.surfaces.size()));
+      const Surface& surface = shell.surfaces[choice];
+      const double from_middle = random_.uniform(-surface.half_angle, surface.half_angle);
+      double radius = surface.position;
+      double z = surface.position;
+      if (surface.shape == Surface::Shape::disk) {
+        radius = std::sqrt(random_.uniform(layer.r_min * layer.r_min, layer.r_max * layer.r_max));
+      } else {
+        z = random_.uniform(layer.z_min, layer.z_max);
+        if (surface.shape == Surface::Shape::stave) radius /= std::cos(from_middle);
+      }
+      const double phi = surface.phi + from_middle;
+      const Vector point{radius * std::cos(phi), radius * std::sin(phi), z};
+      if (!is_dead(layer, point)) record(measure(shell, surface, point, frame));
+    }
+  }
+
+ private:
+  static bool is_dead(const Layer& layer, const Vector& point) {
+    return std::ranges::any_of(layer.dead, [&](const DeadRegion& region) {
+      const auto phi = static_cast<float>(azimuth_of(point));
+      const auto z = static_cast<float>(point.z());
+      const bool in_phi = region.phi_min <= region.phi_max ? region.phi_min <= phi && phi <= region.phi_max
+                                                           : region.phi_min <= phi || phi <= region.phi_max;
+      return in_phi && region.z_min <= z && z <= region.z_max;
+    });
+  }
+
+  Hit measure(const Shell& shell, const Surface& surface, Vector point, std::int64_t frame) {
+    const Layer& layer = shell.layer;
+    const Vector normal = surface.normal(point);
+    Vector along_u = Vector::UnitZ().cross(normal);
+    double alpha = azimuth_of(normal);
+    if (layer.kind == LayerKind::disk) {
+      // Elongated cells point at the axis; square ones need no direction.
+      alpha = layer.sigma_u == layer.sigma_v ? 0 : std::remainder(azimuth_of(point) + pi / 2, 2 * pi);
+      along_u = {std::cos(alpha), std::sin(alpha), 0};
+    }
+    if (smearing_) {
+      point += layer.sigma_u * random_.normal() * along_u;
+      point += layer.sigma_v * random_.normal() * normal.cross(along_u);
+    }
+    const Eigen::Vector3f measured = point.cast<float>();
+    return {0, frame, shell.index, measured.x(), measured.y(), measured.z(), static_cast<float>(alpha)};
+  }
+
+  double efficiency_;
+  bool smearing_;
+  Random random_;
+};
+
+}  // namespace trellis::simulation

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+
+namespace trellis {
+
+using Triple = std::array<double, 3>;
+
+/// The field in T at a position in mm.
+using FieldFunction = std::function<Triple(const Triple&)>;
+
+struct SimulationSettings {
+  std::uint64_t seed = 1;
+
+  int events = 1;                  ///< bunch crossings
+  int pile_up = 1;                 ///< collisions in each
+  double rate = 0;                 ///< kHz, of events at random times; with 0 no two events share a frame
+  double dn_deta = 30;             ///< mean charged primaries of a collision per unit of eta
+  double multiplicity_spread = 0;  ///< of the log of that mean, between collisions; about 0.8 for minimum-bias pp
+  double max_eta = 2.5;            ///< particles are spread evenly up to this |eta|
+  double min_pt = 0.03;            ///< GeV; the spectrum starts here
+  double decays = 0.05;            ///< K0s and Lambda that decay to charged pairs, per charged primary
+  bool cosmics = false;            ///< each collision is replaced by one muon from above
+
+  double efficiency = 0.99;  ///< chance that a live sensor gives a hit
+  double noise = 0;          ///< mean hits per layer and frame
+  double max_turns = 1;      ///< a curling particle ends after this many
+  bool staves = true;        ///< layers with a depth are flat overlapping sensors, not one cylinder or plane
+  bool scattering = true;
+  bool energy_loss = true;
+  bool smearing = true;
+  FieldFunction field{};  ///< replaces the detector's uniform bz
+};
+
+/// Calls `visit(name, meaning, value&, lowest, highest)` for every number and switch but the seed.
+template <class Settings, class Visit>
+void describe_simulation(Settings& settings, Visit visit) {
+  visit("events", "Bunch crossings.", settings.events, 0, 1e8);
+  visit("pile_up", "Collisions in each event.", settings.pile_up, 1, 1e4);
+  visit("rate", "Events at random times, in kHz; with 0 no two share a frame.", settings.rate, 0, 1e6);
+  visit("dn_deta", "Mean charged primaries of a collision per unit of eta.", settings.dn_deta, 0, 1e5);
+  visit("multiplicity_spread", "Spread of the log of that mean between collisions.", settings.multiplicity_spread, 0,
+        2);
+  visit("max_eta", "Particles are spread evenly up to this |eta|.", settings.max_eta, 0, 8);
+  visit("min_pt", "Where the pT spectrum starts, in GeV.", settings.min_pt, 0, 5);
+  visit("decays", "K0s and Lambda decays per charged primary.", settings.decays, 0, 10);
+  visit("cosmics", "Replace each collision by one muon from above.", settings.cosmics, 0, 1);
+  visit("efficiency", "Chance that a live sensor gives a hit.", settings.efficiency, 0, 1);
+  visit("noise", "Mean noise hits per layer and frame.", settings.noise, 0, 1e7);
+  visit("max_turns", "A curling particle ends after this many turns.", settings.max_turns, 0.01, 100);
+  visit("staves", "Build layers that have a depth from flat overlapping sensors.", settings.staves, 0, 1);
+  visit("scattering", "Scatter particles in material.", settings.scattering, 0, 1);
+  visit("energy_loss", "Slow particles in material.", settings.energy_loss, 0, 1);
+  visit("smearing", "Smear hits by their layer's resolution.", settings.smearing, 0, 1);
+}
+
+}  // namespace trellis

@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+#include <algorithm>
+#include <simulate/readout.hpp>
+#include <simulate/simulate.hpp>
+#include <simulate/transport.hpp>
+#include <tuple>
+
+namespace trellis {
+namespace {
+
+using namespace simulation;
+
+constexpr double most_objects = 2e8;    // particles or noise hits: a sample is held in memory, and this is tens of GB
+constexpr double latest_time = 0x1p53;  // ns; beyond it a double no longer tells frames apart
+
+struct Record {
+  Hit hit;
+  std::uint64_t particle = 0;
+  TrueCrossing crossing{};
+};
+
+void require_room(double count, const char* objects) {
+  detail::require(count <= most_objects, fmt::format("these settings make about {:.2g} {}; the limit is {:.2g}", count,
+                                                     objects, most_objects));
+}
+
+void add_collision(const Collision& collision, Transport& transport, Readout& readout, LabelledSample& sample,
+                   std::vector<Record>& records) {
+  detail::require(std::abs(collision.time) < latest_time, "a collision's time is not finite, or beyond 2^53 ns");
+  const auto [x, y, z] = collision.position;
+  TrueVertex& vertex = sample.vertices.emplace_back(TrueVertex{sample.vertices.size() + 1, x, y, z, collision.time});
+  for (const Emission& emission : collision.particles) {
+    const Vector origin = to_vector(collision.position) + to_vector(emission.offset);
+    const Vector momentum = to_vector(emission.momentum);
+    detail::require(origin.allFinite() && std::isnormal(momentum.norm()),
+                    "a particle needs a finite origin and a finite momentum other than zero");
+    const Species species = species_of(emission.pdg);
+    const bool primary = to_vector(emission.offset).norm() < primary_distance;
+    const std::uint64_t id = sample.particles.size() + 1;
+    sample.particles.push_back({id, vertex.id, species.pdg, species.charge, primary, origin.x(), origin.y(), origin.z(),
+                                momentum.x(), momentum.y(), momentum.z()});
+    vertex.charged += primary && std::abs(momentum.z()) < std::sinh(1.0) * transverse(momentum) ? 1 : 0;
+
+    transport.run({species, origin, momentum}, [&](const Crossing& crossing) {
+      const Vector& point = crossing.particle.position;
+      const Vector& arrival = crossing.particle.momentum;
+      if (const auto hit = readout.detect(*crossing.shell, *crossing.surface, point, collision.time)) {
+        records.push_back({*hit, id, {point.x(), point.y(), point.z(), arrival.x(), arrival.y(), arrival.z()}});
+      }
+    });
+  }
+}
+
+/// Fills every frame from the first collision's to the last one's.
+void add_noise(std::span<const Shell> layers, std::span<const Collision> collisions, double mean, Readout& readout,
+               std::vector<Record>& records) {
+  if (mean == 0 || collisions.empty()) return;
+  const auto [first, last] = std::ranges::minmax_element(collisions, {}, &Collision::time);
+  double frames = 0;
+  for (const Shell& shell : layers) frames += 1 + (last->time - first->time) / shell.layer.frame_length;
+  require_room(frames * std::max(mean, 1.0), "noise hits or noisy frames");
+  for (const Shell& shell : layers) {
+    for (auto frame = frame_at(shell.layer, first->time); frame <= frame_at(shell.layer, last->time); ++frame) {
+      readout.add_noise(shell, frame, mean, [&](const Hit& hit) { records.push_back({hit}); });
+    }
+  }
+}
+
+/// Sorts as a readout would, so that neither the order nor the ids give away the truth.
+void store_hits(std::vector<Record>& records, LabelledSample& sample) {
+  std::ranges::stable_sort(records, {}, [&](const Record& record) {
+    const Hit& hit = record.hit;
+    const Layer& layer = sample.geometry.layers[hit.layer];
+    return std::tuple{layer.frame_offset + static_cast<double>(hit.frame) * layer.frame_length, hit.layer, hit.z,
+                      hit.x};
+  });
+  for (Record& record : records) {
+    record.hit.id = sample.hits.size();
+    sample.hits.push_back(record.hit);
+    sample.truth.push_back(record.particle);
+    sample.crossings.push_back(record.crossing);
+  }
+}
+
+}  // namespace
+
+void validate(const SimulationSettings& settings) {
+  describe_simulation(settings, [](const char* name, const char*, double value, double lowest, double highest) {
+    detail::require(lowest <= value && value <= highest,
+                    fmt::format("simulation setting {} is {}; it must be from {} to {}", name, value, lowest, highest));
+  });
+}
+
+LabelledSample simulate(const Geometry& geometry, const SimulationSettings& settings) {
+  validate(geometry);
+  validate(settings);
+  const double per_collision = 1 + settings.dn_deta * 2 * settings.max_eta * (1 + 2 * settings.decays);
+  require_room((settings.cosmics ? 1 : per_collision) * settings.events * settings.pile_up, "particles");
+  return simulate(geometry, settings, generate_collisions(geometry, settings));
+}
+
+LabelledSample simulate(const Geometry& geometry, const SimulationSettings& settings,
+                        std::span<const Collision> collisions) {
+  validate(geometry);
+  validate(settings);
+  Transport transport{geometry, settings};
+  Readout readout{settings};
+  LabelledSample sample{geometry};
+  std::vector<Record> records;
+  for (const Collision& collision : collisions) add_collision(collision, transport, readout, sample, records);
+  add_noise(std::span{transport.shells()}.first(geometry.layers.size()), collisions, settings.noise, readout, records);
+  store_hits(records, sample);
+  return sample;
+}
+
+}  // namespace trellis
