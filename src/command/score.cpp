@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+#include <cmath>
+#include <command/subcommand.hpp>
+#include <io/errors.hpp>
+#include <score/score.hpp>
+
+namespace trellis::command {
+namespace {
+
+std::string show(double figure) { return std::isnan(figure) ? "-" : fmt::format("{:.4f}", figure); }
+
+void print_json(const Score& score) {
+  std::string members;
+  for (const auto& [name, count] : score.counts()) members += fmt::format(", \"{}\": {}", name, count);
+  for (const auto& [name, figure] : score.figures()) {
+    members += fmt::format(", \"{}\": {}", name, std::isfinite(figure) ? fmt::format("{}", figure) : "null");
+  }
+  fmt::print("{{{}}}\n", members.substr(2));
+}
+
+void print_table(const std::string& sample, const Score& score) {
+  fmt::print("{}: pT > {} GeV, |eta| < {}\n", sample, score.min_pt, score.max_eta);
+  for (const auto& [name, count] : score.counts()) fmt::print("  {:<18}{:>10}\n", name, count);
+  for (const auto& [name, figure] : score.figures()) fmt::print("  {:<18}{:>10}\n", name, show(figure));
+  constexpr auto row = "  {:<12}{:>9}{:>12}{:>9}\n";
+  fmt::print(row, "pT (GeV)", "findable", "efficiency", "perfect");
+  for (const PtBin& bin : score.bins) {
+    fmt::print(row, fmt::format("{}-{}", bin.low, bin.high), bin.findable, show(bin.efficiency), show(bin.perfect));
+  }
+}
+
+class ScoreCommand : public Subcommand {
+ public:
+  Usage usage() override {
+    return {"score",
+            "Compare a result with the truth of its sample",
+            {{"SAMPLE", &sample_, "A sample folder with truth", true},
+             {"RESULT", &result_, "A folder with tracks.csv and, optionally, vertices.csv", true},
+             {"--pt", &range_.min_pt, "Lowest pT in GeV (default 0.15; 0.3 with disks)"},
+             {"--eta", &range_.max_eta, "Largest |eta| (default 1; 2.5 with disks)"},
+             {"--json", &json_, "Print the figures as one JSON object"}},
+            {"trellis score data/its2-pbpb result", "trellis score data/pixel-ttbar result --pt 0.9 --json"}};
+  }
+
+  ExitStatus run() override {
+    if (!(range_.min_pt.value_or(0) >= 0 && range_.max_eta.value_or(1) > 0)) {
+      throw UsageError{"--pt must be at least 0, and --eta above 0"};
+    }
+    const Score figures = score_folders();
+    if (json_) {
+      print_json(figures);
+    } else {
+      print_table(std::filesystem::canonical(sample_).filename().string(), figures);
+    }
+    return ExitStatus::success;
+  }
+
+ private:
+  [[nodiscard]] Score score_folders() const {
+    const LabelledSample sample = io::read_labelled_sample(sample_);
+    const Reconstruction found = read_reconstruction(result_);
+    try {
+      return score(sample, found, range_);
+    } catch (const std::invalid_argument& error) {
+      throw io::InputError{result_, error.what()};
+    }
+  }
+
+  std::filesystem::path sample_, result_;
+  ScoreRange range_;
+  bool json_ = false;
+};
+
+const Register<ScoreCommand> registered;
+
+}  // namespace
+}  // namespace trellis::command

@@ -1,0 +1,221 @@
+#include <cmath>
+#include <numbers>
+#include <score/matching.hpp>
+#include <score/score.hpp>
+#include <score/statistics.hpp>
+#include <unordered_set>
+
+namespace trellis {
+namespace {
+
+using statistics::median;
+using statistics::Rate;
+using statistics::width;
+
+constexpr double endless = std::numeric_limits<double>::infinity();
+constexpr std::array pt_edges{0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.9, 2.0, endless};  // GeV
+constexpr double soft_low = 0.05, soft_high = 0.15;                                // GeV
+constexpr double overlap_distance = 8;  // mm; two hits of a layer that are further apart are from two turns
+constexpr int electron_pdg = 11;
+
+struct Findable {
+  const TrueParticle* particle;
+  const ParticleLabel* label;
+  TrueParameters truth;
+};
+
+std::vector<Findable> list_findable(const LabelledSample& sample, const Matching& matching, double max_eta) {
+  std::vector<Findable> list;
+  for (const TrueParticle& particle : sample.particles) {
+    const ParticleLabel& label = matching.particles.at(particle.id);
+    const TrueParameters truth = true_parameters(particle, sample.geometry.beam);
+    if (label.findable() && std::abs(truth.eta) < max_eta) list.push_back({&particle, &label, truth});
+  }
+  return list;
+}
+
+PtBin primaries_between(double low, double high, const std::vector<Findable>& findable) {
+  Rate found, perfect;
+  for (const auto& [particle, label, truth] : findable) {
+    if (!particle->primary || truth.pt <= low || truth.pt > high) continue;
+    found.add(label->found);
+    perfect.add(label->perfect_track.has_value());
+  }
+  return {low, high, found.trials, found.value(), perfect.value()};
+}
+
+void score_efficiency(const std::vector<Findable>& findable, Score& score) {
+  const PtBin all = primaries_between(score.min_pt, endless, findable);
+  score.findable = all.findable;
+  score.efficiency = all.efficiency;
+  score.perfect = all.perfect;
+  score.soft = primaries_between(soft_low, soft_high, findable).efficiency;
+  for (std::size_t i = 1; i < pt_edges.size(); ++i) {
+    score.bins.push_back(primaries_between(pt_edges[i - 1], pt_edges[i], findable));
+  }
+  Rate secondary;
+  for (const auto& [particle, label, truth] : findable) {
+    if (!particle->primary && std::abs(particle->pdg) != electron_pdg && truth.pt > score.min_pt) {
+      secondary.add(label->found);
+    }
+  }
+  score.secondary = secondary.value();
+}
+
+void score_purity(std::span<const FoundTrack> tracks, const Matching& matching, Score& score) {
+  Rate stray, fake, impure, duplicate;
+  std::unordered_set<std::uint64_t> seen;
+  for (std::size_t i = 0; i < tracks.size(); ++i) {
+    const TrackLabel& label = matching.tracks[i];
+    stray.add(!label.matches);
+    if (!(tracks[i].pt > score.min_pt && std::abs(tracks[i].eta) < score.max_eta)) continue;
+    fake.add(!label.matches);
+    impure.add(label.wrong_layers != 0);
+    duplicate.add(label.matches && !seen.insert(label.particle).second);
+  }
+  score.stray = stray.value();
+  score.fake = fake.value();
+  score.impure = impure.value();
+  score.duplicate = duplicate.value();
+}
+
+/// Of the particle's double hits that the track touches, counts those that it holds both of.
+void count_overlaps(const std::vector<Hit>& hits, const ParticleLabel& particle, const FoundTrack& track, Rate& both) {
+  const auto holds = [&](const Hit& hit) { return std::ranges::count(track.hit_ids, hit.id) > 0; };
+  for (std::size_t i = 0; i < particle.hits.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      const Hit& one = hits[particle.hits[i]];
+      const Hit& other = hits[particle.hits[j]];
+      if (one.layer != other.layer || !(holds(one) || holds(other))) continue;
+      if (std::hypot(one.x - other.x, one.y - other.y, one.z - other.z) < overlap_distance) {
+        both.add(holds(one) && holds(other));
+      }
+    }
+  }
+}
+
+struct Residuals {
+  std::vector<double> misses, pulls;
+
+  void add(double miss, double sigma = 0) {
+    misses.push_back(miss);
+    if (sigma > 0) pulls.push_back(miss / sigma);
+  }
+};
+
+void score_fit(const LabelledSample& sample, std::span<const FoundTrack> tracks, const std::vector<Findable>& findable,
+               Score& score) {
+  Residuals pt, eta, phi, d0, z0, q_over_pt;
+  std::vector<double> chi2;
+  Rate overlap;
+  for (const auto& [particle, label, truth] : findable) {
+    if (!particle->primary || truth.pt <= score.min_pt || !label->perfect_track) continue;
+    const FoundTrack& track = tracks[*label->perfect_track];
+    pt.add(track.pt / truth.pt - 1);
+    eta.add(track.eta - truth.eta);
+    phi.add(std::remainder(track.phi - truth.phi, 2 * std::numbers::pi));
+    d0.add(track.d0 - truth.d0, track.sigma_d0);
+    z0.add(track.z0 - truth.z0, track.sigma_z0);
+    q_over_pt.add(track.q / track.pt - particle->charge / truth.pt, track.sigma_qopt);
+    chi2.push_back(track.chi2 / std::max(track.ndf, 1.0));
+    count_overlaps(sample.hits, *label, track, overlap);
+  }
+  score.res_pt = width(pt.misses);
+  score.res_eta = width(eta.misses);
+  score.res_phi = width(phi.misses);
+  score.res_d0 = width(d0.misses);
+  score.res_z0 = width(z0.misses);
+  score.pull_qopt = width(q_over_pt.pulls);
+  score.pull_d0 = width(d0.pulls);
+  score.pull_z0 = width(z0.pulls);
+  score.bias_pt = std::abs(median(pt.misses));
+  score.chi2 = median(chi2);
+  score.overlap = overlap.value();
+}
+
+void score_vertices(const LabelledSample& sample, const std::vector<FoundVertex>& found, Score& score) {
+  const std::vector<std::optional<std::size_t>> partners = match(sample, found);
+  Rate efficiency;
+  Rate fake{std::ssize(found), std::ssize(found)};
+  std::vector<double> transverse, along;
+  for (std::size_t i = 0; i < partners.size(); ++i) {
+    const TrueVertex& truth = sample.vertices[i];
+    const std::optional<std::size_t> partner = partners[i];
+    if (truth.charged >= min_findable_charged) efficiency.add(partner.has_value());
+    if (!partner) continue;
+    --fake.successes;
+    transverse.push_back(found[*partner].x - truth.x);
+    transverse.push_back(found[*partner].y - truth.y);
+    along.push_back(found[*partner].z - truth.z);
+  }
+  score.has_vertices = true;
+  score.vertex_efficiency = efficiency.value();
+  score.vertex_fake = fake.value();
+  score.vertex_res_xy = width(transverse);
+  score.vertex_res_z = width(along);
+}
+
+}  // namespace
+
+TrueParameters true_parameters(const TrueParticle& particle, const Beam& beam) {
+  const double pt = std::hypot(particle.px, particle.py);
+  const double x = particle.x - beam.x;
+  const double y = particle.y - beam.y;
+  return {.pt = pt,
+          .eta = std::asinh(particle.pz / pt),
+          .phi = std::atan2(particle.py, particle.px),
+          .d0 = (y * particle.px - x * particle.py) / pt,
+          .z0 = particle.z - particle.pz * (x * particle.px + y * particle.py) / (pt * pt)};
+}
+
+Score score(const LabelledSample& sample, const Reconstruction& found, const ScoreRange& range) {
+  validate(sample.geometry);
+  const bool has_disks = count_layers(sample.geometry).barrels < std::ssize(sample.geometry.layers);
+  Score score{.min_pt = range.min_pt.value_or(has_disks ? 0.3 : 0.15),
+              .max_eta = range.max_eta.value_or(has_disks ? 2.5 : 1.0),
+              .hits = std::ssize(sample.hits),
+              .tracks = std::ssize(found.tracks)};
+  detail::require(score.min_pt >= 0 && score.max_eta > 0, "the range to score needs pT >= 0 and |eta| > 0");
+  const Matching matching = match(sample, found.tracks);
+  const std::vector<Findable> findable = list_findable(sample, matching, score.max_eta);
+  score_efficiency(findable, score);
+  score_purity(found.tracks, matching, score);
+  score_fit(sample, found.tracks, findable, score);
+  if (found.vertices) score_vertices(sample, *found.vertices, score);
+  return score;
+}
+
+std::vector<std::pair<std::string_view, std::int64_t>> Score::counts() const {
+  return {{"hits", hits}, {"tracks", tracks}, {"findable", findable}};
+}
+
+std::vector<std::pair<std::string_view, double>> Score::figures() const {
+  std::vector<std::pair<std::string_view, double>> all{{"efficiency", efficiency},
+                                                       {"perfect", perfect},
+                                                       {"soft", soft},
+                                                       {"secondary", secondary},
+                                                       {"fake", fake},
+                                                       {"impure", impure},
+                                                       {"duplicate", duplicate},
+                                                       {"res_pt", res_pt},
+                                                       {"res_eta", res_eta},
+                                                       {"res_phi", res_phi},
+                                                       {"res_d0", res_d0},
+                                                       {"res_z0", res_z0},
+                                                       {"pull_qopt", pull_qopt},
+                                                       {"pull_d0", pull_d0},
+                                                       {"pull_z0", pull_z0},
+                                                       {"stray", stray},
+                                                       {"overlap", overlap},
+                                                       {"bias_pt", bias_pt},
+                                                       {"chi2", chi2}};
+  if (has_vertices) {
+    all.insert(all.end(), {{"vertex_efficiency", vertex_efficiency},
+                           {"vertex_fake", vertex_fake},
+                           {"vertex_res_xy", vertex_res_xy},
+                           {"vertex_res_z", vertex_res_z}});
+  }
+  return all;
+}
+
+}  // namespace trellis

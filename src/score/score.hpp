@@ -1,0 +1,58 @@
+#pragma once
+
+#include <io/sample_truth.hpp>
+#include <limits>
+#include <score/reconstruction.hpp>
+#include <string_view>
+#include <utility>
+
+namespace trellis {
+
+/// Which particles and tracks count.
+struct ScoreRange {
+  std::optional<double> min_pt{};   ///< 0.15 GeV unless given; 0.3 with disks
+  std::optional<double> max_eta{};  ///< 1 unless given; 2.5 with disks
+};
+
+/// A figure of which there is too little to measure. It fails every comparison.
+inline constexpr double unmeasured = std::numeric_limits<double>::quiet_NaN();
+
+struct PtBin {
+  double low = 0, high = 0;
+  std::int64_t findable = 0;
+  double efficiency = unmeasured, perfect = unmeasured;
+};
+
+/// docs/simulation.md defines each figure.
+struct Score {
+  double min_pt = 0, max_eta = 0;
+  std::int64_t hits = 0, tracks = 0, findable = 0;
+  double efficiency = unmeasured, perfect = unmeasured, soft = unmeasured, secondary = unmeasured;
+  double fake = unmeasured, impure = unmeasured, duplicate = unmeasured, stray = unmeasured;
+  double res_pt = unmeasured, res_eta = unmeasured, res_phi = unmeasured, res_d0 = unmeasured, res_z0 = unmeasured;
+  double pull_qopt = unmeasured, pull_d0 = unmeasured, pull_z0 = unmeasured;
+  double overlap = unmeasured, bias_pt = unmeasured, chi2 = unmeasured;
+  bool has_vertices = false;
+  double vertex_efficiency = unmeasured, vertex_fake = unmeasured;
+  double vertex_res_xy = unmeasured, vertex_res_z = unmeasured;
+  std::vector<PtBin> bins{};
+
+  /// By name, for printing.
+  [[nodiscard]] std::vector<std::pair<std::string_view, std::int64_t>> counts() const;
+  [[nodiscard]] std::vector<std::pair<std::string_view, double>> figures() const;
+};
+
+Score score(const LabelledSample& sample, const Reconstruction& found, const ScoreRange& range = {});
+
+inline Score score(const LabelledSample& sample, const Result& result, const ScoreRange& range = {}) {
+  return score(sample, to_reconstruction(result), range);
+}
+
+/// A particle's parameters at its closest approach to the beam line, taking its path from its origin as straight.
+struct TrueParameters {
+  double pt = 0, eta = 0, phi = 0, d0 = 0, z0 = 0;
+};
+
+TrueParameters true_parameters(const TrueParticle& particle, const Beam& beam);
+
+}  // namespace trellis
