@@ -4,6 +4,7 @@ project(Trellis VERSION 0.1.0 DESCRIPTION "Particle tracking on CPUs and GPUs" L
 option(TRELLIS_BUILD_COMMAND "Build the trellis command" ${PROJECT_IS_TOP_LEVEL})
 option(TRELLIS_BUILD_TESTS "Build the tests and examples" OFF)
 option(TRELLIS_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(TRELLIS_MPI "Let the command spread samples over MPI ranks" OFF)
 option(TRELLIS_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 
 include(GNUInstallDirs)

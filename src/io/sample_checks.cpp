@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <io/limits.hpp>
 #include <io/sample_formats.hpp>
 
 namespace trellis::io {
@@ -9,7 +10,6 @@ namespace {
 
 // The margin around a layer's envelope is generous: it is meant to catch wrong units and wrong layer numbers.
 constexpr double margin_fraction = 0.1, margin_mm = 1, margin_sigmas = 10;
-constexpr double last_time_ns = 4e18;  // differences of times must fit in 64 bits
 
 }  // namespace
 
@@ -23,7 +23,7 @@ HitCheck::HitCheck(const Geometry& geometry) : geometry_{&geometry} {
                        .r2_max = r_max * r_max,
                        .z_min = layer.z_min - z_margin,
                        .z_max = layer.z_max + z_margin,
-                       .last_frame = (last_time_ns - std::abs(layer.frame_offset)) / layer.frame_length - 1});
+                       .last_frame = (limits::time_ns - std::abs(layer.frame_offset)) / layer.frame_length - 1});
   }
 }
 
@@ -49,7 +49,7 @@ std::string HitCheck::cause(const Hit& hit) const {
     case Fault::negative_error:
       return fmt::format("hit {} has a negative sigma_u or sigma_v", hit.id);
     case Fault::frame:
-      return fmt::format("rof {} lies beyond the limit of {:g} ns", hit.frame, last_time_ns);
+      return fmt::format("rof {} lies beyond the limit of {:g} ns", hit.frame, limits::time_ns);
     case Fault::off_layer:
     case Fault::none:
       break;

@@ -1,0 +1,46 @@
+#include <fmt/core.h>
+
+#include <command/subcommand.hpp>
+#include <io/built_in_detectors.hpp>
+#include <io/detector_file.hpp>
+#include <reco/engine.hpp>
+
+namespace trellis::command {
+namespace {
+
+void list_detectors() {
+  fmt::print("name             barrels    disks   field  runs on\n");
+  for (const Geometry& geometry : io::built_in_detectors()) {
+    const LayerCounts counts = count_layers(geometry);
+    const reco::Layout* layout = reco::find_layout(geometry);
+    fmt::print("{:<16} {:>7}  {:>2} + {:>2} {:>5} T  {}\n", geometry.name, counts.barrels, counts.forward_disks,
+               counts.backward_disks, geometry.bz, layout != nullptr ? layout->name : "nothing in this build");
+  }
+}
+
+class Detectors : public Subcommand {
+ public:
+  Usage usage() override {
+    return {"detectors",
+            "List the built-in detectors, or print one as a detector.json to edit",
+            {{"NAME", &name_, "The detector to print"}},
+            {"trellis detectors", "trellis detectors its2 > detector.json"}};
+  }
+
+  ExitStatus run() override {
+    if (name_.empty()) {
+      list_detectors();
+    } else {
+      fmt::print("{}", io::format_detector(io::load_detector(name_)));
+    }
+    return ExitStatus::success;
+  }
+
+ private:
+  std::string name_;
+};
+
+const Register<Detectors> registration;
+
+}  // namespace
+}  // namespace trellis::command

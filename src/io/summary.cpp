@@ -1,0 +1,104 @@
+#include <io/errors.hpp>
+#include <io/input_file.hpp>
+#include <io/output_file.hpp>
+#include <io/summary.hpp>
+#include <io/text.hpp>
+#include <nlohmann/json.hpp>
+
+namespace trellis::io {
+namespace {
+
+using nlohmann::ordered_json;
+
+constexpr const char* summary_name = "summary.json";
+
+/// Names that are not UTF-8 are no reason to lose a result.
+std::string to_text(const ordered_json& value) {
+  return value.dump(1, ' ', false, ordered_json::error_handler_t::replace);
+}
+
+ordered_json format(const Provenance& provenance) {
+  ordered_json inputs = ordered_json::array();
+  for (const FileStamp& file : provenance.inputs) {
+    inputs.push_back({{"path", file.path}, {"bytes", file.bytes}, {"modified", file.modified}});
+  }
+  return {{"program", provenance.program}, {"inputs", inputs}, {"settings", to_json(provenance.settings)}};
+}
+
+ordered_json format(const std::vector<StageCounters>& stages) {
+  ordered_json list = ordered_json::array();
+  for (const StageCounters& stage : stages) {
+    list.push_back({{"stage", stage_names.at(static_cast<std::size_t>(stage.stage))},
+                    {"pass", stage.pass},
+                    {"made", stage.made},
+                    {"dropped", stage.dropped},
+                    {"limited", stage.limited},
+                    {"seconds", stage.seconds},
+                    {"bytes", stage.bytes}});
+  }
+  return list;
+}
+
+ordered_json format(const std::vector<SkippedFrame>& frames) {
+  ordered_json list = ordered_json::array();
+  for (const SkippedFrame& frame : frames) {
+    list.push_back({{"layer", frame.layer}, {"rof", frame.frame}, {"hits", frame.hits}});
+  }
+  return list;
+}
+
+}  // namespace
+
+FileStamp::FileStamp(const std::filesystem::path& file) : path{weakly_canonical(absolute(file)).string()} {
+  std::error_code unreadable;  // which reading the file reports better
+  bytes = file_size(file, unreadable);
+  modified = last_write_time(file, unreadable).time_since_epoch().count();
+}
+
+void write_summary(const std::filesystem::path& folder, const RunReport& report, const Result& result) {
+  const Counters& counters = result.counters;
+  ordered_json summary;
+  summary["format_version"] = result_format_version;
+  summary["sample"] = report.sample;
+  summary["detector"] = report.detector;
+  summary["topology"] = report.topology;
+  summary["beam"] = {{"x", as_printed(report.beam.x)},
+                     {"y", as_printed(report.beam.y)},
+                     {"sigma_xy", as_printed(report.beam.sigma_xy)},
+                     {"sigma_z", as_printed(report.beam.sigma_z)}};
+  summary["threads"] = report.threads;
+  summary["repeats"] = report.repeats;
+  summary["seconds"] = {
+      {"read", report.read_seconds}, {"reconstruct", report.reconstruct_seconds}, {"write", report.write_seconds}};
+  summary["counters"] = {{"hits", report.hits},
+                         {"tracks", result.tracks.size()},
+                         {"vertices", result.vertices.size()},
+                         {"seed_vertices", result.seed_vertices.size()},
+                         {"invalid_hits", counters.invalid_hits},
+                         {"off_layer_hits", counters.off_layer_hits},
+                         {"masked_hits", counters.masked_hits},
+                         {"unstable_fits", counters.unstable_fits},
+                         {"poor_fits", counters.poor_fits}};
+  summary["skipped_frames"] = format(result.skipped);
+  summary["stages"] = format(counters.stages);
+  summary.update(format(report.provenance));
+  write_document(folder / summary_name, to_text(summary) + '\n');
+}
+
+bool is_complete(const std::filesystem::path& folder, const Provenance& provenance) {
+  if (!exists(folder / "tracks.csv") || !exists(folder / "vertices.csv")) return false;
+  try {
+    const ordered_json summary = ordered_json::parse(read_document(folder / summary_name));
+    const ordered_json wanted = ordered_json::parse(to_text(format(provenance)));
+    for (const auto& [key, value] : wanted.items()) {
+      if (summary.at(key) != value) return false;
+    }
+    return summary.at("format_version") == result_format_version && summary.at("skipped_frames").empty();
+  } catch (const InputError&) {
+    return false;
+  } catch (const ordered_json::exception&) {
+    return false;
+  }
+}
+
+}  // namespace trellis::io

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <io/run_settings.hpp>
+#include <string>
+#include <tracking/result.hpp>
+#include <vector>
+
+namespace trellis::io {
+
+/// The version of summary.json, and with it of the result's tables.
+inline constexpr int result_format_version = 1;
+
+/// Enough to tell whether a file has changed, without reading it.
+struct FileStamp {
+  explicit FileStamp(const std::filesystem::path& file);
+
+  std::string path;
+  std::uintmax_t bytes = 0;
+  std::int64_t modified = 0;
+};
+
+/// All that decides a result.
+struct Provenance {
+  std::string program;
+  std::vector<FileStamp> inputs;
+  RunSettings settings;
+};
+
+/// What is known of a run besides its Result.
+struct RunReport {
+  Provenance provenance;
+  std::string sample, detector, topology;
+  Beam beam;  ///< the one used: the detector's, or the estimate
+  std::size_t hits = 0;
+  int threads = 1, repeats = 1;
+  double read_seconds = 0, write_seconds = 0;
+  double reconstruct_seconds = 0;  ///< of the fastest repeat
+};
+
+void write_summary(const std::filesystem::path& folder, const RunReport& report, const Result& result);
+
+/// Whether a folder has a result of this provenance, in which no frame was skipped.
+bool is_complete(const std::filesystem::path& folder, const Provenance& provenance);
+
+}  // namespace trellis::io

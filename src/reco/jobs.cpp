@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include <io/condition_files.hpp>
+#include <io/errors.hpp>
+#include <io/output_folder.hpp>
+#include <io/sample.hpp>
+#include <map>
+#include <reco/jobs.hpp>
+
+namespace trellis::reco {
+
+std::vector<Job> plan_jobs(const std::vector<std::string>& samples, const std::filesystem::path& output) {
+  if (output.empty()) throw std::invalid_argument("the name of the result folder is empty");
+  if (samples.size() == 1) return {{samples.front(), output}};
+  if (io::is_sample(output)) throw io::OutputError{output, "holds a sample, which is never written over"};
+
+  std::vector<Job> jobs;
+  std::map<std::filesystem::path, std::string> sample_of;
+  for (const std::string& sample : samples) {
+    const std::filesystem::path folder =
+        (std::filesystem::current_path() / sample / "").lexically_normal().parent_path();
+    const std::filesystem::path result = output / folder.filename();
+    if (const auto [earlier, is_new] = sample_of.emplace(result, sample); !is_new) {
+      throw std::invalid_argument(
+          fmt::format("the samples {} and {} would both be written to {}", earlier->second, sample, result.string()));
+    }
+    jobs.push_back({sample, result});
+  }
+  return jobs;
+}
+
+std::vector<io::FileStamp> stamp_inputs(const std::filesystem::path& sample, const io::InputSettings& settings) {
+  std::vector stamps{io::FileStamp{io::find_hits(sample)}, io::FileStamp{sample / "detector.json"}};
+  for (const std::string& name : {settings.triggers, settings.peripheral_triggers, settings.vertices}) {
+    if (!name.empty()) stamps.emplace_back(io::locate(name, sample));
+  }
+  return stamps;
+}
+
+std::uintmax_t estimate_hits(const std::filesystem::path& sample) {
+  constexpr std::uintmax_t gzipped_hit_bytes = 16, hit_bytes = 48;
+  try {
+    const std::filesystem::path hits = io::find_hits(sample);
+    return file_size(hits) / (hits.extension() == ".gz" ? gzipped_hit_bytes : hit_bytes);
+  } catch (const std::runtime_error&) {
+    return 0;  // the rank that gets the sample reports its fault
+  }
+}
+
+}  // namespace trellis::reco
