@@ -26,7 +26,8 @@ if(TRELLIS_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER AND NOT Kokkos_ENA
 endif()
 
 # Setting errno stops loops with a square root from being vectorised. Unlike -ffast-math, this changes no result.
-add_compile_options(-Wall -Wextra -fno-math-errno)
+add_compile_options(-fno-math-errno)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers) # members left out by name keep their defaults
 if(TRELLIS_NATIVE)
   add_compile_options(-march=native)
 endif()

@@ -5,6 +5,12 @@ find_package(ZLIB REQUIRED)
 
 include(../cmake/UserDetector.cmake)
 
+# Most of a source file's time goes into the headers of Kokkos, JSON and the standard library, so a target's sources
+# are compiled as one file. Their private names must therefore differ.
+function(trellis_compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 # A static library of the sources that match `pattern`, but not the regular expression given as EXCEPT.
 function(trellis_add_library name pattern)
   cmake_parse_arguments(PARSE_ARGV 2 given "" EXCEPT USES)
@@ -15,6 +21,7 @@ function(trellis_add_library name pattern)
   if(sources)
     add_library(${name} STATIC ${sources})
     target_link_libraries(${name} PUBLIC ${given_USES})
+    trellis_compile_as_one(${name})
   else()
     add_library(${name} INTERFACE)
     target_link_libraries(${name} INTERFACE ${given_USES})
@@ -41,22 +48,22 @@ if(TRELLIS_BUILD_COMMAND)
   target_link_libraries(trellis_main PRIVATE trellis_base CLI11::CLI11)
   target_compile_options(trellis_main PRIVATE -O0) # CLI11 is slow to optimise, and runs once
 
-  trellis_add_library(trellis_reco reco/*.cpp USES trellis_sample)
+  trellis_add_library(trellis_ranks reco/ranks.cpp USES trellis_base)
+  trellis_add_library(trellis_reco reco/*.cpp EXCEPT "/ranks[.]cpp$" USES trellis_ranks trellis_sample)
   if(TRELLIS_MPI)
     set(MPI_CXX_SKIP_MPICXX ON)
     find_package(MPI REQUIRED COMPONENTS CXX)
-    target_link_libraries(trellis_reco PRIVATE MPI::MPI_CXX)
-    set_property(SOURCE reco/ranks.cpp PROPERTY COMPILE_DEFINITIONS TRELLIS_WITH_MPI)
+    target_link_libraries(trellis_ranks PRIVATE MPI::MPI_CXX)
+    target_compile_definitions(trellis_ranks PRIVATE TRELLIS_WITH_MPI)
   endif()
 
   include(../cmake/Layouts.cmake)
-  file(GLOB core CONFIGURE_DEPENDS ../include/tracking/tracker_pool.hpp)
-  if(NOT core)
-    set(layout_sources "")
-  endif()
   file(GLOB subcommands CONFIGURE_DEPENDS command/*.cpp)
   add_executable(trellis_command ${layout_sources} ${subcommands})
   target_link_libraries(trellis_command PRIVATE trellis_main trellis_reco trellis_simulate trellis_score trellis_convert)
-  set_property(SOURCE command/version.cpp PROPERTY COMPILE_DEFINITIONS TRELLIS_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(trellis_command PRIVATE TRELLIS_VERSION="${PROJECT_VERSION}")
   set_property(TARGET trellis_command PROPERTY OUTPUT_NAME trellis)
+  trellis_compile_as_one(trellis_command)
+  set_property(TARGET trellis_command PROPERTY UNITY_BUILD_UNIQUE_ID registered) # the one name that all subcommands use
+  set_property(SOURCE ${layout_sources} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON) # these are worth a core each
 endif()

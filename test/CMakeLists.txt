@@ -3,9 +3,14 @@ find_package(Catch2 2.13 REQUIRED)
 set(TRELLIS_VALIDATION_DIR "$ENV{TRELLIS_VALIDATION_DIR}" CACHE PATH
     "A folder of large validation samples; the tests that need it are left out without it")
 
-add_library(trellis_catch_main OBJECT support/catch_main.cpp)
-target_link_libraries(trellis_catch_main PUBLIC Catch2::Catch2)
-target_compile_options(trellis_catch_main PRIVATE -O0) # Catch is slow to optimise
+# Catch's main takes half a minute to compile, so the packaged one is used where there is one.
+if(TARGET Catch2::Catch2WithMain)
+  add_library(trellis_catch_main ALIAS Catch2::Catch2WithMain)
+else()
+  add_library(trellis_catch_main OBJECT support/catch_main.cpp)
+  target_link_libraries(trellis_catch_main PUBLIC Catch2::Catch2)
+  target_compile_options(trellis_catch_main PRIVATE -O0)
+endif()
 
 add_library(trellis_test_support OBJECT support/kokkos_listener.cpp)
 target_link_libraries(trellis_test_support PUBLIC Catch2::Catch2 Trellis::trellis)
@@ -31,8 +36,35 @@ file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE
 list(FILTER tool_sources EXCLUDE REGEX "^(tracking|support|fuzz|packaging|compile_failure)/")
 if(tool_sources AND TRELLIS_BUILD_COMMAND)
   trellis_add_tests(tool_tests ${tool_sources})
-  target_link_libraries(tool_tests PRIVATE trellis_convert)
+  target_link_libraries(tool_tests PRIVATE trellis_convert trellis_ranks)
   target_compile_options(tool_tests PRIVATE -O0) # the work is done in the libraries and the command
   target_compile_definitions(tool_tests PRIVATE TRELLIS_COMMAND="$<TARGET_FILE:trellis_command>")
+  trellis_compile_as_one(tool_tests)
   add_dependencies(tool_tests trellis_command)
+endif()
+
+if(TRELLIS_MPI AND TRELLIS_BUILD_COMMAND)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  add_test(NAME mpi_two_ranks COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command/mpi.sh $<TARGET_FILE:trellis_command>
+                                      ${MPIEXEC_EXECUTABLE})
+endif()
+
+# Each public header compiles alone.
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*/*.hpp)
+add_library(headers_alone OBJECT)
+target_link_libraries(headers_alone PRIVATE Trellis::trellis)
+target_compile_options(headers_alone PRIVATE -O0)
+foreach(header IN LISTS headers)
+  file(CONFIGURE OUTPUT alone/${header}.cpp CONTENT "#include <${header}>\n")
+  target_sources(headers_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp)
+endforeach()
+
+# These start compilers of their own, and do not depend on the back end.
+if(NOT Kokkos_ENABLE_CUDA AND NOT TRELLIS_SANITIZERS)
+  add_subdirectory(compile_failure)
+  include(packaging/Tests.cmake)
+endif()
+
+if(TRELLIS_SANITIZERS MATCHES fuzzer)
+  add_subdirectory(fuzz)
 endif()

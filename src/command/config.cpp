@@ -26,7 +26,7 @@ class Config : public Subcommand {
   SettingsOptions settings_;
 };
 
-const Register<Config> registration;
+const Register<Config> registered;
 
 }  // namespace
 }  // namespace trellis::command

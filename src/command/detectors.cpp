@@ -40,7 +40,7 @@ class Detectors : public Subcommand {
   std::string name_;
 };
 
-const Register<Detectors> registration;
+const Register<Detectors> registered;
 
 }  // namespace
 }  // namespace trellis::command

@@ -38,7 +38,7 @@ class Pack : public Subcommand {
   bool csv_ = false;
 };
 
-const Register<Pack> registration;
+const Register<Pack> registered;
 
 }  // namespace
 }  // namespace trellis::command

@@ -85,7 +85,7 @@ class Reco : public Subcommand {
   bool resume_ = false;
 };
 
-const Register<Reco> registration;
+const Register<Reco> registered;
 
 }  // namespace
 }  // namespace trellis::command

@@ -9,7 +9,8 @@
 #include <variant>
 #include <vector>
 
-/// A subcommand is one file in this folder, with a class derived from Subcommand and a `const Register<Class>`.
+/// A subcommand is one file in this folder, with a class derived from Subcommand and a constant
+/// `Register<Class> registered`.
 /// It lists its options as data, so that only main.cpp pays for compiling CLI11.
 namespace trellis::command {
 

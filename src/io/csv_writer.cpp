@@ -8,7 +8,7 @@
 namespace trellis::io {
 namespace {
 
-constexpr std::size_t chunk_bytes = 1 << 16;
+constexpr std::size_t flush_bytes = 1 << 16;
 constexpr std::size_t longest_number = 32;
 
 template <class Number>
@@ -30,7 +30,7 @@ void CsvWriter::end_row() {
   if (fields_in_row_ != columns_) throw std::logic_error("a row does not match its table's header");
   fields_in_row_ = 0;
   text_.back() = '\n';
-  if (text_.size() < chunk_bytes) return;
+  if (text_.size() < flush_bytes) return;
   file_.write(text_);
   text_.clear();
 }

@@ -10,7 +10,7 @@ namespace {
 // Digits gain little from a higher level of compression, which is several times slower. T writes plain bytes.
 const char* zlib_mode(const std::filesystem::path& path) { return path.extension() == ".gz" ? "wb4" : "wbT"; }
 
-[[noreturn]] void fail(const std::filesystem::path& path) {
+[[noreturn]] void refuse_to_write(const std::filesystem::path& path) {
   throw OutputError{path, "cannot be written: " + system_cause()};
 }
 
@@ -18,15 +18,15 @@ const char* zlib_mode(const std::filesystem::path& path) { return path.extension
 
 OutputFile::OutputFile(std::filesystem::path path)
     : path_{std::move(path)}, file_{gzopen(path_.c_str(), zlib_mode(path_)), gzclose} {
-  if (!file_) fail(path_);
+  if (!file_) refuse_to_write(path_);
 }
 
 void OutputFile::write(std::string_view bytes) {
-  if (gzfwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail(path_);
+  if (gzfwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) refuse_to_write(path_);
 }
 
 void OutputFile::close() {
-  if (gzclose(file_.release()) != Z_OK) fail(path_);
+  if (gzclose(file_.release()) != Z_OK) refuse_to_write(path_);
 }
 
 void write_document(const std::filesystem::path& path, std::string_view text) {

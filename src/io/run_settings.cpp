@@ -135,8 +135,8 @@ struct Form<Enum> {
   if (!meant && namesake != known.end()) meant = namesake->key();
 
   std::string hint = meant ? fmt::format("did you mean '{}'?", *meant) : "`trellis config` lists them";
-  if (key.starts_with("passes.") && namesake != known.end()) {
-    hint = fmt::format("there are {} passes, counted from 0, and {}", passes, hint);
+  if (key.starts_with("passes.") && meant && meant->starts_with("passes.") && meant->ends_with("." + name)) {
+    hint = fmt::format("write passes.N.{}, where N counts the {} passes from 0", name, passes);
   }
   throw std::invalid_argument(fmt::format("unknown setting {}; {}", excerpt(key), hint));
 }

@@ -27,7 +27,7 @@ void check_nesting(const std::filesystem::path& file, std::string_view text) {
   }
 }
 
-toml::table parse(const std::filesystem::path& file) {
+toml::table parse_toml(const std::filesystem::path& file) {
   const std::string text = read_document(file);
   check_nesting(file, text);
   try {
@@ -94,7 +94,7 @@ std::string format_setting(const Setting& setting) {
 }  // namespace
 
 void read_settings(const std::filesystem::path& file, RunSettings& settings) {
-  const toml::table table = parse(file);
+  const toml::table table = parse_toml(file);
   if (const toml::node* version = table.get("format_version");
       version != nullptr && version->value<int>() != settings_format_version) {
     throw InputError{file, version->source().begin.line,

@@ -17,7 +17,7 @@ std::string to_text(const ordered_json& value) {
   return value.dump(1, ' ', false, ordered_json::error_handler_t::replace);
 }
 
-ordered_json format(const Provenance& provenance) {
+ordered_json as_json(const Provenance& provenance) {
   ordered_json inputs = ordered_json::array();
   for (const FileStamp& file : provenance.inputs) {
     inputs.push_back({{"path", file.path}, {"bytes", file.bytes}, {"modified", file.modified}});
@@ -25,7 +25,7 @@ ordered_json format(const Provenance& provenance) {
   return {{"program", provenance.program}, {"inputs", inputs}, {"settings", to_json(provenance.settings)}};
 }
 
-ordered_json format(const std::vector<StageCounters>& stages) {
+ordered_json as_json(const std::vector<StageCounters>& stages) {
   ordered_json list = ordered_json::array();
   for (const StageCounters& stage : stages) {
     list.push_back({{"stage", stage_names.at(static_cast<std::size_t>(stage.stage))},
@@ -39,7 +39,7 @@ ordered_json format(const std::vector<StageCounters>& stages) {
   return list;
 }
 
-ordered_json format(const std::vector<SkippedFrame>& frames) {
+ordered_json as_json(const std::vector<SkippedFrame>& frames) {
   ordered_json list = ordered_json::array();
   for (const SkippedFrame& frame : frames) {
     list.push_back({{"layer", frame.layer}, {"rof", frame.frame}, {"hits", frame.hits}});
@@ -79,9 +79,9 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report,
                          {"masked_hits", counters.masked_hits},
                          {"unstable_fits", counters.unstable_fits},
                          {"poor_fits", counters.poor_fits}};
-  summary["skipped_frames"] = format(result.skipped);
-  summary["stages"] = format(counters.stages);
-  summary.update(format(report.provenance));
+  summary["skipped_frames"] = as_json(result.skipped);
+  summary["stages"] = as_json(counters.stages);
+  summary.update(as_json(report.provenance));
   write_document(folder / summary_name, to_text(summary) + '\n');
 }
 
@@ -89,7 +89,7 @@ bool is_complete(const std::filesystem::path& folder, const Provenance& provenan
   if (!exists(folder / "tracks.csv") || !exists(folder / "vertices.csv")) return false;
   try {
     const ordered_json summary = ordered_json::parse(read_document(folder / summary_name));
-    const ordered_json wanted = ordered_json::parse(to_text(format(provenance)));
+    const ordered_json wanted = ordered_json::parse(to_text(as_json(provenance)));
     for (const auto& [key, value] : wanted.items()) {
       if (summary.at(key) != value) return false;
     }

@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(Consumer LANGUAGES CXX)
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(flags_before "${CMAKE_CXX_FLAGS}")
+
+if(ROUTE STREQUAL kokkos_first)
+  find_package(Kokkos REQUIRED)
+  find_package(Trellis 0.1 REQUIRED)
+elseif(ROUTE STREQUAL kokkos_last)
+  find_package(Trellis REQUIRED)
+  find_package(Kokkos REQUIRED)
+elseif(ROUTE STREQUAL subdirectory)
+  add_subdirectory(${SOURCE} trellis)
+else()
+  include(FetchContent)
+  execute_process(COMMAND git -C ${SOURCE} rev-parse HEAD OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE)
+  FetchContent_Declare(Trellis GIT_REPOSITORY file://${SOURCE} GIT_TAG ${commit})
+  FetchContent_MakeAvailable(Trellis)
+endif()
+
+get_directory_property(options COMPILE_OPTIONS)
+if(options OR CMAKE_BUILD_TYPE OR CMAKE_CXX_COMPILER_LAUNCHER OR NOT CMAKE_CXX_FLAGS STREQUAL flags_before)
+  message(FATAL_ERROR "Trellis changed how its consumer is compiled")
+endif()
+if(TARGET trellis_command OR TARGET fmt::fmt)
+  message(FATAL_ERROR "Trellis brought in more than the library")
+endif()
+
+# Two source files with the library in each must link.
+file(CONFIGURE OUTPUT second.cpp CONTENT "#include <tracking/tracker.hpp>\n")
+add_executable(consumer consumer.cpp ${CMAKE_CURRENT_BINARY_DIR}/second.cpp)
+target_link_libraries(consumer PRIVATE Trellis::trellis)
+
+enable_testing()
+add_test(NAME consumer COMMAND consumer)
