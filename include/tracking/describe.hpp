@@ -23,6 +23,7 @@ void describe(Pass& pass, Visit&& visit) {
   set(pass.min_pt, {"min_pt", "GeV", "Softest track that the search windows are sized for.", 1e-3, 1e4});
   set(pass.crowded_min_pt, {"crowded_min_pt", "GeV", "Raises min_pt in crowded frames.", 0, 1e4});
   set(pass.displacement, {"displacement", "mm", "Spread of tracks about their origin; 0 for primaries.", 0, 1e4});
+  set(pass.seeding_depth, {"seeding_depth", "layers", "Roads lie on this many layers from the beam.", 3, 64});
   set(pass.start_depth, {"start_depth", "layers", "How far inside its last seeding layer a road may start.", 0, 64});
   set(pass.road_layers, {"road_layers", "layers", "Length of a road; the follower adds the rest.", 3, max_road_layers});
   set(pass.road_holes, {"road_holes", "layers", "Most layers that a cell may jump.", 0, 8});

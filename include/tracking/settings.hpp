@@ -28,6 +28,7 @@ struct Pass {
   float min_pt = 0.3F;
   float crowded_min_pt = 0.3F;
   float displacement = 0;
+  int seeding_depth = 7;
   int start_depth = 0;
   int road_layers = 3;
   int road_holes = 0;

@@ -1,0 +1,239 @@
+#pragma once
+
+#include <tracking/automaton/scene.hpp>
+#include <tracking/detail/expand.hpp>
+
+/// Pairs of hits that point at a vertex. With the beam line they give a curvature, and so their own scattering.
+namespace trellis::detail {
+
+struct Doublet {
+  int outer, inner;  ///< in the grid
+  float curvature;   ///< of the circle through both and the beam
+  float tan_lambda;
+};
+
+struct Doublets {
+  Array<Doublet> all;
+  Array<Span> of_hit;            ///< by outer hit
+  Array<std::uint8_t> depths;    ///< links from the nearest start of a road, or `unreached`
+  Array<std::uint8_t> narrowed;  ///< 1 where max_partners narrowed a window
+  static constexpr std::uint8_t unreached = 255;
+};
+
+/// The helix from the beam line through an outer hit and through each of some inner ones.
+template <class Real>
+struct Pairing {
+  Real chord, curvature, inner_arc, tan_lambda, z0;
+  Real inverse_pt;   ///< the largest that the pair allows
+  Real origin_blur;  ///< variance of the distance from the origin due to scattering and resolution
+
+  KOKKOS_FORCEINLINE_FUNCTION Pairing(const Scene& scene, const ActiveLink& link, int outer, int first_inner) {
+    const Grid& grid = scene.grid;
+    const Surface& layer = scene.layout.surfaces(link.inner);
+    const Real x = load<Real>(&grid.x(first_inner)), y = load<Real>(&grid.y(first_inner));
+    const Real z = load<Real>(&grid.z(first_inner)), r = load<Real>(&grid.r(first_inner));
+    chord = sqrt(square(grid.x(outer) - x) + square(grid.y(outer) - y) + tiny);
+    const Real per_sides = 2.F / (chord * r * grid.r(outer));
+    curvature = (x * grid.y(outer) - y * grid.x(outer)) * per_sides;
+    // A displaced track fakes a curvature; the more it can, the less the arcs rely on it.
+    const Real doubt = scene.plan.cuts.displacement * chord * per_sides;
+    const float softest = 1 / scene.plan.cuts.min_pt;
+    const Real bending = 0.5F * max(abs(curvature) - doubt, Real{0.F});
+    inner_arc = r * asin_ratio(bending * r);
+    const Real per_arc = 1.F / (chord * asin_ratio(bending * chord));
+    tan_lambda = (grid.z(outer) - z) * per_arc;
+    z0 = z - tan_lambda * inner_arc;
+    inverse_pt =
+        min(scene.layout.inverse_pt(abs(curvature) + doubt), Real{2 * softest + scene.layout.least_inverse_pt});
+    const Real secant2 = 1.F + square(tan_lambda);
+    const Real power = scattering_power(square(inverse_pt) / secant2, scene.layout.mass);
+    const Real lever = inner_arc * per_arc;
+    origin_blur = secant2 * square(inner_arc) * power * (layer.upstream + link.between) * layer.typical_path(secant2) +
+                  layer.hit_variance() * square(1.F + lever) + scene.layer_of(outer).hit_variance() * square(lever);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real z0_variance(const Scene& scene) const {
+    return (origin_blur + scene.origin_variance()) * (1.F + square(tan_lambda));
+  }
+};
+
+/// Accepts every doublet.
+struct AnyDoublet {
+  KOKKOS_FUNCTION bool operator()(int /*inner*/, int /*outer*/) const { return true; }
+};
+
+template <class Real, class UserCut>
+struct DoubletSearch {
+  Scene scene;
+  UserCut user_cut;
+  Array<std::uint8_t> depths, narrowed;
+  int depth;
+
+  struct Stretch {
+    float low, high;  ///< of the beam line
+  };
+
+  KOKKOS_FUNCTION void operator()(int outer, Emitter<Doublet>& emit) const {
+    if (depths(outer) != depth) return;
+    const Grid& grid = scene.grid;
+    const GridEntry entry = grid.entries(outer);
+    const Surface& layer = scene.layout.surfaces(entry.layer);
+    const int band = Bands::band_of(layer, layer.disk ? grid.r(outer) : grid.z(outer));
+    const Span links = scene.plan.layers(entry.layer).links;
+    for (int i = links.begin; i < links.end; ++i) {
+      const ActiveLink& link = scene.plan.links(i);
+      if (!link.outer_bands.has(band)) continue;
+      const Span slices = grid.schedule.slices_during(link.inner, grid.slice_of(outer).time);
+      for (int slice = slices.begin; slice < slices.end; ++slice) search(outer, link, slice, emit);
+    }
+  }
+
+  /// Searches one slice, in one window for all vertices: testing a hit costs less than opening another window.
+  KOKKOS_FORCEINLINE_FUNCTION void search(int outer, const ActiveLink& link, int slice, Emitter<Doublet>& emit) const {
+    const Span origins = scene.origins_of(scene.grid.entries(outer).slice);
+    const float half_length = luminous_sigmas * scene.layout.beam.sigma_z;
+    if (origins.empty() && scene.plan.cuts.pointing == Pointing::peripheral_vertices) return;
+    Stretch stretch{-half_length, half_length};
+    if (!origins.empty()) stretch = {reach(origins.begin, -1), reach(origins.end - 1, 1)};
+    const float min_pt = scene.origins.crowded(slice) ? max(scene.plan.cuts.min_pt, scene.plan.cuts.crowded_min_pt)
+                                                      : scene.plan.cuts.min_pt;
+    const Slice& hits = scene.grid.schedule.slices(slice);
+    float inverse_pt = 1 / min_pt;
+    Window window = window_of(outer, link, stretch, inverse_pt);
+    if (!(window.low < window.high)) return;
+    const float partners =
+        static_cast<float>(scene.grid.hits_in_rows(hits, window.low, window.high)) * min(window.half_angle / pi, 1.F);
+    if (const auto most = static_cast<float>(scene.plan.cuts.max_partners); partners > most) {
+      inverse_pt *= most / partners;
+      const float half_angle = min(window.half_angle, pi) * most / partners;
+      window = window_of(outer, link, stretch, inverse_pt);
+      window.half_angle = min(window.half_angle, half_angle);
+      narrowed(outer) = 1;
+    }
+    const PassCuts& cuts = scene.plan.cuts;
+    const float largest_curvature = abs(scene.layout.bend) * inverse_pt;
+    const float outer_r = scene.grid.r(outer);
+    scene.grid.template for_each_run<Real>(hits, window, [&](int first, int count) {
+      const Pairing<Real> pair{scene, link, outer, first};
+      const Real inner_r = load<Real>(&scene.grid.r(first));
+      Real miss = max(max(stretch.low - pair.z0, pair.z0 - stretch.high), Real{0.F});
+      if (origins.size() > 1) {
+        miss = huge;
+        for (int i = origins.begin; i < origins.end; ++i)
+          miss = min(miss, max(reach(i, -1) - pair.z0, pair.z0 - reach(i, 1)));
+        miss = max(miss, Real{0.F});
+      }
+      // The distance from the beam that is left once the softest allowed track has bent as far as it can.
+      const Real offset = max(abs(pair.curvature) - largest_curvature, Real{0.F}) * inner_r * (0.5F * outer_r);
+      const float sigmas2 = square(cuts.doublet_sigmas);
+      const auto points = both(square(miss) < sigmas2 * pair.z0_variance(scene),
+                               square(offset) < sigmas2 * (0.25F * pair.origin_blur + scene.origin_variance()));
+      const auto outward =
+          square(pair.chord) + square(inner_r) < Real{square(outer_r) + sigmas2 * scene.origin_variance()};
+      for_each_lane<Real>(bits(both(points, outward)), count, [&](int i) {
+        const int inner = first + i;
+        if constexpr (!std::is_same_v<UserCut, AnyDoublet>) {
+          const auto input = [&](int hit) { return scene.sites.inputs(scene.grid.entries(hit).site); };
+          if (!user_cut(input(inner), input(outer))) return;
+        }
+        emit({outer, inner, lane(pair.curvature, i), lane(pair.tan_lambda, i)});
+        if (depths(inner) == Doublets::unreached) depths(inner) = depth + 1;
+      });
+    });
+  }
+
+  /// How far a seed vertex may lie to one side.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float reach(int index, float side) const {
+    const Origin& origin = scene.origins.during_slices(index);
+    return origin.position.z + side * origin.z_reach;
+  }
+
+  /// Where tracks from a stretch of the beam through the outer hit cross the inner layer, down to some pT.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Window window_of(int outer, const ActiveLink& link, Stretch stretch,
+                                                             float inverse_pt) const {
+    constexpr float steepest = 0.9F;  // sine of the incidence at the outer hit
+    const Surface& layer = scene.layout.surfaces(link.inner);
+    const float r = scene.grid.r(outer), z = scene.grid.z(outer), per_r = 1 / r;
+    const float bending = min(0.5F * abs(scene.layout.bend) * inverse_pt, steepest * per_r);
+    const float arc = r * asin_ratio(bending * r);
+    // The inner hit lies at a part of the arc between these two.
+    float near = layer.r_min * asin_ratio(bending * layer.r_min) / arc, far = layer.r_max * per_r;
+    if (layer.disk) {
+      const float side = layer.position > 0 ? 1.F : -1.F;
+      const auto part = [&](float depth, float z0) {
+        return (abs(layer.position) + depth - side * z0) / max(side * (z - z0), 1.F);
+      };
+      near = min(part(-layer.depth, stretch.low), part(-layer.depth, stretch.high));
+      far = max(part(layer.depth, stretch.low), part(layer.depth, stretch.high));
+    }
+    near = clamp(near, layer.r_min / arc, 1);
+    far = clamp(far, near, 1);
+    const float secant2 = 1 + square(max(abs(z - stretch.low), abs(z - stretch.high)) * per_r);
+    const float power =
+        scattering_power(square(inverse_pt + scene.layout.least_inverse_pt) / secant2, scene.layout.mass);
+    const float blur =
+        secant2 * square(far * arc) * power * (layer.upstream + link.between) * layer.typical_path(secant2);
+    const float margin = scene.plan.cuts.doublet_sigmas *
+                         sqrt((blur + scene.origin_variance()) * square(1 - near) + 2 * layer.hit_variance());
+    Window window{0, 0, scene.grid.entries(outer).turn, 0};
+    float inner_r = layer.r_min;
+    if (layer.disk) {
+      window.low = near * r - 2 * margin;
+      window.high = min(far * arc, r) + 2 * margin;
+      inner_r = max(inner_r, near * r);
+    } else {
+      const float z_margin = margin * sqrt(secant2);
+      window.low = stretch.low + min(near * (z - stretch.low), far * (z - stretch.low)) - z_margin;
+      window.high = stretch.high + max(near * (z - stretch.high), far * (z - stretch.high)) + z_margin;
+    }
+    window.low = max(window.low, link.low);
+    window.high = min(window.high, link.high);
+    window.half_angle = bending * (arc - inner_r * asin_ratio(bending * inner_r)) + margin / inner_r;
+    return window;
+  }
+};
+
+/// Marks the hits at which roads may start.
+template <class Space>
+Array<std::uint8_t> find_starts(Executor<Space>& executor, const Scene& scene, const Array<bool>& open_slices) {
+  const Array<std::uint8_t> depths = executor.template array<std::uint8_t>(scene.grid.size());
+  executor.for_each(
+      "trellis::doublets::starts", scene.grid.size(), KOKKOS_LAMBDA(int hit) {
+        const GridEntry entry = scene.grid.entries(hit);
+        const Bands starts = scene.plan.layers(entry.layer).starts;
+        depths(hit) = Doublets::unreached;
+        if (starts.set == 0 || (open_slices.data() != nullptr && !open_slices(entry.slice))) return;
+        const Surface& layer = scene.layout.surfaces(entry.layer);
+        const int sampled = scene.plan.cuts.sampled_hits;
+        if (sampled > 0 && entry.turn * scene.grid.slice_of(hit).hits.size() > sampled) return;
+        if (starts.has(Bands::band_of(layer, layer.disk ? scene.grid.r(hit) : scene.grid.z(hit)))) depths(hit) = 0;
+      });
+  return depths;
+}
+
+/// Searches inward from the hits that roads start at, then from the hits that those reach, and so on.
+template <class Real, class Space, class UserCut = AnyDoublet>
+Doublets find_doublets(Executor<Space>& executor, const Scene& scene, const Array<std::uint8_t>& starts,
+                       const UserCut& user_cut = {}) {
+  const int hits = scene.grid.size();
+  Doublets doublets{{}, executor.filled(hits, Span{}), starts, executor.filled(hits, std::uint8_t{0})};
+  for (int depth = 0; depth + 1 < scene.plan.cuts.road_layers; ++depth) {
+    const DoubletSearch<Real, UserCut> search{scene, user_cut, starts, doublets.narrowed, depth};
+    expand(executor, "trellis::doublets", hits, search, doublets.all, doublets.of_hit);
+  }
+  return doublets;
+}
+
+template <class Space>
+int count_narrowed(Executor<Space>& executor, const Doublets& doublets) {
+  const typename Executor<Space>::Scope scope{executor};
+  const Array<std::uint8_t> narrowed = doublets.narrowed;
+  const Array<int> count = executor.filled(1, 0);
+  executor.for_each(
+      "trellis::doublets::narrowed", size_of(narrowed), KOKKOS_LAMBDA(int hit) {
+        if (narrowed(hit) != 0) Kokkos::atomic_fetch_add(&count(0), 1);
+      });
+  return executor.read(count);
+}
+
+}  // namespace trellis::detail

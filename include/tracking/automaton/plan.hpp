@@ -1,0 +1,211 @@
+#pragma once
+
+#include <algorithm>
+#include <geometry/topology.hpp>
+#include <span>
+#include <tracking/propagation/survey.hpp>
+#include <vector>
+
+/// Which of a detector's links a pass uses, and where on their layers, worked out from ideal tracks.
+namespace trellis::detail {
+
+/// Parts of a layer, as bits: it is cut into 32 bands along z, or along r.
+struct Bands {
+  std::uint32_t set = 0;
+
+  KOKKOS_FUNCTION static int band_of(const Surface& layer, float coordinate) {
+    return static_cast<int>(clamp(32 * (coordinate - layer.low) / (layer.high - layer.low), 0, 31));
+  }
+  [[nodiscard]] KOKKOS_FUNCTION bool has(int band) const { return ((set >> band) & 1U) != 0; }
+  /// With its neighbours, since real tracks scatter about the ideal ones.
+  void add(int band) { set |= static_cast<std::uint32_t>(std::uint64_t{7} << band >> 1U); }
+};
+
+struct ActiveLink {
+  int inner = 0;
+  Bands outer_bands;
+  float low = huge, high = -huge;  ///< the part of the inner layer that it reaches
+  float between = 0;               ///< thickness that it jumps, weighted by its lever arm
+  float length = huge;             ///< mm; the shortest of its doublets
+  int holes = max_layers;
+};
+
+struct LayerPlan {
+  Span links;  ///< those that lead inward from it
+  Bands starts;
+  float angle_variance = 0;  ///< the most that resolution adds to the direction of one of its links
+  float between = 0;         ///< the most material that one of its links jumps
+};
+
+/// A Pass as kernels see it.
+struct PassCuts {
+  Pointing pointing;
+  float min_pt, crowded_min_pt, displacement, doublet_sigmas, cell_chi2, min_road_score, min_score;
+  int road_layers, road_holes, roads_per_hit, max_partners, max_holes, min_layers;
+  LayerMask inactive_layers, hole_layers;
+  int sampled_hits = 0;  ///< if not 0, roads start only in a wedge with about this many hits
+};
+
+struct Plan {
+  PassCuts cuts;
+  Array<LayerPlan> layers;
+  Array<ActiveLink> links;
+  Array<float> min_pt_by_length;
+  int longest_road = 0;
+
+  [[nodiscard]] KOKKOS_FUNCTION const ActiveLink& link(int outer, int inner) const {
+    int index = layers(outer).links.begin;
+    while (links(index).inner != inner) ++index;
+    return links(index);
+  }
+};
+
+/// The graphs of a detector type, with its layers numbered as in one geometry.
+struct RuntimeGraphs {
+  std::vector<Link> links;
+  std::span<const CellType> cells;
+  LayerMask seeding = 0;
+  int max_skipped = 0;
+
+  /// A geometry with fewer layers than the type takes the innermost of each kind.
+  template <class Detector>
+  static RuntimeGraphs of(const LayerCounts& counts) {
+    constexpr Topology topology = Detector::topology;
+    std::vector<int> layer_of(topology.layers(), -1);
+    RuntimeGraphs graphs{{}, Graphs<Detector>::cells, 0, topology.max_skipped};
+    int next = 0;
+    for (const auto& [first, count] : {std::pair{0, counts.barrels},
+                                       {topology.barrels, counts.forward_disks},
+                                       {topology.barrels + topology.disks_per_side, counts.backward_disks}}) {
+      for (int slot = first; slot < first + count; ++slot, ++next) {
+        layer_of[slot] = next;
+        if (has_layer(topology.seeding, slot)) graphs.seeding |= layer_bit(next);
+      }
+    }
+    for (const Link& link : Graphs<Detector>::links)
+      graphs.links.push_back({layer_of[link.inner], layer_of[link.outer]});
+    return graphs;
+  }
+};
+
+class Planner {
+ public:
+  Planner(const Survey& survey, const RuntimeGraphs& graphs, const Pass& pass)
+      : surfaces_{survey.surfaces()}, pass_{pass}, layers_(survey.numbers().layers) {
+    pass_.inactive_layers |= survey.dead_layers();
+    pass_.seeding_layers &= graphs.seeding & ~pass_.inactive_layers;
+    pass_.road_holes = std::min(pass_.road_holes, graphs.max_skipped);
+    reached_.resize(layers_.size() * layers_.size());
+    const float curvature = std::abs(survey.numbers().bend) / pass.min_pt;
+    for (const float part : {0.F, 0.5F, 1.F}) {
+      survey.for_each_ray(part * curvature, [&](const auto& crossings, float slope) { trace(crossings, slope); });
+    }
+    select_links(graphs);
+  }
+
+  [[nodiscard]] bool finds_nothing() const { return links_.empty(); }
+
+  template <class Space>
+  Plan upload(Executor<Space>& executor) const {
+    const Pass& p = pass_;
+    return {{p.pointing, p.min_pt, p.crowded_min_pt, p.displacement, p.doublet_sigmas, p.cell_chi2, p.min_road_score,
+             p.min_score, p.road_layers, p.road_holes, p.roads_per_hit, p.max_partners, p.max_holes, p.min_layers,
+             p.inactive_layers, p.hole_layers},
+            executor.upload(layers_),
+            executor.upload(links_),
+            executor.upload(p.min_pt_by_length),
+            longest_road_};
+  }
+
+ private:
+  ActiveLink& reached(int outer, int inner) { return reached_[outer * layers_.size() + inner]; }
+
+  void trace(const std::vector<RayCrossing>& crossings, float tan_lambda) {
+    stops_.clear();
+    int active = 0, usable = 0;
+    for (int i = 0; i < std::ssize(crossings); ++i) {
+      const int layer = crossings[i].surface;
+      if (layer >= std::ssize(layers_) || has_layer(pass_.inactive_layers, layer)) continue;
+      ++active;
+      if (has_layer(pass_.seeding_layers, layer) && usable++ < pass_.seeding_depth) stops_.push_back({i, active});
+    }
+    const int last = static_cast<int>(stops_.size()) - 1;
+    int innermost_start = last + 1;
+    for (int stop = last; stop >= std::max(last - pass_.start_depth, pass_.road_layers - 1); --stop) {
+      const RayCrossing& crossing = crossings[stops_[stop].crossing];
+      const int layers = stop == last ? active : stops_[stop].layers;
+      if (layers < pass_.min_layers || !has_layer(pass_.start_layers, crossing.surface)) continue;
+      layers_[crossing.surface].starts.add(Bands::band_of(surfaces_[crossing.surface], crossing.coordinate));
+      innermost_start = stop;
+    }
+    if (innermost_start > last) return;
+    const int innermost = std::max(0, innermost_start - pass_.road_layers + 1 - pass_.road_holes);
+    longest_road_ = std::max(longest_road_, last - innermost + 1);
+    for (int outer = last; outer > innermost; --outer) {
+      for (int inner = outer - 1; inner >= std::max(innermost, outer - 1 - pass_.road_holes); --inner) {
+        join(std::span{crossings}.subspan(stops_[inner].crossing, stops_[outer].crossing - stops_[inner].crossing + 1),
+             outer - inner - 1, tan_lambda);
+        if (!has_layer(pass_.hole_layers, crossings[stops_[inner].crossing].surface)) break;
+      }
+    }
+  }
+
+  /// Opens the link between the ends of a part of a ray.
+  void join(std::span<const RayCrossing> part, int holes, float tan_lambda) {
+    constexpr float margin = 0.03F;  // of the inner layer's extent, for scattering and the spacing of the rays
+    constexpr float lever = 0.5F;    // a scatterer halfway along a doublet turns it by a part of its own angle
+    const RayCrossing &inner = part.front(), &outer = part.back();
+    const Surface& layer = surfaces_[inner.surface];
+    ActiveLink& link = reached(outer.surface, inner.surface);
+    link.inner = inner.surface;
+    link.outer_bands.add(Bands::band_of(surfaces_[outer.surface], outer.coordinate));
+    const float slack = margin * (layer.high - layer.low) + pass_.doublet_sigmas * pass_.displacement;
+    link.low = std::min(link.low, inner.coordinate - slack);
+    link.high = std::max(link.high, inner.coordinate + slack);
+    link.length = std::min(link.length, (outer.arc - inner.arc) * std::hypot(1.F, tan_lambda));
+    link.holes = std::min(link.holes, holes);
+    float between = 0;
+    for (const RayCrossing& crossing : part.subspan(1, part.size() - 2))
+      between += surfaces_[crossing.surface].thickness;
+    link.between = std::max(link.between, lever * between);
+  }
+
+  /// Keeps the links of the type that tracks use and that belong to a cell.
+  void select_links(const RuntimeGraphs& graphs) {
+    constexpr float shortest = 1;  // mm; layers that touch would make a direction's error unbounded
+    const auto holes = [&](int index) {
+      const Link link = graphs.links[index];
+      return link.inner < 0 || link.outer < 0 ? max_layers : reached(link.outer, link.inner).holes;
+    };
+    std::vector<bool> in_cell(graphs.links.size());
+    for (const CellType& cell : graphs.cells) {
+      if (holes(cell.inner) + holes(cell.outer) <= pass_.road_holes) in_cell[cell.inner] = in_cell[cell.outer] = true;
+    }
+    for (int outer = 0; outer < std::ssize(layers_); ++outer) {
+      LayerPlan& plan = layers_[outer];
+      plan.links.begin = static_cast<int>(links_.size());
+      for (std::size_t i = 0; i < graphs.links.size(); ++i) {
+        if (!in_cell[i] || graphs.links[i].outer != outer) continue;
+        const ActiveLink& link = links_.emplace_back(reached(outer, graphs.links[i].inner));
+        const float variance = surfaces_[outer].hit_variance() + surfaces_[link.inner].hit_variance();
+        plan.angle_variance = std::max(plan.angle_variance, variance / square(std::max(link.length, shortest)));
+        plan.between = std::max(plan.between, link.between);
+      }
+      plan.links.end = static_cast<int>(links_.size());
+    }
+  }
+
+  struct Stop {
+    int crossing;
+    int layers;  ///< active layers up to here
+  };
+
+  std::vector<Surface> surfaces_;
+  Pass pass_;
+  std::vector<LayerPlan> layers_;
+  std::vector<ActiveLink> links_, reached_;
+  std::vector<Stop> stops_;
+  int longest_road_ = 0;
+};
+
+}  // namespace trellis::detail

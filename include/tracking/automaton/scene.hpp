@@ -1,0 +1,35 @@
+#pragma once
+
+#include <tracking/automaton/plan.hpp>
+#include <tracking/grid/grid.hpp>
+#include <tracking/vertex/origins.hpp>
+
+namespace trellis::detail {
+
+/// The beam's length in standard deviations that "the luminous region" means.
+inline constexpr float luminous_sigmas = 3.8F;
+
+/// All that the kernels of one pass read.
+struct Scene {
+  Layout layout;
+  Plan plan;
+  Sites sites;
+  Grid grid;
+  Origins origins;
+
+  [[nodiscard]] KOKKOS_FUNCTION const Surface& layer_of(int hit) const {
+    return layout.surfaces(grid.entries(hit).layer);
+  }
+
+  /// The seed vertices of a slice; none if its tracks may come from anywhere along the beam.
+  [[nodiscard]] KOKKOS_FUNCTION Span origins_of(int slice) const {
+    return plan.cuts.pointing == Pointing::luminous_region ? Span{} : origins.of_slice(slice);
+  }
+
+  /// The variance of a track's distance from the beam line, scattering aside.
+  [[nodiscard]] KOKKOS_FUNCTION float origin_variance() const {
+    return square(plan.cuts.displacement) + square(layout.beam.sigma_xy);
+  }
+};
+
+}  // namespace trellis::detail

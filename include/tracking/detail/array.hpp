@@ -1,0 +1,60 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+namespace trellis::detail {
+
+/// A View of working memory. It owns nothing, so copies are free and threads can share it.
+template <class T>
+using Array = Kokkos::View<T*, Kokkos::AnonymousSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION int size_of(const Array<T>& array) {
+  return static_cast<int>(array.extent(0));
+}
+
+/// Indices from `begin` up to `end`.
+struct Span {
+  int begin = 0, end = 0;
+
+  [[nodiscard]] KOKKOS_FUNCTION int size() const { return end - begin; }
+  [[nodiscard]] KOKKOS_FUNCTION bool empty() const { return end <= begin; }
+  [[nodiscard]] KOKKOS_FUNCTION bool contains(int index) const { return begin <= index && index < end; }
+  [[nodiscard]] KOKKOS_FUNCTION bool overlaps(Span other) const { return begin < other.end && other.begin < end; }
+  KOKKOS_FUNCTION Span operator&(Span other) const {
+    return {begin > other.begin ? begin : other.begin, end < other.end ? end : other.end};
+  }
+};
+
+/// The first index of `span` for which `is_before` is false; it must be true for all earlier ones.
+template <class IsBefore>
+KOKKOS_FORCEINLINE_FUNCTION int partition_point(Span span, IsBefore is_before) {
+  while (!span.empty()) {
+    const int middle = span.begin + span.size() / 2;
+    if (is_before(middle)) {
+      span.begin = middle + 1;
+    } else {
+      span.end = middle;
+    }
+  }
+  return span.begin;
+}
+
+/// The items of highest `score` among those offered, best first. Of equal ones the earlier wins.
+template <class Item, int Capacity>
+struct Best {
+  Item items[Capacity];  // NOLINT(modernize-avoid-c-arrays): std::array is not for kernels
+  int size = 0;
+  int limit;
+
+  KOKKOS_FUNCTION explicit Best(int most) : limit{most} {}
+
+  KOKKOS_FUNCTION void offer(const Item& item) {
+    if (size == limit && !(item.score > items[size - 1].score)) return;
+    int place = size < limit ? size++ : size - 1;
+    for (; place > 0 && item.score > items[place - 1].score; --place) items[place] = items[place - 1];
+    items[place] = item;
+  }
+};
+
+}  // namespace trellis::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <tracking/detail/array.hpp>
+#include <vector>
+
+/// What Kokkos 3.4 lacks. Once it is no longer supported, the Kokkos 4 branches can move to their callers.
+namespace trellis::detail {
+
+template <class Space>
+inline constexpr bool on_host = Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible;
+
+/// Replaces each value by the sum of those before it, and returns the total.
+template <class Space>
+std::int64_t exclusive_scan(const Space& space, const Array<int>& values) {
+  std::int64_t total = 0;
+  const auto step = KOKKOS_LAMBDA(int i, std::int64_t& sum, bool final) {
+    const int value = values(i);
+    if (final) values(i) = static_cast<int>(sum);
+    sum += value;
+  };
+  if constexpr (on_host<Space>) {
+    // The scan of Kokkos 3.4 has one scratch buffer for all threads, which each run a tracker here.
+    if (space.concurrency() == 1) {
+      for (int i = 0; i < size_of(values); ++i) step(i, total, true);
+      return total;
+    }
+  }
+  Kokkos::parallel_scan("trellis::scan", Kokkos::RangePolicy<Space>(space, 0, size_of(values)), step, total);
+  return total;
+}
+
+/// Instances that `count` host threads can use at the same time.
+template <class Space>
+std::vector<Space> independent_instances(int count) {
+#if KOKKOS_VERSION >= 40300
+  if (count > 1) return Kokkos::Experimental::partition_space(Space{}, std::vector<int>(count, 1));
+#endif
+  return std::vector<Space>(count);
+}
+
+}  // namespace trellis::detail

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <tracking/detail/lanes.hpp>
+
+/// Functions that work on every Real. The polynomials are minimax fits of the stated relative error.
+namespace trellis::detail {
+
+inline constexpr float pi = 3.14159265F;
+inline constexpr float tiny = 1e-12F;  ///< keeps a denominator from zero; far below any squared length or angle
+inline constexpr float huge = 1e12F;   ///< stands for "never" and "anywhere"; its square is still finite
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real square(Real x) {
+  return x * x;
+}
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real clamp(Real x, std::type_identity_t<Real> low, std::type_identity_t<Real> high) {
+  return min(max(x, low), high);
+}
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real with_sign_of(Real sign, Real magnitude) {
+  return select(sign < 0.F, -magnitude, magnitude);
+}
+
+/// x, or +-tiny if it is nearer to zero.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real nonzero(Real x) {
+  return with_sign_of(x, max(abs(x), Real{tiny}));
+}
+
+/// atan(x) / x for x^2 <= 1, to 1e-7.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real atan_series(Real x2) {
+  const Real x4 = x2 * x2;
+  const Real low = 1.F - 0.333323914F * x2 + x4 * (0.199742102F - 0.140413034F * x2);
+  const Real high = 0.0996840196F - 0.0602020733F * x2 + x4 * (0.0247332884F - 0.0048223116F * x2);
+  return low + x4 * x4 * high;
+}
+
+/// atan(x) / x.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real atan_ratio(Real x) {
+  const Real x2 = x * x;
+  if (bits(x2 > 1.F) == 0) return atan_series(x2);
+  const Real inverse = 1.F / max(abs(x), Real{1.F});
+  return select(x2 > 1.F, inverse * (pi / 2 - inverse * atan_series(inverse * inverse)),
+                atan_series(min(x2, Real{1.F})));
+}
+
+/// asin(x) / x for |x| <= 0.9, to 1e-4: enough for search windows. Beyond, it stays at its last value.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real asin_ratio(Real x) {
+  const Real x2 = min(x * x, Real{0.81F});
+  const Real x4 = x2 * x2;
+  return 1.F + 0.171388317F * x2 + x4 * (0.00393714593F + 0.379192428F * x2 + x4 * (0.461640556F * x2 - 0.603579766F));
+}
+
+/// sin(x) / x for |x| <= pi / 2, to 1e-8.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real sin_ratio(Real x) {
+  const Real x2 = x * x;
+  return 1.F + x2 * (-0.166666595F + x2 * (0.00833306624F + x2 * (2.60577951e-06F * x2 - 0.000198096023F)));
+}
+
+/// The angle of (x, y), in [-pi, pi].
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real azimuth_of(Real x, Real y) {
+  const Real ratio = min(abs(x), abs(y)) / max(max(abs(x), abs(y)), Real{tiny});
+  Real angle = ratio * atan_series(ratio * ratio);
+  angle = select(abs(y) > abs(x), pi / 2 - angle, angle);
+  return with_sign_of(y, select(x < 0.F, pi - angle, angle));
+}
+
+/// The natural logarithm of a positive x, to 2e-5 absolute.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real log(Real x) {
+  Real exponent;
+  const Real m = split_exponent(x, exponent) - 1.F;
+  const Real m2 = m * m;
+  return 0.69314718F * exponent +
+         m * (1.F - 0.499300915F * m + m2 * (0.332432439F - 0.275079957F * m + 0.224761752F * m2));
+}
+
+/// Degrees of freedom of the Student distribution that models scattering. Its tails stand for single hard scatters
+/// and for slow kaons and protons, which scatter more than the pion that the search assumes.
+inline constexpr float tail_freedom = 6;
+
+/// The density of a two-dimensional Student distribution over its peak value.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real student_shape(Real chi2) {
+  static_assert(tail_freedom == 6, "the power below is tail_freedom / 2 + 1");
+  return square(square(1.F / (1.F + min(chi2, Real{1e6F}) * (1 / tail_freedom))));
+}
+
+}  // namespace trellis::detail

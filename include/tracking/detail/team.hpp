@@ -1,0 +1,77 @@
+#pragma once
+
+#include <tracking/detail/executor.hpp>
+
+/// Work items that each sum over many terms: a thread each on a CPU, a team each on a GPU.
+namespace trellis::detail {
+
+template <int Size>
+struct Sums {
+  float values[Size]{};  // NOLINT(modernize-avoid-c-arrays): std::array is not for kernels
+
+  KOKKOS_FUNCTION float& operator[](int i) { return values[i]; }
+  KOKKOS_FUNCTION float operator[](int i) const { return values[i]; }
+  KOKKOS_FUNCTION Sums& operator+=(const Sums& other) {
+    for (int i = 0; i < Size; ++i) values[i] += other.values[i];
+    return *this;
+  }
+};
+
+struct TeamOfOne {
+  template <int Size, class Term>
+  [[nodiscard]] KOKKOS_FUNCTION Sums<Size> sum(Span span, Term add_term) const {
+    Sums<Size> sums;
+    for (int i = span.begin; i < span.end; ++i) add_term(i, sums);
+    return sums;
+  }
+  [[nodiscard]] KOKKOS_FUNCTION static bool leads() { return true; }
+};
+
+template <class Member>
+struct Team {
+  const Member& member;
+
+  template <int Size, class Term>
+  [[nodiscard]] KOKKOS_FUNCTION Sums<Size> sum(Span span, Term add_term) const {
+    Sums<Size> sums;
+    Kokkos::parallel_reduce(Kokkos::TeamThreadRange(member, span.begin, span.end), add_term, sums);
+    return sums;
+  }
+  /// True for the one thread that writes results, once all have read their input.
+  [[nodiscard]] KOKKOS_FUNCTION bool leads() const {
+    member.team_barrier();
+    return member.team_rank() == 0;
+  }
+};
+
+template <class Body>
+struct Teamwork {
+  Body body;
+
+  KOKKOS_FUNCTION void operator()(int item) const { body(TeamOfOne{}, item); }
+  template <class Member>
+  KOKKOS_FUNCTION void operator()(const Member& member) const {
+    body(Team<Member>{member}, member.league_rank());
+  }
+};
+
+/// Runs `body(team, item)` for each item.
+template <class Space, class Body>
+void for_each_team(const Executor<Space>& executor, const char* label, int count, const Body& body) {
+  if constexpr (on_host<Space>) {
+    executor.for_each(label, count, Teamwork<Body>{body});
+  } else if (count > 0) {
+    constexpr int team_size = 128;  // fixed, so that sums have a fixed order
+    const Kokkos::TeamPolicy<Space> policy(executor.space, count, team_size);
+    Kokkos::parallel_for(label,
+                         Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
+                         Teamwork<Body>{body});
+  }
+}
+
+}  // namespace trellis::detail
+
+template <int Size>
+struct Kokkos::reduction_identity<trellis::detail::Sums<Size>> {
+  KOKKOS_FUNCTION static trellis::detail::Sums<Size> sum() { return {}; }
+};

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <tracking/grid/sites.hpp>
+
+/// The stops of a fit: a track's hits, and the surfaces that it crosses without one.
+namespace trellis::detail {
+
+template <class Real>
+struct Stop {
+  Measurement<Real> place;
+  Real weight;  ///< 1 at a hit, 0 where there is only material
+  Real x_over_x0, g_per_cm2;
+};
+
+/// Calls `visit(surface, point)` for the surfaces between two points, in order, layers in `skipped` aside. The straight
+/// line tells well enough which they are; the fit then moves along the helix to its closest approach to each point.
+template <class Visit>
+KOKKOS_FUNCTION void for_each_surface_between(const Layout& layout, const Point<float>& from, const Point<float>& to,
+                                              LayerMask skipped, Visit visit) {
+  const float r0 = layout.radius_of(from.x, from.y), r1 = layout.radius_of(to.x, to.y);
+  const auto is_skipped = [&](int index) { return index < layout.layers && has_layer(skipped, index); };
+  const auto offer = [&](int index, float part) {
+    const Surface& surface = layout.surfaces(index);
+    const Point<float> point{from.x + part * (to.x - from.x), from.y + part * (to.y - from.y),
+                             from.z + part * (to.z - from.z)};
+    const float lengthwise = surface.disk ? r0 + part * (r1 - r0) : point.z;
+    if (surface.low <= lengthwise && lengthwise <= surface.high) visit(surface, point);
+  };
+  Span disks = layout.disks(to.z > 0);
+  const auto offer_disks_before = [&](float limit) {
+    for (; !disks.empty(); ++disks.begin) {
+      const float part = (layout.surfaces(disks.begin).position - from.z) / nonzero(to.z - from.z);
+      if (part >= limit) return;
+      if (part > 0 && !is_skipped(disks.begin)) offer(disks.begin, part);
+    }
+  };
+  for (int rank = 0; rank < size_of(layout.cylinders); ++rank) {
+    const int index = layout.cylinders(rank);
+    const float radius = layout.surfaces(index).position;
+    if (radius >= r1) break;
+    if (radius <= r0 || is_skipped(index)) continue;
+    const float part = (radius - r0) / (r1 - r0);
+    offer_disks_before(part);
+    offer(index, part);
+  }
+  offer_disks_before(1);
+}
+
+/// The stops of width<Real> tracks, side by side, from the beam outward.
+template <class Real, int Capacity>
+struct Itinerary {
+  Stop<Real> stops[Capacity];  // NOLINT(modernize-avoid-c-arrays)
+  int sizes[width<Real>];      // NOLINT(modernize-avoid-c-arrays)
+  int size = 0;
+
+  /// Enters one track. `z0` is about where it leaves the beam line.
+  KOKKOS_FUNCTION void enter(int track, const Layout& layout, const Sites& sites, const int* hits, int count,
+                             LayerMask layers, float z0) {
+    int next = 0;
+    Point<float> from{0, 0, z0};
+    int last_rank = -1;
+    for (int i = 0; i < count; ++i) {
+      const Site& site = sites(hits[i]);
+      const Surface& layer = layout.surfaces(site.layer);
+      if (layer.disk || last_rank < -1 || layer.rank > last_rank + 1) {
+        for_each_surface_between(
+            layout, from, site.position(), layers, [&](const Surface& surface, const Point<float>& at) {
+              const Point<float> around{-at.y - layout.beam.y, at.x + layout.beam.x, 0};
+              const Measurement<float> plane = surface.disk ? Measurement<float>{at, {1, 0, 0}, {0, 1, 0}}
+                                                            : Measurement<float>{at, around, {0, 0, 1}};
+              if (next + count - i < Capacity) set(track, next++, {plane, 0, surface.x_over_x0, surface.g_per_cm2});
+            });
+      }
+      const float material = i + 1 < count ? 1 : 0;  // what lies behind the last hit changes nothing
+      set(track, next++, {site.measurement, 1, material * layer.x_over_x0, material * layer.g_per_cm2});
+      from = site.position();
+      last_rank = layer.disk ? -2 : layer.rank;
+    }
+    sizes[track] = next;
+    size = max(size, next);
+  }
+
+  /// Lets the shorter tracks wait at their last stop.
+  KOKKOS_FUNCTION void pad(int track, const Measurement<float>& last) {
+    for (int stop = sizes[track]; stop < size; ++stop) set(track, stop, {last, 0, 0, 0});
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION void set(int track, int index, const Stop<float>& from) {
+    Stop<Real>& to = stops[index];
+    const auto set_point = [&](Point<Real>& point, const Point<float>& value) {
+      set_lane(point.x, track, value.x);
+      set_lane(point.y, track, value.y);
+      set_lane(point.z, track, value.z);
+    };
+    set_point(to.place.position, from.place.position);
+    set_point(to.place.u, from.place.u);
+    set_point(to.place.v, from.place.v);
+    set_lane(to.weight, track, from.weight);
+    set_lane(to.x_over_x0, track, from.x_over_x0);
+    set_lane(to.g_per_cm2, track, from.g_per_cm2);
+  }
+};
+
+}  // namespace trellis::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <geometry/geometry.hpp>
+#include <tracking/detail/array.hpp>
+
+namespace trellis::detail {
+
+/// The hits of a possible track, at most two on each of `Layers` layers.
+template <int Layers>
+struct Candidate {
+  static constexpr int capacity = 2 * Layers;
+
+  int sites[capacity];  ///< from the inside out  // NOLINT(modernize-avoid-c-arrays)
+  int size;             ///< 0 if the seed led nowhere
+  float score;
+  float q_over_pt;  ///< at its innermost hit
+  LayerMask layers, added_layers;
+  int seed;
+  std::int16_t pass;
+  bool shares_hits, lost;
+};
+
+KOKKOS_INLINE_FUNCTION int count_bits(LayerMask mask) {
+  int count = 0;
+  for (; mask != 0; mask &= mask - 1) ++count;
+  return count;
+}
+
+}  // namespace trellis::detail

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <tracking/automaton/roads.hpp>
+#include <tracking/follower/overlaps.hpp>
+#include <tracking/follower/walk.hpp>
+
+namespace trellis::detail {
+
+inline float hole_cost_of(const FollowerSettings& settings) { return -std::log1p(-settings.hit_efficiency); }
+
+/// Makes a candidate of a road: inward from it, then outward.
+template <class Real, int Layers, bool Disks>
+struct RoadFollower {
+  /// Log odds against a particle that decays or interacts at a given layer, and against one that starts there.
+  static constexpr float end_cost = 3, birth_cost = 4;
+
+  Scene scene;
+  FollowerSettings settings;
+  float hole_cost;
+  int pass;
+  Array<Road> roads;
+  Array<int> chosen;  ///< the roads to follow; all if empty
+  Array<Candidate<Layers>> candidates;
+
+  using Walker = Walk<Real, Layers, Disks>;
+
+  KOKKOS_FUNCTION void operator()(int index) const {
+    Candidate<Layers>& candidate = candidates(index);
+    const Road& road = roads(chosen.data() == nullptr ? index : chosen(index));
+    candidate.size = 0;
+    int sites[max_road_layers];  // NOLINT(modernize-avoid-c-arrays)
+    LayerMask seed_layers = 0;
+    for (int i = 0; i < road.size; ++i) {
+      sites[i] = scene.grid.entries(road.hits[i]).site;
+      seed_layers |= layer_bit(scene.grid.entries(road.hits[i]).layer);
+      if (!scene.sites.is_free(sites[i])) return;
+    }
+    const PassCuts& cuts = scene.plan.cuts;
+    const Trail<Layers> inner = follow_inward(road, sites);
+    if (inner.score < cuts.min_score - rescue(inner) || inner.holes > cuts.max_holes) return;
+    for (int i = 0; i < inner.size; ++i) candidate.sites[i] = inner.sites[inner.size - 1 - i];
+    candidate.size = inner.size;
+    candidate.score = inner.score;
+    candidate.q_over_pt = inner.inverse_pt;
+    if (settings.outward && (has_layers_beyond(sites[0]) || road.has_holes))
+      follow_outward(inner, road.size, candidate);
+    if (!is_acceptable(candidate)) return void(candidate.size = 0);
+    candidate.layers = 0;
+    for (int i = 0; i < candidate.size; ++i) candidate.layers |= layer_bit(scene.sites(candidate.sites[i]).layer);
+    candidate.added_layers = candidate.layers & ~seed_layers;
+    candidate.seed = -1;
+    candidate.pass = static_cast<std::int16_t>(pass);
+    candidate.shares_hits = candidate.lost = false;
+    if (settings.overlaps) add_twins<Real>(scene, candidate);
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION bool has_layers_beyond(int site) const {
+    return Disks || scene.sites(site).layer + 1 < scene.layout.barrels;
+  }
+
+  /// How much the way out may still add to a score.
+  [[nodiscard]] KOKKOS_FUNCTION float rescue(const Trail<Layers>& inner) const {
+    constexpr float few_hits = 10;
+    return inner.size > 0 && has_layers_beyond(inner.sites[0]) ? few_hits : 0;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION int longest() const { return min(Layers, settings.max_length); }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Trail<Layers> follow_inward(const Road& road, const int* sites) const {
+    const bool displaced = scene.plan.cuts.displacement > 0;
+    const auto at = [&](int i) { return scene.sites(sites[i]).position(); };
+    const int last = road.size - 1;
+    const float curvature = scene.layout.bend == 0 ? 0
+                            : displaced            ? curvature_through(at(last), at(last / 2), at(0))
+                                                   : curvature_through({0, 0, 0}, at(last), at(0));
+    const Walker walk{scene,
+                      settings,
+                      -1,
+                      scene.origins_of(scene.sites(sites[0]).slice),
+                      true,
+                      hole_cost,
+                      displaced ? birth_cost : huge,
+                      settings.inward ? longest() : road.size};
+    Branch<Layers> branch = walk.start(sites[0], sites[1], curvature);
+    branch.trail.score = road.score;
+    for (int i = 1; i < road.size; ++i) walk.proceed_to(branch, sites[i], false);
+    if (branch.trail.time.empty()) branch.trail.score = -huge;
+    return walk.explore(branch);
+  }
+
+  KOKKOS_FUNCTION void follow_outward(const Trail<Layers>& inner, int road_size, Candidate<Layers>& candidate) const {
+    constexpr int memory = 4;  // hits; scattering makes a track forget earlier ones
+    const int size = candidate.size;
+    const int first = max(0, min(size - memory, size - road_size - 2));
+    const Walker walk{scene, settings, +1, {}, false, hole_cost, end_cost, longest() - first};
+    Branch<Layers> branch =
+        walk.start(candidate.sites[first], candidate.sites[first + 1], scene.layout.bend * candidate.q_over_pt);
+    branch.trail.score = inner.score;
+    branch.trail.holes = inner.holes;
+    branch.trail.time = inner.time;
+    for (int i = 0; i < first; ++i) branch.visited |= layer_bit(scene.sites(candidate.sites[i]).layer);
+    for (int i = first + 1; i < size; ++i) {
+      walk.proceed_to(branch, candidate.sites[i], first + branch.trail.size + size - i < longest());
+    }
+    const Trail<Layers> outer = walk.explore(branch);
+    if (outer.size == 0) return;
+    for (int i = 0; i < outer.size; ++i) candidate.sites[first + i] = outer.sites[i];
+    candidate.size = first + outer.size;
+    candidate.score = outer.score;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION bool is_acceptable(const Candidate<Layers>& candidate) const {
+    const PassCuts& cuts = scene.plan.cuts;
+    const int extra = candidate.size - cuts.min_layers;
+    if (extra < 0 || !(candidate.score >= cuts.min_score)) return false;
+    const Array<float>& min_pt = scene.plan.min_pt_by_length;
+    return extra >= size_of(min_pt) || abs(candidate.q_over_pt) * min_pt(extra) <= 1;
+  }
+};
+
+}  // namespace trellis::detail

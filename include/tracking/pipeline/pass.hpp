@@ -1,0 +1,75 @@
+#pragma once
+
+#include <tracking/follower/follow.hpp>
+#include <tracking/pipeline/stopwatch.hpp>
+#include <tracking/resolver/resolve.hpp>
+
+/// One pass: doublets, cells, roads, then following and resolving.
+namespace trellis::detail {
+
+/// The candidates that all passes so far have accepted.
+template <int Layers>
+struct Accepted {
+  Array<Candidate<Layers>> storage;
+  int size = 0;
+  bool moved = false;  ///< outgrew its storage, and now lies in the memory of the current pass
+
+  [[nodiscard]] Array<Candidate<Layers>> all() const { return Array<Candidate<Layers>>(storage.data(), size); }
+};
+
+struct HasVerdict {
+  Array<Verdict> verdicts;
+  Verdict one, other;
+  KOKKOS_FUNCTION bool operator()(int index) const { return verdicts(index) == one || verdicts(index) == other; }
+};
+
+/// Adds the winners, and on request the losers, to the accepted; returns how many.
+template <class Space, int Layers>
+int accept(Executor<Space>& executor, const Array<Candidate<Layers>>& candidates, const Array<Verdict>& verdicts,
+           bool keep_losers, Accepted<Layers>& accepted) {
+  const Array<int> kept = indices_where(executor, "trellis::resolve::kept", size_of(verdicts),
+                                        HasVerdict{verdicts, Verdict::won, keep_losers ? Verdict::lost : Verdict::won});
+  const int first = accepted.size;
+  accepted.size += size_of(kept);
+  if (accepted.size > size_of(accepted.storage)) {
+    executor.resize(accepted.storage, std::int64_t{2} * accepted.size);
+    accepted.moved = true;
+  }
+  const Array<Candidate<Layers>> storage = accepted.storage;
+  executor.for_each(
+      "trellis::resolve::accept", size_of(kept), KOKKOS_LAMBDA(int i) {
+        storage(first + i) = candidates(kept(i));
+        storage(first + i).lost = verdicts(kept(i)) == Verdict::lost;
+      });
+  return size_of(kept);
+}
+
+template <class Real, bool Disks, class Space, int Layers, class UserCut>
+void run_pass(Executor<Space>& executor, const Scene& scene, const Settings& settings, const UserCut& user_cut,
+              int pass, Accepted<Layers>& accepted, Stopwatch<Space>& watch) {
+  const float hole_cost = hole_cost_of(settings.follower);
+  const Doublets doublets = find_doublets<Real>(executor, scene, find_starts(executor, scene, {}), user_cut);
+  watch.lap(Stage::doublets, pass, size_of(doublets.all), 0, count_narrowed(executor, doublets));
+  const Cells cells = find_cells(executor, scene, doublets);
+  watch.lap(Stage::cells, pass, size_of(cells.all));
+  const Array<Road> roads = find_roads(executor, {scene, doublets, cells, evolve(executor, scene, cells), hole_cost});
+  watch.lap(Stage::roads, pass, size_of(roads), size_of(cells.all) - size_of(roads));
+
+  // A road that lost only a hit that the follower added gets a second try among the hits that are left.
+  RoadFollower<Real, Layers, Disks> follower{scene, settings.follower, hole_cost, pass, roads, {}, {}};
+  for (int attempt = 0, count = size_of(roads); attempt < 2 && count > 0; ++attempt) {
+    follower.candidates = executor.template array<Candidate<Layers>>(count);
+    executor.for_each("trellis::follow", count, follower);
+    watch.lap(Stage::follow, pass, 0);
+    const Array<Verdict> verdicts = resolve(executor, follower.candidates, scene.sites, settings.resolver);
+    const int kept = accept(executor, follower.candidates, verdicts, settings.resolver.keep_losers, accepted);
+    follower.chosen =
+        indices_where(executor, "trellis::resolve::lost", count, HasVerdict{verdicts, Verdict::lost, Verdict::lost});
+    const int lost = size_of(follower.chosen), won = settings.resolver.keep_losers ? kept - lost : kept;
+    watch.lap(Stage::resolve, pass, won, lost);
+    watch.lap(Stage::follow, pass, won + lost, attempt == 0 ? count - won - lost : 0);
+    count = lost;
+  }
+}
+
+}  // namespace trellis::detail

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <tracking/fit/fit.hpp>
+#include <tracking/vertex/vertex_list.hpp>
+
+/// Turns fitted candidates into lines for the final vertices, and into the tracks of a Result.
+namespace trellis::detail {
+
+template <int Layers>
+struct Fitted {
+  Schedule schedule;
+  Layout layout;
+  Sites sites;
+  Array<Candidate<Layers>> candidates;
+  Array<Fit> fits;
+  FitSettings settings;
+
+  [[nodiscard]] KOKKOS_FUNCTION bool holds(int index) const { return fits(index).badness() <= settings.max_chi2; }
+
+  /// What the frames of a track's hits have in common; with their time errors, if that is nothing.
+  [[nodiscard]] KOKKOS_FUNCTION Span time_of(int index) const {
+    const Candidate<Layers>& candidate = candidates(index);
+    Span exact{0, size_of(schedule.instants)}, widened = exact;
+    for (int i = 0; i < candidate.size; ++i) {
+      const Slice& slice = schedule.slices(sites(candidate.sites[i]).slice);
+      exact = exact & slice.exact_time;
+      widened = widened & slice.time;
+    }
+    return exact.empty() ? widened : exact;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION Quality quality_of(int index) const {
+    constexpr float convincing = 15;  // log odds
+    const Candidate<Layers>& candidate = candidates(index);
+    if (candidate.lost) return Quality::duplicate;
+    if (count_bits(candidate.layers) < 4 || fits(index).badness() > settings.good_chi2) return Quality::loose;
+    return candidate.score > convincing ? Quality::high_purity : Quality::tight;
+  }
+};
+
+template <int Layers>
+struct LineOfTrack {
+  Fitted<Layers> fitted;
+  Array<Span> times;
+
+  KOKKOS_FUNCTION void operator()(int index, Emitter<Line>& emit) const {
+    constexpr float vaguest = 2;   // mm in z0: such a track tells nothing about vertices
+    constexpr float gate = 100;    // chi2 to the beam line
+    constexpr float hardest = 50;  // GeV: one mismeasured track must not make a vertex the hardest
+    if (!fitted.holds(index) || fitted.candidates(index).lost) return;
+    const Fit& fit = fitted.fits(index);
+    const TrackState& state = fit.at_beam;
+    const float d0_variance = state.covariance[triangle_index(across, across)];
+    const float z0_variance = state.covariance[triangle_index(height, height)];
+    if (z0_variance > square(vaguest) || square(fit.d0) > gate * (d0_variance + square(fitted.layout.beam.sigma_xy)))
+      return;
+    const auto [sine, cosine] = SineCosine{state.phi};
+    const float pt = min(1 / abs(state.q_over_pt), hardest);
+    emit({state.z, z0_variance, fit.d0, d0_variance, cosine, sine, state.tan_lambda, square(pt), times(index), index});
+  }
+};
+
+struct FitFailures {
+  int unstable, poor;
+};
+
+/// Appends a batch's tracks and vertices to a result.
+template <class Space, int Layers>
+void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const VertexSettings& settings, Result& result) {
+  constexpr int refinements = 2;
+  const Schedule schedule = fitted.schedule;
+  const int count = size_of(fitted.candidates);
+  const Array<Span> times = executor.template array<Span>(count);
+  const Array<int> instants = executor.template array<int>(count);
+  const Array<FitFailures> failures = executor.filled(1, FitFailures{});
+  executor.for_each(
+      "trellis::tracks::times", count, KOKKOS_LAMBDA(int i) {
+        times(i) = fitted.time_of(i);
+        const bool owned = schedule.instants(times(i).begin).owned;
+        instants(i) = owned && fitted.holds(i) ? times(i).begin : -1;
+        if (!owned || fitted.holds(i)) return;
+        Kokkos::atomic_fetch_add(fitted.fits(i).stable ? &failures(0).poor : &failures(0).unstable, 1);
+      });
+
+  Array<Line> lines;
+  expand(executor, "trellis::vertices::from_tracks", count, LineOfTrack<Layers>{fitted, times}, lines);
+  const Beam beam = fitted.layout.beam;
+  const FoundVertices found =
+      find_vertices(executor, sort_lines(executor, schedule, beam, lines), settings.min_significance, refinements);
+  Array<Peak> peaks;
+  gather_peaks(executor, found, false, peaks);
+  const VertexList list = list_vertices(executor, schedule, beam, peaks);
+  const Array<int> vertex_of = executor.filled(count, -1);
+  const int first_vertex = static_cast<int>(result.vertices.size());
+  executor.for_each(
+      "trellis::tracks::vertices", size_of(lines), KOKKOS_LAMBDA(int line) {
+        const int seed = found.of_line(line);
+        if (seed < 0) return;
+        const int vertex =
+            list.of_peak(partition_point({0, size_of(found.seeds)}, [&](int i) { return found.seeds(i) < seed; }));
+        if (vertex >= 0) vertex_of(found.mixture.lines(line).track) = first_vertex + vertex;
+      });
+
+  const Array<int> order = sort_into_buckets(executor, instants, size_of(schedule.instants), ByIndex{}).order;
+  const Array<int> first_hits = executor.filled(size_of(order) + 1, 0);
+  executor.for_each(
+      "trellis::tracks::sizes", size_of(order),
+      KOKKOS_LAMBDA(int i) { first_hits(i) = fitted.candidates(order(i)).size; });
+  const Array<std::uint64_t> ids = executor.template array<std::uint64_t>(exclusive_scan(executor.space, first_hits));
+  const Array<Track> tracks = executor.template array<Track>(size_of(order));
+  const auto first_hit = static_cast<std::int64_t>(result.hit_ids.size());
+  executor.for_each(
+      "trellis::tracks::store", size_of(order), KOKKOS_LAMBDA(int i) {
+        const int index = order(i);
+        const Candidate<Layers>& candidate = fitted.candidates(index);
+        const Fit& fit = fitted.fits(index);
+        tracks(i) = {.at_beam = fit.at_beam,
+                     .outermost = fit.outermost,
+                     .d0 = fit.d0,
+                     .chi2 = fit.chi2,
+                     .ndf = fit.ndf,
+                     .score = candidate.score,
+                     .mass = fit.mass,
+                     .vertex = vertex_of(index),
+                     .pass = candidate.pass,
+                     .seed = candidate.seed,
+                     .layers = candidate.layers,
+                     .added_layers = candidate.added_layers,
+                     .time = schedule.nanoseconds(times(index)),
+                     .first_hit = first_hit + first_hits(i),
+                     .hit_count = candidate.size,
+                     .quality = fitted.quality_of(index),
+                     .shares_hits = candidate.shares_hits,
+                     .pt_measured = fitted.layout.bend != 0};
+        for (int hit = 0; hit < candidate.size; ++hit)
+          ids(first_hits(i) + hit) = fitted.sites.ids(candidate.sites[hit]);
+      });
+  executor.download(tracks, result.tracks);
+  executor.download(ids, result.hit_ids);
+  executor.download(list.vertices, result.vertices);
+  const FitFailures failed = executor.read(failures);
+  result.counters.unstable_fits += failed.unstable;
+  result.counters.poor_fits += failed.poor;
+}
+
+}  // namespace trellis::detail

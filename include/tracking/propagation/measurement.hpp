@@ -1,0 +1,40 @@
+#pragma once
+
+#include <tracking/propagation/helix.hpp>
+
+namespace trellis::detail {
+
+/// A point on a sensor, about the beam line. `u` and `v` span the sensor's plane; their lengths are the hit's errors.
+template <class Real>
+struct Measurement {
+  Point<Real> position, u, v;
+
+  /// The path through the sensor in units of its thickness.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real path_factor(const Helix<Real>& helix) const {
+    constexpr float longest = 20;  // a grazing track leaves a real sensor through its edge
+    const Point<Real> normal{u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x};
+    const Real lengths = sqrt((square(normal.x) + square(normal.y) + square(normal.z)) * helix.secant2());
+    return lengths / max(abs(helix.along(normal.x, normal.y) + helix.tan_lambda * normal.z), lengths * (1 / longest));
+  }
+};
+
+/// A hit as a track at its closest approach sees it: slid along the track into the plane of the track's parameters.
+/// Barrels, disks, tilted sensors and strips all become the same two numbers.
+template <class Real>
+struct Residual {
+  Real across, height;
+  Real across_variance, covariance, height_variance;
+
+  KOKKOS_FORCEINLINE_FUNCTION Residual(const Helix<Real>& helix, const Measurement<Real>& hit) {
+    const auto across_of = [&](const Point<Real>& d) { return helix.left(d.x, d.y); };
+    const auto height_of = [&](const Point<Real>& d) { return d.z - helix.tan_lambda * helix.along(d.x, d.y); };
+    const Point<Real> offset{hit.position.x - helix.x, hit.position.y - helix.y, hit.position.z - helix.z};
+    across = across_of(offset);
+    height = height_of(offset);
+    across_variance = square(across_of(hit.u)) + square(across_of(hit.v));
+    covariance = across_of(hit.u) * height_of(hit.u) + across_of(hit.v) * height_of(hit.v);
+    height_variance = square(height_of(hit.u)) + square(height_of(hit.v));
+  }
+};
+
+}  // namespace trellis::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <tracking/detail/expand.hpp>
+#include <tracking/follower/candidate.hpp>
+#include <tracking/grid/sites.hpp>
+
+/// Settles shared hits by rounds of bidding. A candidate wins once no better one that is still undecided wants any of
+/// its hits, so the outcome is that of accepting candidates one by one, best first.
+namespace trellis::detail {
+
+enum class Verdict : std::uint8_t { undecided, won, lost, empty };
+
+template <int Layers>
+struct Auction {
+  static constexpr int round_bits = 14;
+
+  Array<Candidate<Layers>> candidates;
+  Array<Verdict> verdicts;
+  Sites sites;
+  Array<unsigned long long> bids;  // the type of every back end's 64-bit atomics
+  Array<int> open;                 ///< one flag: some candidate is still undecided
+  ResolverSettings settings;
+  int round = 0;
+
+  /// Later rounds outbid earlier ones, so bids need no clearing. Of equal scores the first wins, which is decided by
+  /// the coordinates of the hits.
+  [[nodiscard]] KOKKOS_FUNCTION unsigned long long bid_of(int index) const {
+    constexpr int score_bits = 32 - round_bits;
+    constexpr float per_score = 256, lowest_score = -64;
+    const auto score =
+        static_cast<unsigned>(clamp((candidates(index).score - lowest_score) * per_score, 0, (1 << score_bits) - 1));
+    return static_cast<unsigned long long>(static_cast<unsigned>(round) << score_bits | score) << 32 |
+           ~static_cast<unsigned>(index);
+  }
+
+  KOKKOS_FUNCTION void bid(int index) const {
+    if (verdicts(index) != Verdict::undecided) return;
+    Candidate<Layers>& candidate = candidates(index);
+    int shared = 0;
+    for (int i = 0; i < candidate.size; ++i) {
+      const Claim claim = sites.claims(candidate.sites[i]);
+      if (claim == Claim::free) continue;
+      candidate.shares_hits = true;
+      if (!(settings.share_first_hit && i == 0 && claim == Claim::taken_as_first)) ++shared;
+    }
+    if (candidate.size == 0 || shared > settings.max_shared_hits || 2 * shared > candidate.size) {
+      verdicts(index) = candidate.size == 0 ? Verdict::empty : Verdict::lost;
+      return;
+    }
+    const unsigned long long offer = bid_of(index);
+    for (int i = 0; i < candidate.size; ++i) Kokkos::atomic_fetch_max(&bids(candidate.sites[i]), offer);
+  }
+
+  KOKKOS_FUNCTION void award(int index) const {
+    if (verdicts(index) != Verdict::undecided) return;
+    const Candidate<Layers>& candidate = candidates(index);
+    const unsigned long long offer = bid_of(index);
+    for (int i = 0; i < candidate.size; ++i) {
+      if (bids(candidate.sites[i]) != offer) return void(open(0) = round);
+    }
+    verdicts(index) = Verdict::won;
+    for (int i = 0; i < candidate.size; ++i)
+      sites.claims(candidate.sites[i]) = i == 0 ? Claim::taken_as_first : Claim::taken;
+  }
+};
+
+/// Decides every candidate, and claims the hits of the winners.
+template <class Space, int Layers>
+Array<Verdict> resolve(Executor<Space>& executor, const Array<Candidate<Layers>>& candidates, const Sites& sites,
+                       const ResolverSettings& settings) {
+  const int count = size_of(candidates);
+  const Array<Verdict> verdicts = executor.filled(count, Verdict::undecided);
+  if (!settings.enabled) {
+    executor.for_each(
+        "trellis::resolve::none", count,
+        KOKKOS_LAMBDA(int i) { verdicts(i) = candidates(i).size > 0 ? Verdict::won : Verdict::empty; });
+    return verdicts;
+  }
+  const typename Executor<Space>::Scope scope{executor};
+  Auction<Layers> auction{candidates,
+                          verdicts,
+                          sites,
+                          executor.template array<unsigned long long>(sites.size()),
+                          executor.template array<int>(1),
+                          settings};
+  for (bool open = count > 0; open; open = executor.read(auction.open) == auction.round) {
+    if (auction.round % ((1 << auction.round_bits) - 1) == 0) {
+      auction.round = 0;
+      executor.fill(auction.bids, 0ULL);
+      executor.fill(auction.open, 0);
+    }
+    ++auction.round;
+    executor.for_each(
+        "trellis::resolve::bid", count, KOKKOS_LAMBDA(int i) { auction.bid(i); });
+    executor.for_each(
+        "trellis::resolve::award", count, KOKKOS_LAMBDA(int i) { auction.award(i); });
+  }
+  return verdicts;
+}
+
+}  // namespace trellis::detail

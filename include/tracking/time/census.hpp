@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstdint>
+#include <tracking/detail/expand.hpp>
+#include <tracking/hit.hpp>
+#include <tracking/propagation/layout.hpp>
+#include <vector>
+
+/// Counts the hits of every frame. Frames are hashed, so their numbers and the gaps between them cost nothing.
+namespace trellis::detail {
+
+struct FrameCount {
+  std::int64_t key;  ///< frame * max_layers + layer
+  int hits;
+  int slot;  ///< its place in the hash table
+
+  [[nodiscard]] int layer() const { return static_cast<int>(key & (max_layers - 1)); }
+  [[nodiscard]] std::int64_t frame() const { return (key - layer()) / max_layers; }
+};
+
+/// A hit's frame and its place among that frame's hits.
+struct Ticket {
+  int slot, arrival;
+};
+
+struct Census {
+  Array<Ticket> tickets;
+  int slots = 0;
+  std::vector<FrameCount> frames;
+  int invalid = 0, off_layer = 0;
+};
+
+struct Rejections {
+  int invalid, off_layer, overflow;
+};
+
+template <class UserHit>
+struct FrameCounter {
+  static constexpr std::int64_t vacant = INT64_MIN;
+
+  const UserHit* hits;
+  Layout layout;
+  Array<FrameCount> table;
+  Array<Ticket> tickets;
+  Array<Rejections> rejections;
+
+  [[nodiscard]] KOKKOS_FUNCTION bool is_valid(const Hit& hit) const {
+    if (hit.layer < 0 || hit.layer >= layout.layers) return false;
+    // A NaN anywhere fails the comparison.
+    const float size =
+        abs(hit.x) + abs(hit.y) + abs(hit.z) + abs(hit.alpha) + abs(hit.stereo) + hit.sigma_u + hit.sigma_v;
+    return size < huge && hit.sigma_u >= 0 && hit.sigma_v >= 0 &&
+           abs(static_cast<float>(hit.frame)) < layout.surfaces(hit.layer).frame_limit;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION bool is_on_layer(const Hit& hit) const {
+    const Surface& layer = layout.surfaces(hit.layer);
+    const float slack = 1 + 0.1F * abs(layer.position);  // mm: lets misalignment pass, but not a wrong unit
+    const float radius = sqrt(square(hit.x) + square(hit.y));
+    const float lengthwise = layer.disk ? radius : hit.z;
+    return abs((layer.disk ? hit.z : radius) - layer.position) < layer.depth + slack &&
+           layer.low - slack < lengthwise && lengthwise < layer.high + slack;
+  }
+
+  KOKKOS_FUNCTION void operator()(int i) const {
+    constexpr int longest_probe = 32;
+    constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+    const Hit& hit = HitAccess<UserHit>::get(hits[i]);
+    tickets(i).slot = -1;
+    if (!is_valid(hit)) return void(Kokkos::atomic_fetch_add(&rejections(0).invalid, 1));
+    if (!is_on_layer(hit)) return void(Kokkos::atomic_fetch_add(&rejections(0).off_layer, 1));
+    const std::int64_t key = hit.frame * max_layers + hit.layer;
+    const std::uint64_t hash = static_cast<std::uint64_t>(key) * golden_ratio >> 32;
+    for (int probe = 0; probe < longest_probe; ++probe) {
+      const int slot = static_cast<int>((hash + probe * (probe + 1) / 2) & (table.extent(0) - 1));
+      std::int64_t held = *static_cast<volatile std::int64_t*>(&table(slot).key);
+      if (held == vacant) held = Kokkos::atomic_compare_exchange(&table(slot).key, std::int64_t{vacant}, key);
+      if (held == vacant || held == key) {
+        tickets(i) = {slot, Kokkos::atomic_fetch_add(&table(slot).hits, 1)};
+        return;
+      }
+    }
+    Kokkos::atomic_fetch_or(&rejections(0).overflow, 1);
+  }
+};
+
+struct OccupiedSlots {
+  Array<FrameCount> table;
+  KOKKOS_FUNCTION void operator()(int slot, Emitter<FrameCount>& emit) const {
+    if (table(slot).hits > 0) emit({table(slot).key, table(slot).hits, slot});
+  }
+};
+
+template <class Space, class UserHit>
+void take_census(Executor<Space>& executor, const Layout& layout, const UserHit* hits, int count, Census& census) {
+  constexpr int typical_frame = 32;  // hits; sparser input makes the table grow
+  census.tickets = executor.template array<Ticket>(count);
+  for (census.slots = 256; census.slots < count / typical_frame;) census.slots *= 2;
+  for (;; census.slots *= 4) {
+    const typename Executor<Space>::Scope scope{executor};
+    const FrameCounter<UserHit> counter{hits, layout,
+                                        executor.filled(census.slots, FrameCount{FrameCounter<UserHit>::vacant, 0, 0}),
+                                        census.tickets, executor.filled(1, Rejections{})};
+    executor.for_each("trellis::hits::census", count, counter);
+    const Rejections rejections = executor.read(counter.rejections);
+    if (rejections.overflow != 0) continue;
+    census.invalid = rejections.invalid;
+    census.off_layer = rejections.off_layer;
+    Array<FrameCount> frames;
+    expand(executor, "trellis::hits::frames", census.slots, OccupiedSlots{counter.table}, frames);
+    census.frames.clear();
+    executor.download(frames, census.frames);
+    return;
+  }
+}
+
+/// Lists the hits frame by frame; `first_of_slot` says where each frame's go.
+template <class Space>
+void list_by_frame(Executor<Space>& executor, const Array<Ticket>& tickets, const Array<int>& first_of_slot,
+                   const Array<int>& order) {
+  executor.for_each(
+      "trellis::hits::list", size_of(tickets), KOKKOS_LAMBDA(int i) {
+        const Ticket ticket = tickets(i);
+        if (ticket.slot >= 0) order(first_of_slot(ticket.slot) + ticket.arrival) = i;
+      });
+}
+
+}  // namespace trellis::detail

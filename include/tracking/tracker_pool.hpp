@@ -1,0 +1,122 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <numeric>
+#include <tracking/beam.hpp>
+#include <tracking/tracker.hpp>
+#include <vector>
+
+namespace trellis {
+
+/// A tracker that spreads the blocks of one input over host threads, each with an execution space instance of its own.
+/// This gives threads to a Serial Kokkos, and streams to a GPU. The result does not depend on their number.
+template <DetectorType Detector, class ExecutionSpace = Kokkos::DefaultExecutionSpace>
+class TrackerPool {
+  using Engine = detail::EngineFor<Detector, ExecutionSpace, AnyDoublet>;
+  using Arena = detail::Arena<typename ExecutionSpace::memory_space>;
+
+ public:
+  /// A host space with threads of its own, such as OpenMP, gets one engine whatever `threads` is.
+  TrackerPool(int threads, const Geometry& geometry, const Settings& settings = {})
+      : blueprint_{detail::Blueprint::of<Detector>(geometry, settings)} {
+    detail::require(threads >= 1, "a tracker pool needs at least one thread");
+    constexpr int streams = 4;  // more gain nothing on a GPU
+    threads_ = !detail::on_host<ExecutionSpace>     ? std::min(threads, streams)
+               : ExecutionSpace{}.concurrency() > 1 ? 1
+                                                    : threads;
+    make_engines(threads_);
+  }
+
+  /// The result is valid until the next call.
+  template <HitSource Hits>
+  const Result& run(const Hits& hits, const Conditions& conditions = {}) {
+    if (blueprint_.settings.max_memory != 0 && threads_ > 1) {
+      // Each engine has a share of the memory. If that is too little, one engine gets all of it.
+      try {
+        if (std::ssize(engines_) != threads_) make_engines(threads_);
+        if (run_engines(hits, conditions).skipped.empty()) return result_;
+      } catch (const OutOfMemory&) {
+      }
+      make_engines(1);
+    }
+    return run_engines(hits, conditions);
+  }
+
+  /// Finds the beam from some hits; see find_beam. The pool itself keeps the beam that it was made with.
+  template <HitSource Hits>
+  [[nodiscard]] Beam estimate_beam(const Hits& hits) const {
+    return find_beam(blueprint_.geometry, [&](const Geometry& geometry, Settings settings) {
+      settings.max_memory = blueprint_.settings.max_memory;
+      return Result{TrackerPool{threads_, geometry, settings}.run(hits)};
+    });
+  }
+
+ private:
+  void make_engines(int count) {
+    const std::size_t limit = blueprint_.settings.max_memory;
+    engines_.clear();
+    for (const ExecutionSpace& space : detail::independent_instances<ExecutionSpace>(count)) {
+      engines_.emplace_back(space, Arena{limit == 0 ? 0 : std::max<std::size_t>(limit / count, 1)});
+    }
+  }
+
+  template <class Hits>
+  const Result& run_engines(const Hits& hits, const Conditions& conditions) {
+    const auto job = detail::open_job(engines_[0], blueprint_, hits, conditions, timeline_, result_);
+    plan_batches();
+    if (engines_.size() == 1) {
+      for (const auto& batch : batches_) engines_[0].run(job, batch, {}, result_);
+    } else {
+      run_in_parallel(job);
+    }
+    for (Engine& engine : engines_) engine.executor.arena.reset();
+    return result_;
+  }
+
+  void plan_batches() {
+    std::int64_t total = 0;
+    for (const detail::Block& block : timeline_.blocks) total += block.hits;
+    const std::int64_t hits =
+        std::min(detail::batch_hits(engines_[0].executor.space), total / std::ssize(engines_) + 1);
+    batches_.clear();
+    for (std::span<const detail::Block> blocks = timeline_.blocks; !blocks.empty();) {
+      blocks = blocks.subspan(batches_.emplace_back(detail::first_batch(blocks, hits)).size());
+    }
+  }
+
+  template <class Job>
+  void run_in_parallel(const Job& job) {
+    // The largest go first, so that no thread is left alone with one at the end.
+    std::vector<std::size_t> queue(batches_.size());
+    std::iota(queue.begin(), queue.end(), 0);
+    std::ranges::stable_sort(queue, std::greater{}, [&](std::size_t batch) { return batches_[batch][0].hits; });
+    parts_.resize(std::max(parts_.size(), batches_.size()));
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&](Engine& engine) {
+      if (&engine != engines_.data()) engine.prepare(blueprint_);
+      for (std::size_t place = next++; place < queue.size(); place = next++) {
+        parts_[queue[place]].clear();
+        engine.run(job, batches_[queue[place]], {}, parts_[queue[place]]);
+      }
+    };
+    std::vector<std::future<void>> workers;
+    for (std::size_t i = 1; i < std::min(engines_.size(), queue.size()); ++i) {
+      workers.push_back(std::async(std::launch::async, work, std::ref(engines_[i])));
+    }
+    work(engines_[0]);
+    for (std::future<void>& worker : workers) worker.get();
+    for (std::size_t batch = 0; batch < batches_.size(); ++batch) result_.append(parts_[batch]);
+  }
+
+  detail::Blueprint blueprint_;
+  int threads_;
+  std::vector<Engine> engines_;
+  detail::Timeline timeline_;
+  std::vector<std::span<const detail::Block>> batches_;
+  std::vector<Result> parts_;
+  Result result_;
+};
+
+}  // namespace trellis

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <Eigen/LU>
+#include <tracking/detail/sort.hpp>
+#include <tracking/detail/team.hpp>
+#include <tracking/vertex/line.hpp>
+
+/// Lines are a mixture of vertices and background. A vertex is worth adding if it makes them much more likely.
+namespace trellis::detail {
+
+struct Peak {
+  Origin origin;
+  float covariance[6];  // NOLINT(modernize-avoid-c-arrays)
+  float significance;   ///< log odds
+  float chi2, sum_pt2;
+  int contributors;
+};
+
+/// Lines, sorted by segment and then z0, and the density that is explained at each.
+struct Mixture {
+  static constexpr float reach = 4;  // mm: lines further from a vertex add next to nothing to it
+
+  Schedule schedule;
+  Array<Line> lines;
+  Array<int> first_of_segment;
+  Array<float> explained;
+  Array<Peak> peaks;  ///< each at the index of the line that seeded it
+  Beam beam;
+
+  [[nodiscard]] KOKKOS_FUNCTION Span segment_of(int line) const {
+    const int segment = schedule.segment_of(lines(line).time);
+    return {first_of_segment(segment), first_of_segment(segment + 1)};
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION Span near(int line, float distance) const {
+    const Span segment = segment_of(line);
+    const float z = lines(line).z0;
+    return {partition_point({segment.begin, line}, [&](int i) { return lines(i).z0 < z - distance; }),
+            partition_point({line, segment.end}, [&](int i) { return lines(i).z0 <= z + distance; })};
+  }
+
+  /// How many lines there are in a time, if its segment's are evenly spread.
+  [[nodiscard]] KOKKOS_FUNCTION float lines_during(Span time) const {
+    const int segment = schedule.segment_of(time);
+    const auto count = static_cast<float>(first_of_segment(segment + 1) - first_of_segment(segment));
+    return count * static_cast<float>(time.size()) / static_cast<float>(schedule.segments(segment).size());
+  }
+
+  /// The density of lines that belong to no vertex.
+  [[nodiscard]] KOKKOS_FUNCTION float background(const Line& line) const {
+    constexpr float share = 0.1F;
+    constexpr float spread = 0.3F;  // mm in d0
+    constexpr float shortest_beam = 10;
+    const float area =
+        2 * pi * max(beam.sigma_z, shortest_beam) * sqrt(line.d0_variance + square(spread) + square(beam.sigma_xy));
+    return (1 + share * lines_during(line.time)) / area;
+  }
+
+  /// A vertex of two tracks on the beam line, where a line passes it.
+  [[nodiscard]] KOKKOS_FUNCTION Origin trial_at(int line) const {
+    return {{0, 0, lines(line).z0}, square(beam.sigma_xy), lines(line).z0_variance, 0, 2, lines(line).time, false};
+  }
+};
+
+/// The robust fit of one vertex: lines weigh by their chance to be its own, and less the further they miss it.
+struct PeakFit {
+  Mixture mixture;
+  Array<int> seeds;
+  bool is_new;  ///< not yet counted in `explained`
+
+  enum Sum : int { information = 0, pull = 6, tracks = 9, gain, count };
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team, int index) const {
+    constexpr int most_rounds = 6;
+    constexpr float settled = 0.1F;  // chi2 of a move
+    const int seed = seeds(index);
+    const Span window = mixture.near(seed, Mixture::reach);
+    Peak peak{};
+    peak = is_new ? Peak{mixture.trial_at(seed), {}, 0, 0, 0, 0} : mixture.peaks(seed);
+    for (int round = 0; round < (is_new ? most_rounds : 1); ++round) {
+      const Sums<count> sums =
+          team.template sum<count>(window, [&](int line, Sums<count>& to) { add(line, peak.origin, to); });
+      const float before = peak.origin.tracks;
+      if (is_new) peak.significance = sums[gain] - before;
+      if (solve(sums, peak) < settled * max(1.F, before) && round > 0 && peak.origin.tracks < 1.5F * before) break;
+    }
+    if (is_new && peak.origin.time.size() > 1) narrow_time(team, window, peak.origin);
+    if (team.leads()) mixture.peaks(seed) = peak;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float share_of(int line, float density) const {
+    return density / (is_new ? mixture.explained(line) + density : max(mixture.explained(line), density));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(int index, const Origin& origin, Sums<count>& sums) const {
+    const Line& line = mixture.lines(index);
+    if (!line.time.overlaps(origin.time)) return;
+    const Miss miss{line, origin};
+    const float density = origin.tracks * miss.density();
+    const float share = share_of(index, density);
+    const float weight = share * (tail_freedom + 2) / (tail_freedom + miss.chi2());
+    const Eigen::Vector3f of_across{-line.sin_phi, line.cos_phi, 0};
+    const Eigen::Vector3f of_height{-line.tan_lambda * line.cos_phi, -line.tan_lambda * line.sin_phi, 1};
+    const Eigen::Vector3f across = of_across * (weight / line.d0_variance),
+                          height = of_height * (weight / line.z0_variance);
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j <= i; ++j)
+        sums[information + triangle_index(i, j)] += across[i] * of_across[j] + height[i] * of_height[j];
+      sums[pull + i] += across[i] * miss.across + height[i] * miss.height;
+    }
+    sums[tracks] += share;
+    if (is_new) sums[gain] += log(1 + density / mixture.explained(index));
+  }
+
+  /// Moves a vertex to the least squares of its lines and the beam spot, and returns the chi2 of the move.
+  KOKKOS_FUNCTION float solve(const Sums<count>& sums, Peak& peak) const {
+    constexpr float thinnest_beam = 1e-3F;  // mm
+    Point<float>& at = peak.origin.position;
+    const float beam_weight = 1 / square(max(mixture.beam.sigma_xy, thinnest_beam));
+    Eigen::Matrix3f weights;
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j < 3; ++j) weights(i, j) = sums[information + triangle_index(i, j)];
+    }
+    weights.diagonal() += Eigen::Vector3f{beam_weight, beam_weight, 1 / square(Mixture::reach)};
+    const Eigen::Vector3f pulls{sums[pull] - beam_weight * at.x, sums[pull + 1] - beam_weight * at.y, sums[pull + 2]};
+    const Eigen::Matrix3f covariance = weights.inverse();
+    const Eigen::Vector3f move = covariance * pulls;
+    at = {at.x + move[0], at.y + move[1], at.z + move[2]};
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j <= i; ++j) peak.covariance[triangle_index(i, j)] = covariance(i, j);
+    }
+    peak.origin.transverse_variance = 0.5F * (covariance(0, 0) + covariance(1, 1));
+    peak.origin.z_variance = covariance(2, 2);
+    peak.origin.z_reach = 3 * sqrt(covariance(2, 2));
+    peak.origin.tracks = sums[tracks];
+    return move.dot(pulls);
+  }
+
+  /// Keeps the instants that all the vertex's lines share.
+  template <class Team>
+  KOKKOS_FUNCTION void narrow_time(const Team& team, Span window, Origin& origin) const {
+    constexpr float one_line = 0.6F;
+    const auto support = [&](int instant) {
+      return team.template sum<1>(window, [&](int index, Sums<1>& sum) {
+        const Line& line = mixture.lines(index);
+        if (line.time.contains(instant)) sum[0] += share_of(index, origin.tracks * Miss{line, origin}.density());
+      })[0];
+    };
+    Span best;
+    float most = -1;
+    for (int instant = origin.time.begin; instant < origin.time.end; ++instant) {
+      const float lines = support(instant);
+      if (lines > most + one_line) best.begin = instant;
+      if (lines > most + one_line || (lines > most - one_line && best.end == instant)) best.end = instant + 1;
+      most = max(most, lines);
+    }
+    origin.time = best;
+  }
+};
+
+}  // namespace trellis::detail

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <tracking/automaton/roads.hpp>
+#include <tracking/vertex/vertex_list.hpp>
+
+/// Vertices before there are tracks: the automaton's own cells on the innermost layers serve as lines.
+namespace trellis::detail {
+
+/// The vertexer's searches, each for the frames that the earlier ones left empty.
+enum VertexSearch : int { ordinary_search, search_with_holes, peripheral_search, vertex_searches };
+
+inline Pass pass_for(VertexSearch search, const VertexerSettings& settings) {
+  const int holes = search == ordinary_search ? 0 : 1;
+  return {.pointing = Pointing::luminous_region,
+          .min_pt = search == peripheral_search ? settings.peripheral_min_pt : settings.min_pt,
+          .crowded_min_pt = 0,
+          .seeding_depth = 3 + holes,
+          .start_depth = holes,
+          .road_holes = holes,
+          .doublet_sigmas = 3,
+          .cell_chi2 = 14,
+          .min_road_score = 0,
+          .roads_per_hit = 1,
+          .min_layers = 3};
+}
+
+struct LineOfRoad {
+  RoadSearch search;
+  Array<Road> roads;
+  Array<Line> lines;
+
+  KOKKOS_FUNCTION void operator()(int index) const {
+    const Scene& scene = search.scene;
+    const Grid& grid = scene.grid;
+    const Cell& cell = search.cells.all(roads(index).cell);
+    const Doublet &outer = search.doublets.all(cell.outer), &inner = search.doublets.all(cell.inner);
+    const Pairing<float> pair{scene, search.link_of(inner), inner.outer, inner.inner};
+    const Kinks kinks{scene, outer, inner};
+    const float per_radius = 1 / grid.r(inner.inner);
+    const float inverse_pt = scene.layout.inverse_pt(outer.curvature);
+    lines(index) = {pair.z0,
+                    pair.origin_blur * (1 + square(pair.tan_lambda)),
+                    -kinks.azimuth / kinks.per_offset,
+                    kinks.own_variance / square(kinks.per_offset) + pair.origin_blur,
+                    grid.x(inner.inner) * per_radius,
+                    grid.y(inner.inner) * per_radius,
+                    pair.tan_lambda,
+                    1 / square(inverse_pt),
+                    grid.slice_of(outer.outer).time & grid.slice_of(inner.outer).time & grid.slice_of(inner.inner).time,
+                    -1};
+  }
+};
+
+/// The lines that start in the open slices of a scene.
+template <class Real, class Space>
+Array<Line> find_lines(Executor<Space>& executor, const Scene& scene, const Array<bool>& open_slices) {
+  constexpr float hole_cost = 1;  // low: holes are allowed only where the search without them has failed
+  const Doublets doublets = find_doublets<Real>(executor, scene, find_starts(executor, scene, open_slices));
+  const Cells cells = find_cells(executor, scene, doublets);
+  const RoadSearch search{scene, doublets, cells, evolve(executor, scene, cells), hole_cost};
+  const Array<Road> roads = find_roads(executor, search);
+  const Array<Line> lines = executor.template array<Line>(size_of(roads));
+  executor.for_each("trellis::seed_vertices::lines", size_of(roads), LineOfRoad{search, roads, lines});
+  return lines;
+}
+
+/// Sorts vertices by segment and z, for OriginsOfSlice.
+template <class Space>
+Array<Origin> sort_origins(Executor<Space>& executor, const Schedule& schedule, const Array<Peak>& peaks) {
+  const int count = size_of(peaks);
+  const Array<Origin> origins = executor.template array<Origin>(count);
+  const typename Executor<Space>::Scope scope{executor};
+  const Array<int> segments = executor.template array<int>(count);
+  const Array<float> keys = executor.template array<float>(count);
+  executor.for_each(
+      "trellis::seed_vertices::keys", count, KOKKOS_LAMBDA(int i) {
+        segments(i) = schedule.segment_of(peaks(i).origin.time);
+        keys(i) = peaks(i).origin.position.z;
+      });
+  const Array<int> order = sort_into_buckets(executor, segments, size_of(schedule.segments), ByKey{keys}).order;
+  executor.for_each(
+      "trellis::seed_vertices::sort", count, KOKKOS_LAMBDA(int i) { origins(i) = peaks(order(i)).origin; });
+  return origins;
+}
+
+/// Judges each slice by the vertices of its time: whether it is crowded, and whether to search it again.
+struct SliceReview {
+  OriginsOfSlice origins;
+  Mixture mixture;
+  Array<bool> open;
+  int crowded_vertices, wanted_vertices;
+
+  KOKKOS_FUNCTION void operator()(int slice) const {
+    int count = 0;
+    float largest = 2;
+    origins.for_each(slice, [&](const Origin& origin) {
+      ++count;
+      largest = max(largest, origin.tracks);
+    });
+    // A sample of the lines of very many collisions shows only few of them.
+    const float lines = mixture.lines_during(origins.schedule.slices(slice).time);
+    if (count > crowded_vertices || lines > largest * static_cast<float>(crowded_vertices))
+      origins.crowded(slice) = true;
+    open(slice) = count < wanted_vertices && !origins.crowded(slice);
+  }
+};
+
+struct SeedVertices {
+  Array<Peak> peaks;
+  Array<Origin> origins;
+  Array<bool> crowded;
+};
+
+/// `scene` needs no plan and no origins; `plans` has one for each VertexSearch.
+template <class Real, class Space>
+SeedVertices find_seed_vertices(Executor<Space>& executor, Scene scene, std::span<const Plan> plans,
+                                const VertexerSettings& settings) {
+  const Schedule schedule = scene.grid.schedule;
+  const int slices = size_of(schedule.slices);
+  SeedVertices seeds{{}, {}, executor.filled(slices, false)};
+  const Array<bool> open = executor.filled(slices, true);
+  scene.origins.crowded = seeds.crowded;
+  for (int search = 0; search < (settings.peripheral_below > 0 ? vertex_searches : peripheral_search); ++search) {
+    if (search == peripheral_search) scene.grid = build_grid(executor, schedule, scene.sites, peripheral_use);
+    scene.plan = plans[search];
+    scene.plan.cuts.sampled_hits = settings.sampled_hits;
+    const Mixture mixture = sort_lines(executor, schedule, scene.layout.beam, find_lines<Real>(executor, scene, open));
+    gather_peaks(executor, find_vertices(executor, mixture, settings.min_significance, 0), search == peripheral_search,
+                 seeds.peaks);
+    seeds.origins = sort_origins(executor, schedule, seeds.peaks);
+    const int wanted = search == ordinary_search ? 1 : settings.peripheral_below;
+    executor.for_each(
+        "trellis::seed_vertices::review", slices,
+        SliceReview{{schedule, seeds.origins, seeds.crowded, false}, mixture, open, settings.crowded_vertices, wanted});
+  }
+  return seeds;
+}
+
+}  // namespace trellis::detail
