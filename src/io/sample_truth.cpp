@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <algorithm>
 #include <io/csv_writer.hpp>
 #include <io/sample_truth.hpp>
 #include <io/table_reader.hpp>
@@ -8,29 +7,6 @@
 
 namespace trellis::io {
 namespace {
-
-std::vector<std::uint64_t> read_truth(const std::filesystem::path& folder, const std::vector<Hit>& hits) {
-  std::unordered_map<std::uint64_t, std::size_t> unlabelled;
-  for (std::size_t i = 0; i < hits.size(); ++i) {
-    if (!unlabelled.emplace(hits[i].id, i).second) {
-      throw InputError{folder, fmt::format("two hits have the id {}, so the truth is ambiguous", hits[i].id)};
-    }
-  }
-  TableReader table{find_table(folder, "truth"), {"hit_id", "particle_id"}};
-  const Column hit = table.column("hit_id");
-  const Column particle = table.column("particle_id");
-  std::vector<std::uint64_t> truth(hits.size());
-  while (table.next()) {
-    const auto entry = unlabelled.extract(table.get<std::uint64_t>(hit));
-    if (!entry) table.fail(fmt::format("hit {} is not among the hits, or is listed twice", table.text(hit)));
-    truth[entry.mapped()] = table.get<std::uint64_t>(particle);
-  }
-  if (!unlabelled.empty()) {
-    const auto first = std::ranges::find_if(hits, [&](const Hit& one) { return unlabelled.contains(one.id); });
-    throw InputError{table.path(), fmt::format("{} hits have no row, the first is {}", unlabelled.size(), first->id)};
-  }
-  return truth;
-}
 
 std::vector<TrueParticle> read_particles(const std::filesystem::path& folder) {
   TableReader table{find_table(folder, "particles"),
@@ -62,9 +38,41 @@ std::vector<TrueVertex> read_vertices(const std::filesystem::path& folder) {
 
 }  // namespace
 
+HitTruth read_truth(const std::filesystem::path& file, std::span<const Hit> hits) {
+  std::unordered_map<std::uint64_t, std::size_t> index;
+  for (std::size_t i = 0; i < hits.size(); ++i) {
+    if (!index.emplace(hits[i].id, i).second) {
+      throw InputError{file, fmt::format("is ambiguous, because two hits have the id {}", hits[i].id)};
+    }
+  }
+  TableReader table{file, {"hit_id", "particle_id"}};
+  const Column hit = table.column("hit_id");
+  const Column particle = table.column("particle_id");
+  HitTruth truth{std::vector<std::uint64_t>(hits.size())};
+  std::vector<bool> labelled(hits.size());
+  while (table.next()) {
+    const auto found = index.find(table.get<std::uint64_t>(hit));
+    if (found == index.end()) {
+      ++truth.rows_without_hit;
+      continue;
+    }
+    if (labelled[found->second]) table.fail(fmt::format("hit {} is listed twice", found->first));
+    labelled[found->second] = true;
+    truth.particles[found->second] = table.get<std::uint64_t>(particle);
+  }
+  for (std::size_t i = 0; i < hits.size(); ++i) {
+    if (!labelled[i]) throw InputError{file, fmt::format("has no row for hit {}", hits[i].id)};
+  }
+  return truth;
+}
+
 LabelledSample read_labelled_sample(const std::filesystem::path& folder) {
   auto [geometry, hits] = read_sample(folder);
-  auto truth = read_truth(folder, hits);
+  const std::filesystem::path truth_file = find_table(folder, "truth");
+  auto [truth, rows_without_hit] = read_truth(truth_file, hits);
+  if (rows_without_hit > 0) {
+    throw InputError{truth_file, fmt::format("has {} rows for hits that are not in the sample", rows_without_hit)};
+  }
   return {std::move(geometry), std::move(hits), std::move(truth), read_particles(folder), read_vertices(folder)};
 }
 

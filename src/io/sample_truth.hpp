@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <geometry/geometry.hpp>
@@ -18,6 +19,11 @@ struct TrueParticle {
   bool primary = true;  ///< made within primary_distance of its collision
   double x = 0, y = 0, z = 0;
   double px = 0, py = 0, pz = 0;
+
+  /// Whether it counts towards TrueVertex::charged.
+  [[nodiscard]] bool is_central_primary() const {
+    return primary && charge != 0 && std::abs(pz) < std::sinh(1.0) * std::hypot(px, py);
+  }
 };
 
 inline constexpr double primary_distance = 1;  // mm; takes in most charm and beauty daughters
@@ -46,7 +52,15 @@ struct LabelledSample {
 
 namespace io {
 
-/// Reads a sample folder with its truth, which must name the particle of every hit once.
+struct HitTruth {
+  std::vector<std::uint64_t> particles{};  ///< for each hit
+  std::size_t rows_without_hit = 0;
+};
+
+/// Reads a table of hit_id and particle_id, which must have one row for each of `hits`.
+HitTruth read_truth(const std::filesystem::path& file, std::span<const Hit> hits);
+
+/// Reads a sample folder with its truth.
 LabelledSample read_labelled_sample(const std::filesystem::path& folder);
 
 /// Writes a whole sample into a folder that exists, such as OutputFolder::path().

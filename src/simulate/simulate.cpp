@@ -39,7 +39,7 @@ void add_collision(const Collision& collision, Transport& transport, Readout& re
     const std::uint64_t id = sample.particles.size() + 1;
     sample.particles.push_back({id, vertex.id, species.pdg, species.charge, primary, origin.x(), origin.y(), origin.z(),
                                 momentum.x(), momentum.y(), momentum.z()});
-    vertex.charged += primary && std::abs(momentum.z()) < std::sinh(1.0) * transverse(momentum) ? 1 : 0;
+    vertex.charged += sample.particles.back().is_central_primary() ? 1 : 0;
 
     transport.run({species, origin, momentum}, [&](const Crossing& crossing) {
       const Vector& point = crossing.particle.position;
