@@ -1,0 +1,20 @@
+#include <io/built_in_detectors.hpp>
+#include <io/detector_file.hpp>
+#include <io/errors.hpp>
+
+#include "tables.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace trellis;
+  pybind11::register_exception<io::InputError>(module, "InputError", PyExc_ValueError);
+  pybind11::register_exception<io::OutputError>(module, "OutputError", PyExc_OSError);
+
+  pybind11::class_<Geometry>(module, "Geometry")
+      .def_readonly("name", &Geometry::name)
+      .def("to_json", &io::format_detector);
+  module.def("built_in_detectors", &io::built_in_detectors);
+  module.def("load_detector", &io::load_detector);
+
+  python::bind_samples(module);
+  python::bind_tracker(module);
+}

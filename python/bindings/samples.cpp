@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+
+#include <io/output_folder.hpp>
+#include <io/sample_formats.hpp>
+#include <io/table_reader.hpp>
+#include <score/matching.hpp>
+#include <score/score.hpp>
+#include <simulate/simulate.hpp>
+
+#include "tables.hpp"
+
+namespace trellis::python {
+namespace {
+
+/// Geometry, hits with a particle_id column, particles and vertices.
+using SampleTables = std::tuple<Geometry, py::dict, py::dict, py::dict>;
+/// Tracks, hit ids, their offsets, and vertices.
+using ResultTables =
+    std::tuple<py::dict, std::vector<std::uint64_t>, std::vector<std::size_t>, std::optional<py::dict>>;
+
+SampleTables to_tables(const LabelledSample& sample) {
+  const py::dict hits = to_table(sample.hits);
+  hits["particle_id"] = column_of(sample.truth);
+  return {sample.geometry, hits, to_table(sample.particles), to_table(sample.vertices)};
+}
+
+LabelledSample from_tables(const SampleTables& tables) {
+  const auto& [geometry, hits, particles, vertices] = tables;
+  return {geometry, hits_from_table(hits, geometry), hits["particle_id"].cast<std::vector<std::uint64_t>>(),
+          from_table<TrueParticle>(particles), from_table<TrueVertex>(vertices)};
+}
+
+Reconstruction from_tables(const ResultTables& tables) {
+  const auto& [tracks, ids, offsets, vertices] = tables;
+  Reconstruction found{from_table<FoundTrack>(tracks)};
+  if (offsets.size() != found.tracks.size() + 1 || !std::ranges::is_sorted(offsets) || offsets.back() > ids.size()) {
+    throw py::value_error{"hit_offsets must rise, have one entry more than there are tracks, and end within hit_ids"};
+  }
+  for (std::size_t i = 0; i < found.tracks.size(); ++i) {
+    found.tracks[i].hit_ids.assign(ids.data() + offsets[i], ids.data() + offsets[i + 1]);
+  }
+  if (vertices) found.vertices = from_table<FoundVertex>(*vertices);
+  return found;
+}
+
+SampleTables simulate_tables(const Geometry& geometry, std::uint64_t seed, const py::dict& given) {
+  SimulationSettings settings{.seed = seed};
+  describe_simulation(settings, [&]<class Value>(const char* name, const char*, Value& value, double, double) {
+    try {
+      if (given.contains(name)) value = given.attr("pop")(name).template cast<Value>();
+    } catch (const py::cast_error&) {
+      throw py::type_error{fmt::format("simulation setting {} has the wrong type", name)};
+    }
+  });
+  if (!given.empty()) throw py::type_error{"unknown simulation setting " + given.begin()->first.cast<std::string>()};
+  return to_tables(without_gil([&] { return simulate(geometry, settings); }));
+}
+
+py::dict score_tables(const SampleTables& sample_tables, const ResultTables& result, std::optional<double> min_pt,
+                      std::optional<double> max_eta) {
+  const LabelledSample sample = from_tables(sample_tables);
+  const Reconstruction found = from_tables(result);
+  const Score figures = without_gil([&] { return score(sample, found, {min_pt, max_eta}); });
+  py::dict named{py::arg("min_pt") = figures.min_pt, py::arg("max_eta") = figures.max_eta};
+  for (const auto& [name, count] : figures.counts()) named[py::cast(name)] = count;
+  for (const auto& [name, figure] : figures.figures()) named[py::cast(name)] = figure;
+  return named;
+}
+
+std::int64_t index_of(std::optional<std::size_t> row) { return row ? static_cast<std::int64_t>(*row) : -1; }
+
+std::tuple<py::dict, py::dict, py::dict> match_tables(const SampleTables& sample_tables, const ResultTables& result) {
+  const LabelledSample sample = from_tables(sample_tables);
+  const Reconstruction found = from_tables(result);
+  const Matching matching = without_gil([&] { return match(sample, found.tracks); });
+
+  const py::dict tracks;
+  tracks["particle_id"] = column_of(matching.tracks, &TrackLabel::particle);
+  tracks["matches"] = column_of(matching.tracks, &TrackLabel::matches);
+  tracks["wrong_layers"] = column_of(matching.tracks, &TrackLabel::wrong_layers);
+
+  std::vector<ParticleLabel> labels;
+  std::vector<TrueParameters> truth;
+  for (const TrueParticle& particle : sample.particles) {
+    labels.push_back(matching.particles.at(particle.id));
+    truth.push_back(true_parameters(particle, sample.geometry.beam));
+  }
+  const py::dict particles;
+  particles["findable"] = column_of(labels, &ParticleLabel::findable);
+  particles["found"] = column_of(labels, &ParticleLabel::found);
+  particles["perfect_track"] = column_of(labels, [](const ParticleLabel& one) { return index_of(one.perfect_track); });
+  particles["pt"] = column_of(truth, &TrueParameters::pt);
+  particles["eta"] = column_of(truth, &TrueParameters::eta);
+  particles["phi"] = column_of(truth, &TrueParameters::phi);
+  particles["d0"] = column_of(truth, &TrueParameters::d0);
+  particles["z0"] = column_of(truth, &TrueParameters::z0);
+
+  const py::dict vertices;
+  vertices["findable"] =
+      column_of(sample.vertices, [](const TrueVertex& one) { return one.charged >= min_findable_charged; });
+  vertices["found_vertex"] = column_of(match(sample, found.vertices.value_or(std::vector<FoundVertex>{})), index_of);
+  return {tracks, particles, vertices};
+}
+
+py::tuple read_tables(const std::filesystem::path& folder, bool truth) {
+  if (truth && io::find_optional_table(folder, "truth")) {
+    return py::cast(to_tables(without_gil([&] { return io::read_labelled_sample(folder); })));
+  }
+  const io::Sample sample = without_gil([&] { return io::read_sample(folder); });
+  return py::make_tuple(sample.geometry, to_table(sample.hits), py::none{}, py::none{});
+}
+
+void write_tables(const std::filesystem::path& destination, const SampleTables& tables) {
+  io::OutputFolder folder{destination, io::FolderKind::sample};
+  const auto& [geometry, hits, particles, vertices] = tables;
+  if (particles.empty()) {
+    io::write_sample(folder.path(), geometry, hits_from_table(hits, geometry));
+  } else {
+    io::write_labelled_sample(folder.path(), from_tables(tables));
+  }
+  folder.commit();
+}
+
+}  // namespace
+
+std::vector<Hit> hits_from_table(const py::dict& table, const Geometry& geometry) {
+  std::vector<Hit> hits = from_table<Hit>(table);
+  const bool has_alpha = table.contains("alpha");
+  const py::gil_scoped_release released;
+  const io::HitCheck check{geometry};
+  for (Hit& hit : hits) {
+    if (!check.accepts(hit)) throw py::value_error{fmt::format("row {}: {}", &hit - hits.data(), check.cause(hit))};
+    if (!has_alpha && geometry.layers[hit.layer].kind == LayerKind::barrel) hit.alpha = std::atan2(hit.y, hit.x);
+  }
+  if (const auto rows = io::find_repeated_id(hits)) {
+    throw py::value_error{fmt::format("rows {} and {} have the same hit_id", rows->first, rows->second)};
+  }
+  return hits;
+}
+
+void bind_samples(py::module_& module) {
+  module.def("read_sample", &read_tables);
+  module.def("write_sample", &write_tables);
+  module.def("simulate", &simulate_tables);
+  module.def("score", &score_tables);
+  module.def("match", &match_tables);
+}
+
+}  // namespace trellis::python

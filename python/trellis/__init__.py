@@ -1,0 +1,32 @@
+"""Finds and fits the tracks and vertices of charged particles. Units are mm, GeV, T, ns and rad."""
+
+from ._core import InputError, OutputError
+from ._detector import detector, detectors
+from ._files import read_hits, read_result, write_parquet, write_root
+from ._sample import Sample, read_sample, simulate, write_sample
+from ._scoring import Matching, match, score
+from ._tables import Table
+from ._tracker import Result, Tracker, reconstruct, settings
+
+__all__ = [
+    "InputError",
+    "Matching",
+    "OutputError",
+    "Result",
+    "Sample",
+    "Table",
+    "Tracker",
+    "detector",
+    "detectors",
+    "match",
+    "read_hits",
+    "read_result",
+    "read_sample",
+    "reconstruct",
+    "score",
+    "settings",
+    "simulate",
+    "write_parquet",
+    "write_root",
+    "write_sample",
+]

@@ -1,0 +1,97 @@
+"""Reconstruction and its settings."""
+
+import json
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._detector import DetectorLike, to_geometry
+from ._tables import PathLike, Table, hit_columns
+
+QUALITIES = np.array(["duplicate", "loose", "tight", "high_purity"])
+
+
+@dataclass
+class Result:
+    """The tables of a result folder. Track i holds `hit_ids[hit_offsets[i] : hit_offsets[i + 1]]`, inside out."""
+
+    tracks: Table
+    hit_ids: NDArray[np.uint64]
+    hit_offsets: NDArray[np.int64]
+    vertices: Table | None = None
+    seed_vertices: Table | None = None
+    summary: dict[str, Any] = field(default_factory=dict)
+
+    def hits_of(self, track: int) -> NDArray[np.uint64]:
+        """The hit ids of the track in that row."""
+        return self.hit_ids[self.hit_offsets[:-1][track] : self.hit_offsets[1:][track]]
+
+
+def _as_text(value: Any) -> str:
+    is_list = isinstance(value, Iterable) and not isinstance(value, str)
+    return ",".join(map(str, value)) if is_list else str(value)
+
+
+def _resolve(preset: str, config: PathLike | None, changes: Mapping[str, Any] | None) -> _core.Settings:
+    assignments = [(key, _as_text(value)) for key, value in (changes or {}).items()]
+    return _core.Settings(preset, config, sorted(assignments, key=lambda pair: pair[0] != "passes"))
+
+
+def settings(preset: str = "default", config: PathLike | None = None) -> dict[str, Any]:
+    """Every setting of a preset by its key, after the changes in a TOML file. `passes` is the number of passes."""
+    values = json.loads(_resolve(preset, config, None).to_json())
+    passes = {key.split(".")[1] for key in values if key.startswith("passes.")}
+    return {"passes": len(passes), **values}
+
+
+class Tracker:
+    """Reconstructs one input after another and keeps its working memory between them.
+
+    `detector` is a built-in name, the path of a detector.json, or its content as a dict. The settings start from
+    `preset`, and are changed by the TOML file `config` and then by `settings`, such as `{"fit.mass": 0.106}`.
+    """
+
+    def __init__(
+        self,
+        detector: DetectorLike,
+        *,
+        preset: str = "default",
+        config: PathLike | None = None,
+        settings: Mapping[str, Any] | None = None,
+        threads: int = 1,
+    ) -> None:
+        resolved = _resolve(preset, config, settings)
+        self._settings = resolved.to_json()
+        self._tracker = _core.Tracker(to_geometry(detector), resolved, threads)
+
+    def reconstruct(self, hits: Any) -> Result:
+        """Find tracks and vertices, without holding the GIL. Calls on one tracker take turns.
+
+        `hits` is a dict of arrays, a pandas frame or a structured array with the columns `layer`, `x`, `y` and `z`, and
+        optionally `hit_id`, `rof`, `alpha`, `stereo`, `sigma_u` and `sigma_v`.
+        """
+        result = Result(*self._tracker.run(hit_columns(hits)))
+        result.tracks["quality"] = QUALITIES[result.tracks["quality"]]
+        result.summary["settings"] = json.loads(self._settings)
+        if skipped := result.summary["skipped_frames"]:
+            message = f"{len(skipped)} frames did not fit in max_memory; summary['skipped_frames'] names them"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        return result
+
+
+def reconstruct(
+    hits: Any,
+    detector: DetectorLike,
+    *,
+    preset: str = "default",
+    config: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    threads: int = 1,
+) -> Result:
+    """Find the tracks and vertices of one input. `Tracker` describes the arguments."""
+    return Tracker(detector, preset=preset, config=config, settings=settings, threads=threads).reconstruct(hits)
