@@ -64,9 +64,9 @@ def wilson_interval(successes: Array, trials: Array) -> tuple[Array, Array]:
     return centre - half_width, centre + half_width
 
 
-def draw_rate(axes: Axes, edges: Array, values: Array, succeeded: Array, index: int) -> None:
+def draw_rate(axes: Axes, edges: Array, values: Array, succeeded: Array, index: int, fewest: int = 1) -> None:
     trials = np.histogram(values, edges)[0].astype(float)
-    trials[trials == 0] = np.nan
+    trials[trials < fewest] = np.nan
     successes = np.histogram(values[succeeded], edges)[0]
     rate = successes / trials
     draw_points(axes, edges, rate, np.abs(np.array(wilson_interval(successes, trials)) - rate), index)

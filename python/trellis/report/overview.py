@@ -14,7 +14,10 @@ def spectra(runs: Sequence[Run]) -> Figure:
     figure, row = panels(3, runs)
     for axes, variable in zip(row, ("pt", "eta", "phi"), strict=True):
         columns = [run.result.tracks[variable] for run in runs]
-        draw_histograms(axes, columns, prepare_axis(axes, variable, columns), AXIS_LABELS[variable], "tracks")
+        edges = prepare_axis(axes, variable, columns)
+        if variable == "pt":  # counts need bins of equal width
+            edges = np.geomspace(*axes.get_xlim(), 40)
+        draw_histograms(axes, columns, edges, AXIS_LABELS[variable], "tracks")
     return figure
 
 
@@ -38,6 +41,7 @@ def vertices(runs: Sequence[Run]) -> Figure:
     for index in range(len(runs)):
         across.plot(x[index], y[index], ".", ms=4, color=colour(index))
     across.set(xlabel="x (mm)", ylabel="y (mm)")
+    across.locator_params(nbins=5)
     largest = max(column.max(initial=10) for column in tracks)
     draw_histograms(size, tracks, np.unique(np.geomspace(1, largest + 1, 20).round()), "tracks", "vertices")
     size.set_xscale("log")

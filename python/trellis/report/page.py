@@ -18,7 +18,8 @@ from .run import Run
 CAPTIONS = {
     "Event": "Hits in black, and tracks coloured by their transverse momentum.",
     "Efficiency": "Primaries that cross four layers or more, and that a track finds. Bars are 68% Wilson intervals. "
-    "Each rate holds within min_pt and max_eta, but for the cut on its own axis.",
+    "Each rate holds within min_pt and max_eta, but for the cut on its own axis; "
+    f"bins of under {performance.FEWEST_IN_BIN} entries are left out.",
     "Fake rate": "Tracks of which no particle made 75% of the hits.",
     "Duplicate rate": "Tracks that match a particle that an earlier track matches.",
     "Resolutions": "Half the central 68% interval, over perfect tracks.",

@@ -10,6 +10,7 @@ from .drawing import Array, colour, draw_histograms, draw_points, draw_rate, pan
 from .run import Run
 
 MICROMETRES = 1000  # in a mm
+FEWEST_IN_BIN = 10  # with fewer, the error bar would set the scale of the picture
 
 
 def _with_truth(runs: Sequence[Run]) -> list[tuple[int, Run]]:
@@ -22,7 +23,7 @@ def _rates(runs: Sequence[Run], name: str, rows: Callable[[Run], Table], counts:
         tables = {index: run.in_range(rows(run), but=variable) for index, run in _with_truth(runs)}
         edges = prepare_axis(axes, variable, [table[variable] for table in tables.values()])
         for index, table in tables.items():
-            draw_rate(axes, edges, table[variable], counts(table), index)
+            draw_rate(axes, edges, table[variable], counts(table), index, FEWEST_IN_BIN)
         axes.set_ylabel(name)
     return figure
 
