@@ -88,7 +88,7 @@ bool finite(Numbers... numbers) {
   return (std::isfinite(numbers) && ...);
 }
 
-inline void validate(const Layer& layer, const std::string& name) {
+[[gnu::cold]] inline void validate(const Layer& layer, const std::string& name) {
   require(finite(layer.position, layer.r_min, layer.r_max, layer.z_min, layer.z_max, layer.x_over_x0, layer.g_per_cm2,
                  layer.sigma_u, layer.sigma_v, layer.frame_length, layer.frame_offset, layer.time_error,
                  layer.alignment_error),
@@ -115,7 +115,7 @@ inline void validate(const Layer& layer, const std::string& name) {
 }  // namespace detail
 
 /// Throws std::invalid_argument, naming the layer and the cause, if the numbers describe no detector.
-inline void validate(const Geometry& geometry) {
+[[gnu::cold]] inline void validate(const Geometry& geometry) {
   using detail::require;
   const auto& layers = geometry.layers;
   const std::string name = "detector '" + geometry.name + "'";

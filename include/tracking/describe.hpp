@@ -21,7 +21,7 @@ void describe(Pass& pass, Visit&& visit) {
   const auto set = [&](auto& value, Description description) { visit(description, value); };
   set(pass.pointing, {"pointing", "", "Where tracks come from. Crowded frames use the luminous region anyway."});
   set(pass.min_pt, {"min_pt", "GeV", "Softest track that the search windows are sized for.", 1e-3, 1e4});
-  set(pass.crowded_min_pt, {"crowded_min_pt", "GeV", "Raises min_pt in crowded frames.", 0, 1e4});
+  set(pass.in_crowded_frames, {"in_crowded_frames", "", "Run in crowded frames too."});
   set(pass.displacement, {"displacement", "mm", "Spread of tracks about their origin; 0 for primaries.", 0, 1e4});
   set(pass.seeding_depth, {"seeding_depth", "layers", "Roads lie on this many layers from the beam.", 3, 64});
   set(pass.start_depth, {"start_depth", "layers", "How far inside its last seeding layer a road may start.", 0, 64});
@@ -29,6 +29,7 @@ void describe(Pass& pass, Visit&& visit) {
   set(pass.road_holes, {"road_holes", "layers", "Most layers that a cell may jump.", 0, 8});
   set(pass.doublet_sigmas, {"doublet_sigmas", "", "Half-width of a doublet's window, in standard deviations.", 1, 100});
   set(pass.cell_chi2, {"cell_chi2", "", "Largest chi2 of a cell's two kinks.", 1, 1e4});
+  set(pass.min_cell_score, {"min_cell_score", "", "Lowest log odds that a cell's third hit belongs to it.", -1e3, 1e3});
   set(pass.min_road_score, {"min_road_score", "", "Lowest log odds of a road that is followed.", -1e3, 1e3});
   set(pass.roads_per_hit, {"roads_per_hit", "", "Most roads that start at one hit; the best are kept.", 1, 8});
   set(pass.max_partners, {"max_partners", "hits", "A window with more hits narrows to stiffer tracks.", 1, 1e9});
@@ -49,7 +50,8 @@ void describe(VertexerSettings& vertexer, Visit&& visit) {
   set(vertexer.sampled_hits,
       {"sampled_hits", "hits", "Lines start at about this many hits a frame; 0 at all.", 0, 1e9});
   set(vertexer.min_significance, {"min_significance", "", "Lowest log odds of a seed vertex.", 0, 1e3});
-  set(vertexer.crowded_vertices, {"crowded_vertices", "", "A frame with more seed vertices is crowded.", 1, 1e6});
+  set(vertexer.crowded_vertices,
+      {"crowded_vertices", "", "A frame with more is crowded, unless they are very precise.", 1, 1e6});
   set(vertexer.peripheral_below,
       {"peripheral_below", "vertices", "Frames with fewer get a second, looser search; 0 for none.", 0, 1e6});
   set(vertexer.peripheral_min_pt, {"peripheral_min_pt", "GeV", "Softest track of that search.", 1e-3, 1e4});
@@ -86,7 +88,10 @@ void describe(FitSettings& fit, Visit&& visit) {
   set(fit.mass, {"mass", "GeV", "Mass hypothesis.", 1e-4, 100});
   set(fit.retry_heavier, {"retry_heavier", "", "Try a poor fit again as a kaon and as a proton."});
   set(fit.good_chi2, {"good_chi2", "per ndf", "A fit above this is poor.", 0.1, 1e6});
-  set(fit.max_chi2, {"max_chi2", "per ndf", "A fit above this loses its worst hit, or else the track.", 0.1, 1e9});
+  set(fit.retry_chi2, {"retry_chi2", "per ndf", "A heavier mass is taken if its fit is below this.", 0.1, 1e6});
+  set(fit.outlier_chi2,
+      {"outlier_chi2", "", "A poor fit loses a hit, or an end, that costs this much a layer.", 1, 1e9});
+  set(fit.max_chi2, {"max_chi2", "per ndf", "A track that stays above this is dropped.", 0.1, 1e9});
   set(fit.nominal_pt, {"nominal_pt", "GeV", "Assumed when there is no field to measure pT.", 1e-3, 1e4});
 }
 
@@ -116,7 +121,7 @@ void for_each_section(Settings& settings, Visit&& visit) {
 }
 
 /// Throws std::invalid_argument, naming the setting, if one is impossible.
-inline void validate(Settings settings) {
+[[gnu::cold]] inline void validate(Settings settings) {
   const auto check_section = [](const std::string& section, auto& values) {
     describe(values, [&]<class Value>(const Description& description, const Value& value) {
       const auto check = [&](double number) {

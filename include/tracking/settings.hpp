@@ -26,7 +26,7 @@ constexpr std::array<std::string_view, 2> names_of(MaterialMode /*unused*/) { re
 struct Pass {
   Pointing pointing = Pointing::vertices;
   float min_pt = 0.3F;
-  float crowded_min_pt = 0.3F;
+  bool in_crowded_frames = true;
   float displacement = 0;
   int seeding_depth = 7;
   int start_depth = 0;
@@ -34,12 +34,13 @@ struct Pass {
   int road_holes = 0;
   float doublet_sigmas = 4;
   float cell_chi2 = 25;
-  float min_road_score = -2;
+  float min_cell_score = -3;
+  float min_road_score = -4;
   int roads_per_hit = 2;
-  int max_partners = 400;
+  int max_partners = 100;
   int max_holes = 1;
   int min_layers = 4;
-  float min_score = 5;
+  float min_score = 0;
   std::vector<float> min_pt_by_length{};
   LayerMask inactive_layers = 0;
   LayerMask seeding_layers = all_layers;
@@ -80,7 +81,9 @@ struct FitSettings {
   MaterialMode material = MaterialMode::per_layer;
   float mass = pion_mass;
   bool retry_heavier = true;
-  float good_chi2 = 4;
+  float good_chi2 = 3;
+  float retry_chi2 = 2;
+  float outlier_chi2 = 15;
   float max_chi2 = 30;
   float nominal_pt = 0.6F;
 };
@@ -99,9 +102,14 @@ struct FrameSettings {
 inline std::vector<Pass> default_passes() {
   return {
       Pass{},
-      Pass{.min_pt = 0.1F, .start_depth = 1},
-      Pass{.min_pt = 0.045F, .start_depth = max_layers, .road_holes = 1, .max_holes = 2},
-      Pass{.pointing = Pointing::luminous_region, .min_pt = 0.15F, .displacement = 3, .road_layers = 4},
+      Pass{.min_pt = 0.1F, .in_crowded_frames = false, .start_depth = 1},
+      Pass{
+          .min_pt = 0.045F, .in_crowded_frames = false, .start_depth = max_layers, .road_holes = 1, .max_partners = 40},
+      Pass{.pointing = Pointing::luminous_region,
+           .min_pt = 0.15F,
+           .displacement = 3,
+           .road_layers = 4,
+           .max_partners = 30},
   };
 }
 

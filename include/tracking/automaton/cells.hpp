@@ -49,8 +49,7 @@ struct Kinks {
     const bool displaced = scene.plan.cuts.displacement > 0;
     const float bending =
         displaced ? curvature_through(grid.position(c), grid.position(b), grid.position(a)) : curvature;
-    const float inverse_pt =
-        min(scene.layout.inverse_pt(bending), 2 / scene.plan.cuts.min_pt + scene.layout.least_inverse_pt);
+    const float inverse_pt = scene.inverse_pt(bending);
     const float secant2 = 1 + square(outer.tan_lambda);
     const float power =
         scattering_power(square(inverse_pt) / secant2, scene.layout.mass) * middle.typical_path(secant2);
@@ -78,28 +77,41 @@ struct CellSearch {
     const Doublet outer = doublets.all(index);
     const Span partners = doublets.of_hit(outer.inner);
     if (partners.empty()) return;
-    const float dip_limit = largest_dip2(outer);
+    // Few partners cost less than the bound does.
+    const Bound bound = partners.size() > 2 ? bound_of(outer) : Bound{};
     for (int partner = partners.begin; partner < partners.end; ++partner) {
-      if (square(doublets.all(partner).tan_lambda - outer.tan_lambda) < dip_limit) join(index, partner, emit);
+      const Doublet& inner = doublets.all(partner);
+      if (square(inner.tan_lambda - outer.tan_lambda) * bound.dip +
+              square(inner.curvature - outer.curvature) * bound.curvature <
+          1) {
+        join(index, partner, emit);
+      }
     }
   }
 
-  /// A cheap bound on the squared change of slope, which spares most pairs the full test.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float largest_dip2(const Doublet& outer) const {
-    constexpr float leeway = 1.5F;  // for the incidence, and for the partner's share in the curvature
+  /// Weights of the squared changes from one doublet to the next, low enough to let every cell through.
+  struct Bound {
+    float dip = 0, curvature = 0;
+  };
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bound bound_of(const Doublet& outer) const {
+    constexpr float leeway = 1.3F;  // for the incidence, and for the partner's share in the curvature
     const Grid& grid = scene.grid;
     const LayerPlan &first = scene.plan.layers(grid.entries(outer.outer).layer),
                     &second = scene.plan.layers(grid.entries(outer.inner).layer);
     const Surface& middle = scene.layer_of(outer.inner);
     const float doubt = 2 * scene.plan.cuts.displacement / (grid.r(outer.outer) * grid.r(outer.inner));
     const float secant2 = 1 + square(outer.tan_lambda);
-    const float inverse_pt = min(scene.layout.inverse_pt(abs(outer.curvature) + doubt),
-                                 2 / scene.plan.cuts.min_pt + scene.layout.least_inverse_pt);
+    const float inverse_pt = scene.inverse_pt(abs(outer.curvature) + doubt);
     const float power =
         scattering_power(square(inverse_pt) / secant2, scene.layout.mass) * middle.typical_path(secant2);
-    const float scattering = power * (middle.thickness + first.between + second.between);
-    return leeway * scene.plan.cuts.cell_chi2 * square(secant2) *
-           (scattering + first.angle_variance + second.angle_variance);
+    const float angle = power * (middle.thickness + first.between + second.between) +
+                        2 * (first.angle_variance + second.angle_variance);
+    const float origin = power * secant2 * second.upstream * square(1 - second.nearest / grid.r(outer.outer)) +
+                         scene.origin_variance() * square(1 / second.nearest - 1 / grid.r(outer.outer));
+    const float limit = leeway * scene.plan.cuts.cell_chi2;
+    return {1 / (limit * angle * square(secant2)),
+            square(0.5F * grid.r(outer.inner)) / (limit * (angle * secant2 + origin))};
   }
 
   KOKKOS_FUNCTION void join(int index, int partner, Emitter<Cell>& emit) const {
@@ -115,6 +127,7 @@ struct CellSearch {
     if (holes > scene.plan.cuts.road_holes) return;
     const float area = 2 * pi * square(kinks.inner_chord) * sqrt(kinks.azimuth_variance * kinks.dip_variance);
     const float score = log(student_shape(chi2) / (area * grid.density(c, scene.layer_of(c).disk)));
+    if (score < scene.plan.cuts.min_cell_score) return;
     const float span2 = square(grid.x(a) - grid.x(c)) + square(grid.y(a) - grid.y(c));
     emit({index, partner, score, curvature_through(grid.position(c), grid.position(b), grid.position(a)),
           4 * kinks.own_variance / span2});

@@ -37,14 +37,12 @@ struct Pairing {
     curvature = (x * grid.y(outer) - y * grid.x(outer)) * per_sides;
     // A displaced track fakes a curvature; the more it can, the less the arcs rely on it.
     const Real doubt = scene.plan.cuts.displacement * chord * per_sides;
-    const float softest = 1 / scene.plan.cuts.min_pt;
     const Real bending = 0.5F * max(abs(curvature) - doubt, Real{0.F});
     inner_arc = r * asin_ratio(bending * r);
     const Real per_arc = 1.F / (chord * asin_ratio(bending * chord));
     tan_lambda = (grid.z(outer) - z) * per_arc;
     z0 = z - tan_lambda * inner_arc;
-    inverse_pt =
-        min(scene.layout.inverse_pt(abs(curvature) + doubt), Real{2 * softest + scene.layout.least_inverse_pt});
+    inverse_pt = scene.inverse_pt(abs(curvature) + doubt);
     const Real secant2 = 1.F + square(tan_lambda);
     const Real power = scattering_power(square(inverse_pt) / secant2, scene.layout.mass);
     const Real lever = inner_arc * per_arc;
@@ -95,10 +93,9 @@ struct DoubletSearch {
     if (origins.empty() && scene.plan.cuts.pointing == Pointing::peripheral_vertices) return;
     Stretch stretch{-half_length, half_length};
     if (!origins.empty()) stretch = {reach(origins.begin, -1), reach(origins.end - 1, 1)};
-    const float min_pt = scene.origins.crowded(slice) ? max(scene.plan.cuts.min_pt, scene.plan.cuts.crowded_min_pt)
-                                                      : scene.plan.cuts.min_pt;
+
     const Slice& hits = scene.grid.schedule.slices(slice);
-    float inverse_pt = 1 / min_pt;
+    float inverse_pt = scene.plan.cuts.largest_inverse_pt;
     Window window = window_of(outer, link, stretch, inverse_pt);
     if (!(window.low < window.high)) return;
     const float partners =
@@ -203,6 +200,7 @@ Array<std::uint8_t> find_starts(Executor<Space>& executor, const Scene& scene, c
         const Bands starts = scene.plan.layers(entry.layer).starts;
         depths(hit) = Doublets::unreached;
         if (starts.set == 0 || (open_slices.data() != nullptr && !open_slices(entry.slice))) return;
+        if (!scene.plan.cuts.in_crowded_frames && scene.origins.crowded(entry.slice)) return;
         const Surface& layer = scene.layout.surfaces(entry.layer);
         const int sampled = scene.plan.cuts.sampled_hits;
         if (sampled > 0 && entry.turn * scene.grid.slice_of(hit).hits.size() > sampled) return;

@@ -35,12 +35,16 @@ struct LayerPlan {
   Bands starts;
   float angle_variance = 0;  ///< the most that resolution adds to the direction of one of its links
   float between = 0;         ///< the most material that one of its links jumps
+  float upstream = 0;        ///< the most of any layer that it links to
+  float nearest = huge;      ///< the smallest radius on those layers
 };
 
 /// A Pass as kernels see it.
 struct PassCuts {
   Pointing pointing;
-  float min_pt, crowded_min_pt, displacement, doublet_sigmas, cell_chi2, min_road_score, min_score;
+  bool in_crowded_frames;
+  float largest_inverse_pt, displacement, doublet_sigmas, cell_chi2;
+  float min_cell_score, min_road_score, min_score;
   int road_layers, road_holes, roads_per_hit, max_partners, max_holes, min_layers;
   LayerMask inactive_layers, hole_layers;
   int sampled_hits = 0;  ///< if not 0, roads start only in a wedge with about this many hits
@@ -90,7 +94,7 @@ struct RuntimeGraphs {
 
 class Planner {
  public:
-  Planner(const Survey& survey, const RuntimeGraphs& graphs, const Pass& pass)
+  [[gnu::cold]] Planner(const Survey& survey, const RuntimeGraphs& graphs, const Pass& pass)
       : surfaces_{survey.surfaces()}, pass_{pass}, layers_(survey.numbers().layers) {
     pass_.inactive_layers |= survey.dead_layers();
     pass_.seeding_layers &= graphs.seeding & ~pass_.inactive_layers;
@@ -108,9 +112,9 @@ class Planner {
   template <class Space>
   Plan upload(Executor<Space>& executor) const {
     const Pass& p = pass_;
-    return {{p.pointing, p.min_pt, p.crowded_min_pt, p.displacement, p.doublet_sigmas, p.cell_chi2, p.min_road_score,
-             p.min_score, p.road_layers, p.road_holes, p.roads_per_hit, p.max_partners, p.max_holes, p.min_layers,
-             p.inactive_layers, p.hole_layers},
+    return {{p.pointing, p.in_crowded_frames, 1 / p.min_pt, p.displacement, p.doublet_sigmas, p.cell_chi2,
+             p.min_cell_score, p.min_road_score, p.min_score, p.road_layers, p.road_holes, p.roads_per_hit,
+             p.max_partners, p.max_holes, p.min_layers, p.inactive_layers, p.hole_layers},
             executor.upload(layers_),
             executor.upload(links_),
             executor.upload(p.min_pt_by_length),
@@ -120,7 +124,7 @@ class Planner {
  private:
   ActiveLink& reached(int outer, int inner) { return reached_[outer * layers_.size() + inner]; }
 
-  void trace(const std::vector<RayCrossing>& crossings, float tan_lambda) {
+  [[gnu::cold]] void trace(const std::vector<RayCrossing>& crossings, float tan_lambda) {
     stops_.clear();
     int active = 0, usable = 0;
     for (int i = 0; i < std::ssize(crossings); ++i) {
@@ -190,6 +194,8 @@ class Planner {
         const float variance = surfaces_[outer].hit_variance() + surfaces_[link.inner].hit_variance();
         plan.angle_variance = std::max(plan.angle_variance, variance / square(std::max(link.length, shortest)));
         plan.between = std::max(plan.between, link.between);
+        plan.upstream = std::max(plan.upstream, surfaces_[link.inner].upstream);
+        plan.nearest = std::min(plan.nearest, surfaces_[link.inner].r_min);
       }
       plan.links.end = static_cast<int>(links_.size());
     }

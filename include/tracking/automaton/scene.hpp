@@ -26,6 +26,12 @@ struct Scene {
     return plan.cuts.pointing == Pointing::luminous_region ? Span{} : origins.of_slice(slice);
   }
 
+  /// The 1/pT that sizes the scattering of a track with this curvature, or of the softest that the pass looks for.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real inverse_pt(Real curvature) const {
+    return min(layout.inverse_pt(curvature), Real{plan.cuts.largest_inverse_pt + layout.least_inverse_pt});
+  }
+
   /// The variance of a track's distance from the beam line, scattering aside.
   [[nodiscard]] KOKKOS_FUNCTION float origin_variance() const {
     return square(plan.cuts.displacement) + square(layout.beam.sigma_xy);

@@ -35,7 +35,7 @@ class Arena {
     limit_ = std::max<std::size_t>(limit_, 1);
   }
 
-  std::byte* allocate(std::size_t bytes) {
+  [[gnu::noinline]] std::byte* allocate(std::size_t bytes) {
     bytes = aligned(bytes);
     while (top_.chunk == chunks_.size() || top_.offset + bytes > chunks_[top_.chunk].memory.size()) {
       if (limit_ != 0 && !chunks_.empty()) throw OutOfMemory{};
@@ -95,7 +95,7 @@ class Arena {
     return bytes;
   }
 
-  void add_chunk(std::size_t bytes) {
+  [[gnu::cold]] void add_chunk(std::size_t bytes) {
     try {
       const decltype(Chunk::owner) owner{Kokkos::view_alloc(Kokkos::WithoutInitializing, "trellis::workspace"), bytes};
       chunks_.push_back({owner, {owner.data(), bytes}});

@@ -1,16 +1,37 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <cstddef>
+#include <cstdint>
 
 namespace trellis::detail {
 
-/// A View of working memory. It owns nothing, so copies are free and threads can share it.
+/// A part of the View that holds the working memory. Kernels capture dozens of these; unlike even an unmanaged View it
+/// is trivially copyable, which spares the compiler a quarter of its time.
 template <class T>
-using Array = Kokkos::View<T*, Kokkos::AnonymousSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+class Array {
+ public:
+  Array() = default;
+  KOKKOS_FUNCTION Array(T* data, std::int64_t size) : data_{data}, size_{static_cast<int>(size)} {}
+
+  template <class Index>
+  KOKKOS_FORCEINLINE_FUNCTION T& operator()(Index index) const {
+#if defined(KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK) || defined(TRELLIS_CHECK_BOUNDS)
+    if (static_cast<std::size_t>(index) >= size()) Kokkos::abort("Trellis: an index is out of bounds");
+#endif
+    return data_[index];
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* data() const { return data_; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::size_t size() const { return size_; }
+
+ private:
+  T* data_ = nullptr;
+  int size_ = 0;
+};
 
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION int size_of(const Array<T>& array) {
-  return static_cast<int>(array.extent(0));
+  return static_cast<int>(array.size());
 }
 
 /// Indices from `begin` up to `end`.

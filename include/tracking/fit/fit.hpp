@@ -17,62 +17,77 @@ Array<Fit> fit_with_masses(Executor<Space>& executor, const Layout& layout, cons
                            const Array<Candidate<Layers>>& candidates, const FitSettings& settings) {
   const Array<Fit> fits = executor.template array<Fit>(size_of(candidates));
   const typename Executor<Space>::Scope scope{executor};
-  Fitter<Real, Layers> fitter{layout, sites, candidates, {}, fits, settings.mass, false};
+  Fitter<Real, Layers> fitter{layout, sites, candidates, {}, fits, settings.mass, 0};
   executor.for_each("trellis::fit", fitter.groups(), fitter);
   for (const float mass : {kaon_mass, proton_mass}) {
     if (!settings.retry_heavier || mass <= settings.mass) continue;
     fitter.chosen = indices_where(executor, "trellis::fit::poor", size_of(fits), WorseThan{fits, settings.good_chi2});
     fitter.mass = mass;
-    fitter.only_if_better = true;
+    fitter.retry_limit = settings.retry_chi2;
     executor.for_each("trellis::fit::heavier", fitter.groups(), fitter);
   }
   return fits;
 }
 
-/// Emits a candidate once without each of its hits.
+/// Emits a candidate once without each of its layers, for an outlier, and once without each of its ends, for a
+/// particle that decayed or interacted on the way.
 template <int Layers>
-struct WithoutOneHit {
+struct Shortened {
   Array<Candidate<Layers>> candidates;
   Array<int> chosen;
   Sites sites;
 
   KOKKOS_FUNCTION void operator()(int index, Emitter<Candidate<Layers>>& emit) const {
-    constexpr int fewest_layers = 4;  // three hits fit almost anything
     const Candidate<Layers>& whole = candidates(chosen(index));
-    for (int dropped = 0; dropped < whole.size; ++dropped) {
-      Candidate<Layers> rest = whole;
-      rest.size = 0;
-      rest.layers = 0;
-      for (int i = 0; i < whole.size; ++i) {
-        if (i == dropped) continue;
-        rest.sites[rest.size++] = whole.sites[i];
-        rest.layers |= layer_bit(sites(whole.sites[i]).layer);
-      }
-      rest.added_layers &= rest.layers;
-      if (count_bits(rest.layers) >= fewest_layers) emit(rest);
+    for (int i = 0; i < whole.size; ++i) {
+      emit_without({i, i + 1}, whole, emit);
+      if (i == 0 || sites(whole.sites[i]).layer == sites(whole.sites[i - 1]).layer) continue;
+      if (i > 1) emit_without({0, i}, whole, emit);
+      if (i + 1 < whole.size) emit_without({i, whole.size}, whole, emit);
     }
+  }
+
+  KOKKOS_FUNCTION void emit_without(Span dropped, const Candidate<Layers>& whole,
+                                    Emitter<Candidate<Layers>>& emit) const {
+    constexpr int fewest_layers = 4;  // three hits fit almost anything
+    Candidate<Layers> rest = whole;
+    rest.size = 0;
+    rest.layers = 0;
+    for (int i = 0; i < whole.size; ++i) {
+      if (dropped.contains(i)) continue;
+      rest.sites[rest.size++] = whole.sites[i];
+      rest.layers |= layer_bit(sites(whole.sites[i]).layer);
+    }
+    rest.added_layers &= rest.layers;
+    if (count_bits(rest.layers) >= fewest_layers) emit(rest);
   }
 };
 
-/// Fits all candidates. One that fails loses its worst hit, if that saves it.
+/// Fits all candidates. One that fits poorly loses the hits that are to blame, if there are any.
 template <class Real, class Space, int Layers>
 Array<Fit> fit_candidates(Executor<Space>& executor, const Layout& layout, const Sites& sites,
                           const Array<Candidate<Layers>>& candidates, const FitSettings& settings) {
   const Array<Fit> fits = fit_with_masses<Real>(executor, layout, sites, candidates, settings);
   const typename Executor<Space>::Scope scope{executor};
   const Array<int> failed =
-      indices_where(executor, "trellis::fit::failed", size_of(fits), WorseThan{fits, settings.max_chi2});
+      indices_where(executor, "trellis::fit::failed", size_of(fits), WorseThan{fits, settings.good_chi2});
   if (size_of(failed) == 0) return fits;
   const Array<Span> variants_of = executor.filled(size_of(failed), Span{});
   Array<Candidate<Layers>> variants;
-  expand(executor, "trellis::fit::variants", size_of(failed), WithoutOneHit<Layers>{candidates, failed, sites},
-         variants, variants_of);
-  const Array<Fit> refits = fit_with_masses<Real>(executor, layout, sites, variants, settings);
+  expand(executor, "trellis::fit::variants", size_of(failed), Shortened<Layers>{candidates, failed, sites}, variants,
+         variants_of);
+  const Array<Fit> refits = executor.template array<Fit>(size_of(variants));
+  const Fitter<Real, Layers> fitter{layout, sites, variants, {}, refits, settings.mass, 0};
+  executor.for_each("trellis::fit::shortened", fitter.groups(), fitter);
   executor.for_each(
       "trellis::fit::outliers", size_of(failed), KOKKOS_LAMBDA(int i) {
         const int index = failed(i);
+        const auto cost = [&](const Fit& fit, const Candidate<Layers>& candidate) {
+          return fit.stable ? fit.chi2 - settings.outlier_chi2 * static_cast<float>(count_bits(candidate.layers))
+                            : huge;
+        };
         for (int variant = variants_of(i).begin; variant < variants_of(i).end; ++variant) {
-          if (!(refits(variant).badness() < fits(index).badness())) continue;
+          if (!(cost(refits(variant), variants(variant)) < cost(fits(index), candidates(index)))) continue;
           fits(index) = refits(variant);
           candidates(index) = variants(variant);
         }

@@ -42,7 +42,9 @@ struct Fitter {
   Array<int> chosen;  ///< the candidates to fit; all if empty
   Array<Fit> fits;    ///< by candidate
   float mass;
-  bool only_if_better;
+  float retry_limit;  ///< if not 0, a fit is stored only with a lower chi2 per degree of freedom
+
+  static constexpr float slowdown = 1.6F;  ///< the most that a retried track's 1/pT may grow
 
   [[nodiscard]] KOKKOS_FUNCTION int count() const {
     return chosen.data() == nullptr ? size_of(candidates) : size_of(chosen);
@@ -78,7 +80,9 @@ struct Fitter {
       const int ndf = 2 * candidates(index).size - (layout.bend == 0 ? 4 : 5);
       const bool sound = lane(stable, track) > 0 && lane(chi2, track) >= 0 && lane(chi2, track) < huge;
       Fit& fit = fits(index);
-      if (only_if_better && !(sound && lane(chi2, track) < fit.badness() * static_cast<float>(ndf))) continue;
+      // A heavier particle excuses any kink, but a slow one would have stopped on the way.
+      const bool arrives = abs(lane(outer.helix.q_over_pt, track)) < slowdown * abs(lane(inner.helix.q_over_pt, track));
+      if (retry_limit > 0 && !(sound && arrives && lane(chi2, track) < retry_limit * static_cast<float>(ndf))) continue;
       store(inner, inner_phi, track, fit.at_beam);
       store(outer, outer_phi, track, fit.outermost);
       fit.d0 = lane(d0, track);

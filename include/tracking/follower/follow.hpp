@@ -109,10 +109,21 @@ struct RoadFollower {
     candidate.score = outer.score;
   }
 
+  /// A particle that curls up near eta = 0 passes the luminous region again on each turn, as if it came from there.
+  [[nodiscard]] KOKKOS_FUNCTION bool may_be_looper(const Candidate<Layers>& candidate) const {
+    const Layout& layout = scene.layout;
+    const float curvature = layout.bend * candidate.q_over_pt;
+    if (layout.barrels == 0 || abs(curvature) * layout.surfaces(layout.barrels - 1).position < 2) return false;
+    const Helix<float> helix = helix_through(scene.sites(candidate.sites[0]).position(),
+                                             scene.sites(candidate.sites[1]).position(), 1, curvature, 0);
+    return 2 * pi * abs(helix.tan_lambda) < 2 * luminous_sigmas * layout.beam.sigma_z * abs(curvature);
+  }
+
   [[nodiscard]] KOKKOS_FUNCTION bool is_acceptable(const Candidate<Layers>& candidate) const {
     const PassCuts& cuts = scene.plan.cuts;
     const int extra = candidate.size - cuts.min_layers;
     if (extra < 0 || !(candidate.score >= cuts.min_score)) return false;
+    if (cuts.displacement > 0 && may_be_looper(candidate)) return false;
     const Array<float>& min_pt = scene.plan.min_pt_by_length;
     return extra >= size_of(min_pt) || abs(candidate.q_over_pt) * min_pt(extra) <= 1;
   }

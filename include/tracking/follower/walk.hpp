@@ -24,6 +24,7 @@ struct Branch {
   LayerMask visited = 0;
   int surface = -1;  ///< that the state is on
   int gap = 0;       ///< holes since the last hit
+  int streak = 0;    ///< hits added since the seed or the last hole
   float chi2 = 0;
   float freedom = 0;
 };
@@ -142,6 +143,7 @@ struct Walk {
 
   KOKKOS_FORCEINLINE_FUNCTION void take(Branch<Layers>& branch, const Option& option) const {
     branch.trail.score = option.score;
+    branch.streak = option.site >= 0 ? branch.streak + 1 : 0;
     if (option.site >= 0) return filter(branch, option.site);
     if (option.site == hole) {
       ++branch.trail.holes;
@@ -216,7 +218,8 @@ struct Walk {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void finish(const Branch<Layers>& branch, float cost, Trail<Layers>& best) const {
-    if (branch.trail.score - cost <= best.score) return;
+    // Where a displaced track was born, a lone hit is as likely its parent's or a sibling's.
+    if (branch.trail.score - cost <= best.score || (direction < 0 && stop_cost < huge && branch.streak == 1)) return;
     best = branch.trail;
     best.score -= cost;
     best.inverse_pt = branch.state.helix.q_over_pt;

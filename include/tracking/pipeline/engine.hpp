@@ -19,7 +19,7 @@ struct Blueprint {
   std::vector<Planner> vertex_searches, passes;
 
   template <class Detector>
-  static Blueprint of(const Geometry& geometry, const Settings& settings) {
+  [[gnu::cold]] static Blueprint of(const Geometry& geometry, const Settings& settings) {
     validate(geometry);
     validate(settings);
     const LayerCounts counts = count_layers(geometry);
@@ -82,7 +82,7 @@ class Engine {
   /// Splits a block where no frame straddles, which changes no track. What then still does not fit loses its densest
   /// frames.
   template <class UserHit>
-  void run_pieces(const Job<UserHit>& job, const Block& block, const UserCut& cut, Result& result) {
+  [[gnu::cold]] void run_pieces(const Job<UserHit>& job, const Block& block, const UserCut& cut, Result& result) {
     const std::vector<Frame>& all = job.timeline->frames;
     for (int begin = block.frames.begin, end = begin; begin < block.frames.end; begin = end) {
       std::int64_t busy_until = all[begin].widened.end;

@@ -21,7 +21,7 @@ struct RayCrossing {
 /// A Layout on the host, and what ideal tracks from the luminous region tell about it. It stands in for tables of cuts.
 class Survey {
  public:
-  Survey(const Geometry& geometry, const FitSettings& fit) {
+  [[gnu::cold]] Survey(const Geometry& geometry, const FitSettings& fit) {
     // Below this field the sagitta of a soft track drowns in its scattering.
     constexpr float weakest_field = 1e-3F;  // T
     constexpr float stiffest = 0.1F;        // 1/GeV: the curvature of two or three hits is never trusted beyond this
@@ -135,7 +135,7 @@ class Survey {
     for (std::size_t i = 0; i < surfaces_.size(); ++i) surfaces_[i].upstream /= rays[i];
   }
 
-  void shoot(float z0, float tan_lambda, float curvature, std::vector<RayCrossing>& crossings) const {
+  [[gnu::cold]] void shoot(float z0, float tan_lambda, float curvature, std::vector<RayCrossing>& crossings) const {
     constexpr float steepest = 0.9F;  // sine of the incidence beyond which a ray counts as curled up
     const float secant = std::hypot(1.F, tan_lambda);
     crossings.clear();

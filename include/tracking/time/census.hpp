@@ -72,7 +72,7 @@ struct FrameCounter {
     const std::int64_t key = hit.frame * max_layers + hit.layer;
     const std::uint64_t hash = static_cast<std::uint64_t>(key) * golden_ratio >> 32;
     for (int probe = 0; probe < longest_probe; ++probe) {
-      const int slot = static_cast<int>((hash + probe * (probe + 1) / 2) & (table.extent(0) - 1));
+      const int slot = static_cast<int>((hash + probe * (probe + 1) / 2) & (table.size() - 1));
       std::int64_t held = *static_cast<volatile std::int64_t*>(&table(slot).key);
       if (held == vacant) held = Kokkos::atomic_compare_exchange(&table(slot).key, std::int64_t{vacant}, key);
       if (held == vacant || held == key) {

@@ -13,7 +13,6 @@ inline Pass pass_for(VertexSearch search, const VertexerSettings& settings) {
   const int holes = search == ordinary_search ? 0 : 1;
   return {.pointing = Pointing::luminous_region,
           .min_pt = search == peripheral_search ? settings.peripheral_min_pt : settings.min_pt,
-          .crowded_min_pt = 0,
           .seeding_depth = 3 + holes,
           .start_depth = holes,
           .road_holes = holes,
@@ -40,7 +39,7 @@ struct LineOfRoad {
     const float inverse_pt = scene.layout.inverse_pt(outer.curvature);
     lines(index) = {pair.z0,
                     pair.origin_blur * (1 + square(pair.tan_lambda)),
-                    -kinks.azimuth / kinks.per_offset,
+                    kinks.azimuth / kinks.per_offset,
                     kinks.own_variance / square(kinks.per_offset) + pair.origin_blur,
                     grid.x(inner.inner) * per_radius,
                     grid.y(inner.inner) * per_radius,
@@ -91,16 +90,18 @@ struct SliceReview {
   int crowded_vertices, wanted_vertices;
 
   KOKKOS_FUNCTION void operator()(int slice) const {
+    constexpr float blurred = 0.015F;  // of the beam's length: the vertices then hide others between them
     int count = 0;
-    float largest = 2;
+    float largest = 2, errors = 0;
     origins.for_each(slice, [&](const Origin& origin) {
       ++count;
+      errors += sqrt(origin.z_variance);
       largest = max(largest, origin.tracks);
     });
     // A sample of the lines of very many collisions shows only few of them.
     const float lines = mixture.lines_during(origins.schedule.slices(slice).time);
-    if (count > crowded_vertices || lines > largest * static_cast<float>(crowded_vertices))
-      origins.crowded(slice) = true;
+    const bool many = count > crowded_vertices || lines > largest * static_cast<float>(crowded_vertices);
+    if (many && (count == 0 || errors > blurred * mixture.beam.sigma_z)) origins.crowded(slice) = true;
     open(slice) = count < wanted_vertices && !origins.crowded(slice);
   }
 };
