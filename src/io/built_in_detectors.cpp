@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <geometry/alice3.hpp>
 #include <geometry/cms.hpp>
@@ -8,6 +8,7 @@
 #include <io/built_in_detectors.hpp>
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
+#include <io/messages.hpp>
 #include <io/text.hpp>
 #include <user_detector.hpp>
 
@@ -39,7 +40,7 @@ Geometry load_detector(const std::string& name_or_file) {
   }
   const std::filesystem::path path = name_or_file;
   if (!exists(path)) {
-    throw InputError{path, fmt::format("is neither a file nor a built-in detector ({})", fmt::join(names, ", "))};
+    throw InputError{path, fmt::format("is neither a file nor a built-in detector ({})", join(names))};
   }
   return read_detector(is_directory(path) ? path / "detector.json" : path);
 }

@@ -7,18 +7,22 @@
 
 namespace trellis::io {
 
-/// A file that cannot be used. It reads "file:line: cause", and the command exits with status 1.
-struct InputError : std::runtime_error {
-  InputError(const std::filesystem::path& file, const std::string& cause)
+/// Reads "file: cause" or "file:line: cause". The command exits with status 1.
+struct FileError : std::runtime_error {
+  FileError(const std::filesystem::path& file, const std::string& cause)
       : std::runtime_error{file.string() + ": " + cause} {}
-  InputError(const std::filesystem::path& file, std::int64_t line, const std::string& cause)
-      : std::runtime_error{file.string() + ":" + std::to_string(line) + ": " + cause} {}
+  FileError(const std::filesystem::path& file, std::int64_t line, const std::string& cause)
+      : FileError{file.string() + ":" + std::to_string(line), cause} {}
+};
+
+/// A file that cannot be used.
+struct InputError : FileError {
+  using FileError::FileError;
 };
 
 /// A file or folder that cannot be written.
-struct OutputError : std::runtime_error {
-  OutputError(const std::filesystem::path& file, const std::string& cause)
-      : std::runtime_error{file.string() + ": " + cause} {}
+struct OutputError : FileError {
+  using FileError::FileError;
 };
 
 }  // namespace trellis::io

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <io/limits.hpp>
@@ -117,7 +117,7 @@ template <NamedEnum Enum>
 struct Form<Enum> {
   static constexpr auto names = names_of(Enum{});
 
-  static std::string allowed(const Description& /*unused*/) { return fmt::format("one of {}", fmt::join(names, ", ")); }
+  static std::string allowed(const Description& /*unused*/) { return fmt::format("one of {}", join(names)); }
   static ordered_json show(Enum value) { return names.at(static_cast<std::size_t>(value)); }
   static Enum read(std::string_view text, const Description& description) {
     const auto found = std::ranges::find(names, normal_name(text));

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -32,8 +32,8 @@ void warn_of_unused_columns(const TableReader& table) {
     suspect = suspect || closest(name, known);
   }
   if (unused.empty() || !suspect) return;
-  warn(fmt::format("{}: columns not used: {}; those of a hit are {}", table.path().string(), fmt::join(unused, ", "),
-                   fmt::join(known, ", ")));
+  warn(
+      fmt::format("{}: columns not used: {}; those of a hit are {}", table.path().string(), join(unused), join(known)));
 }
 
 /// Lines are not kept for the sake of one message, so the file is read again.

@@ -49,16 +49,25 @@ std::string as_text(const toml::node& node) {
   return "[" + items + "]";
 }
 
+void check_version(std::string_view text) {
+  if (int version = 0; parse_plain(trim(text), version) && version == settings_format_version) return;
+  throw std::invalid_argument(fmt::format("unknown format_version; this Trellis reads {}", settings_format_version));
+}
+
 class SettingsReader {
  public:
   SettingsReader(std::filesystem::path file, RunSettings& settings) : file_{std::move(file)}, settings_{&settings} {}
 
   void read_table(const std::string& prefix, const toml::table& table) {
-    for (const auto& [name, node] : table) {
+    // In the order of the file: its version comes first, and so does the first fault.
+    std::vector<std::pair<std::string, const toml::node*>> entries;
+    for (const auto& [name, node] : table) entries.emplace_back(prefix + normal_name(name.str()), &node);
+    std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.second->source().begin.line; });
+    for (const auto& [key, node] : entries) {
       try {
-        read_node(prefix + normal_name(name.str()), node);
+        read_node(key, *node);
       } catch (const std::invalid_argument& error) {
-        throw InputError{file_, node.source().begin.line, error.what()};
+        throw InputError{file_, node->source().begin.line, error.what()};
       }
     }
   }
@@ -67,7 +76,7 @@ class SettingsReader {
   void read_node(const std::string& key, const toml::node& node) {
     if (node.is_table()) return read_table(key + ".", *node.as_table());
     if (!seen_.insert(key).second) throw std::invalid_argument("setting " + excerpt(key) + " is given twice");
-    if (key == "format_version") return;
+    if (key == "format_version") return check_version(as_text(node));
     if (key != "passes" || !node.is_array_of_tables()) return assign(*settings_, key, as_text(node));
 
     const toml::array& passes = *node.as_array();
@@ -94,13 +103,7 @@ std::string format_setting(const Setting& setting) {
 }  // namespace
 
 void read_settings(const std::filesystem::path& file, RunSettings& settings) {
-  const toml::table table = parse_toml(file);
-  if (const toml::node* version = table.get("format_version");
-      version != nullptr && version->value<int>() != settings_format_version) {
-    throw InputError{file, version->source().begin.line,
-                     fmt::format("unknown format_version; this Trellis reads version {}", settings_format_version)};
-  }
-  SettingsReader{file, settings}.read_table("", table);
+  SettingsReader{file, settings}.read_table("", parse_toml(file));
 }
 
 std::string format_settings(RunSettings settings) {

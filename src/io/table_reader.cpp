@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <io/limits.hpp>
@@ -75,7 +75,7 @@ void TableReader::read_header(const std::vector<std::string_view>& required) {
   }
   if (line() == 0) throw InputError{path(), "the file is empty"};
   const char* cause = fewest_missing == required ? "found no header; it needs the columns" : "missing column";
-  throw InputError{path(), best_line, fmt::format("{} '{}'", cause, fmt::join(fewest_missing, "', '"))};
+  throw InputError{path(), best_line, fmt::format("{} '{}'", cause, join(fewest_missing, "', '"))};
 }
 
 std::optional<Column> TableReader::find_column(std::string_view name) const {

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -14,9 +18,35 @@ std::string_view trim(std::string_view text);
 /// A name as we spell it: trimmed, in lower case, and with underscores for spaces and hyphens.
 std::string normal_name(std::string_view name);
 
+/// The quickest way, for a float of up to seven digits. They and the power of ten are exact, and so is the rounding.
+inline bool parse_short_decimal(std::string_view text, float& number) {
+  constexpr std::size_t longest = 9;  // cannot overflow the digits
+  constexpr std::uint32_t largest_exact = 1U << std::numeric_limits<float>::digits;
+  static constexpr std::array<float, longest> scales{1, 1e1F, 1e2F, 1e3F, 1e4F, 1e5F, 1e6F, 1e7F, 1e8F};
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(static_cast<std::size_t>(negative));
+  if (text.empty() || text.size() > longest) return false;
+
+  std::uint32_t digits = 0;
+  const auto take_digits = [&] {
+    for (; !text.empty() && text.front() >= '0' && text.front() <= '9'; text.remove_prefix(1)) {
+      digits = 10 * digits + (text.front() - '0');
+    }
+  };
+  take_digits();
+  if (text.size() > 1 && text.front() == '.') text.remove_prefix(1);
+  const float scale = scales[std::min(text.size(), longest - 1)];
+  take_digits();
+  number = std::copysign(static_cast<float>(digits) / scale, 0.5F - static_cast<float>(negative));  // no branch
+  return text.empty() && digits <= largest_exact;
+}
+
 /// The quick way, for a finite number as a program writes it.
 template <class Number>
 bool parse_plain(std::string_view text, Number& number) {
+  if constexpr (std::is_same_v<Number, float>) {
+    if (parse_short_decimal(text, number)) return true;
+  }
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, number);
   return error == std::errc{} && stop == end && std::isfinite(number);

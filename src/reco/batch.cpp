@@ -69,10 +69,10 @@ class Batch {
       }
     } catch (const std::bad_alloc&) {
       fail(job.sample.string() + ": out of memory; --max-memory splits the work");
-    } catch (const std::logic_error& error) {  // the library's, which names no file
-      fail(job.sample.string() + ": " + error.what());
-    } catch (const std::exception& error) {
+    } catch (const io::FileError& error) {
       fail(error.what());
+    } catch (const std::exception& error) {
+      fail(job.sample.string() + ": " + error.what());
     }
     std::fflush(stdout);
   }

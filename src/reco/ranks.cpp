@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <numeric>
 #include <reco/ranks.hpp>
 
@@ -11,13 +13,20 @@ namespace trellis::reco {
 #ifdef TRELLIS_WITH_MPI
 
 Ranks::Ranks() {
+  // Without a launcher, MPI would start a daemon, and fail where it cannot.
+  constexpr std::array launcher_variables{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "SLURM_STEP_ID"};
+  if (std::ranges::none_of(launcher_variables, [](const char* name) { return std::getenv(name) != nullptr; })) return;
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &count_);
 }
 
-Ranks::~Ranks() { MPI_Finalize(); }
+Ranks::~Ranks() {
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started != 0) MPI_Finalize();
+}
 
 int Ranks::sum(int number) const {
   if (count_ > 1) MPI_Allreduce(MPI_IN_PLACE, &number, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);

@@ -116,7 +116,7 @@ TEST_CASE_METHOD(Workspace, "A bad sample stops no other, and --resume does only
 
 TEST_CASE_METHOD(Workspace, "Frames that do not fit in memory are named, with status 3") {
   simulate("dense", "--detector its2 --noise 3000");
-  const Outcome outcome = run_trellis(*this, "reco dense -o result --max-memory 100K");
+  const Outcome outcome = run_trellis(*this, "reco dense -o result --max-memory 2M");
   CHECK(outcome.status == 3);
   CHECK_THAT(outcome.errors, Contains("was skipped"));
   CHECK(!summary().at("skipped_frames").empty());
@@ -150,10 +150,11 @@ TEST_CASE_METHOD(Workspace, "Triggers and given vertices reach the tracker") {
   CHECK(count("vertices", "triggered") == 1);
   CHECK(count("masked_hits", "triggered") > count("hits") / 2);
 
-  write("given.csv", "x,y,z,t\n0,0,77.25," + time);
-  succeed("reco sample -o given --set input.vertices=given.csv");
-  CHECK(count("seed_vertices", "given") == 1);
-  CHECK_THAT(contents(path() / "given/seed_vertices.csv"), Contains(",77.25,"));
+  write("wrong.csv", "x,y,z,t\n0,0,-300," + time);
+  succeed("reco sample -o right --set passes=1 --set input.vertices=vertices.csv");
+  succeed("reco sample -o wrong --set passes=1 --set input.vertices=wrong.csv");
+  CHECK(count("tracks", "right") > 50);
+  CHECK(tables("wrong") != tables("right"));
 }
 
 TEST_CASE_METHOD(Workspace, "The beam is found on request") {

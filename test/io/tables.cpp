@@ -46,6 +46,17 @@ TEST_CASE("A table reads the same however it was saved") {
   CHECK(parse_rows(text) == Rows{{3, 1.5F}, {100000, -0.25F}});
 }
 
+TEST_CASE("Short decimals round as the C library rounds them") {
+  int wrong = 0;
+  for (std::size_t digits = 1; digits < 99'999'999; digits += digits / 2000 + 1) {
+    std::string text = std::to_string(digits);
+    text.insert(digits % text.size(), ".").insert(0, digits % 3 == 0 ? "-" : "");
+    wrong += io::parse_number<float>(text) == std::strtof(text.c_str(), nullptr) ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+  for (const char* text : {".", "-", "-.", "1.2.3", "1-", "--1"}) CHECK_THROWS(io::parse_number<float>(text));
+}
+
 TEST_CASE("A fault in a table is named with its line") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"", "t.csv: the file is empty"},
