@@ -1,7 +1,7 @@
 find_package(Catch2 2.13 REQUIRED)
 
 set(TRELLIS_VALIDATION_DIR "$ENV{TRELLIS_VALIDATION_DIR}" CACHE PATH
-    "A folder of large validation samples; the tests that need it are left out without it")
+    "A folder of validation material; the tests that need it are skipped without it")
 
 # Catch's main takes half a minute to compile, so the packaged one is used where there is one.
 if(TARGET Catch2::Catch2WithMain)
