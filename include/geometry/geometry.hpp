@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <geometry/maps.hpp>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -61,6 +63,8 @@ struct Geometry {
   Beam beam{};
   std::vector<Passive> passives{};
   std::vector<Layer> layers{};
+  FieldMap field_map{};        ///< optional; `bz` then only sizes the search for roads
+  MaterialMap material_map{};  ///< optional; for MaterialMode::map
 };
 
 struct LayerCounts {
@@ -112,6 +116,30 @@ bool finite(Numbers... numbers) {
   }
 }
 
+[[gnu::cold]] inline void validate(const FieldMap& field, const MaterialMap& material) {
+  const auto is_sound = [](const Axis& axis) {
+    return finite(axis.low, axis.high) && axis.count >= 1 && axis.low < axis.high;
+  };
+  double nodes = 1;
+  for (const Axis& axis : field.axes) {
+    require(axis.count == 1 || is_sound(axis), "an axis of the field map needs nodes, and low < high");
+    nodes *= axis.count;
+  }
+  require(field.tesla.empty() || static_cast<double>(field.tesla.size()) == nodes,
+          "the field map needs one value for each node");
+  require(std::ranges::all_of(field.tesla, [](const auto& b) { return finite(b[0], b[1], b[2]); }),
+          "the field map has a value that is not finite");
+  if (material.cells.empty()) return;
+  require(is_sound(material.r) && is_sound(material.z), "an axis of the material map needs cells, and low < high");
+  require(std::ssize(material.cells) == std::int64_t{material.r.count} * material.z.count,
+          "the material map needs one value for each cell");
+  require(std::ranges::all_of(material.cells,
+                              [](const MaterialCell& c) {
+                                return finite(c.x0_per_mm, c.g_per_cm3) && c.x0_per_mm >= 0 && c.g_per_cm3 >= 0;
+                              }),
+          "the material map has a value that is negative or not finite");
+}
+
 }  // namespace detail
 
 /// Throws std::invalid_argument, naming the layer and the cause, if the numbers describe no detector.
@@ -132,6 +160,9 @@ bool finite(Numbers... numbers) {
                 passive.x_over_x0 >= 0 && passive.g_per_cm2 >= 0,
             name + " has a passive cylinder without a positive radius, or with negative material");
   }
+  detail::validate(geometry.field_map, geometry.material_map);
+  require(geometry.field_map.tesla.empty() || geometry.bz != 0,
+          name + " has a field map, and needs its central bz too");
   const auto place = [](const Layer& layer) {
     return std::pair{layer.kind == LayerKind::barrel ? 0 : layer.position > 0 ? 1 : 2, std::abs(layer.position)};
   };

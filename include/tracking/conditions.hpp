@@ -16,4 +16,10 @@ struct Conditions {
   std::optional<std::span<const Vertex>> vertices{};
 };
 
+/// A start for the follower.
+struct Seed {
+  TrackState state;  ///< anywhere along the track, with a covariance that covers its errors
+  TimeRange time;
+};
+
 }  // namespace trellis

@@ -84,7 +84,7 @@ void describe(ResolverSettings& resolver, Visit&& visit) {
 template <class Visit>
 void describe(FitSettings& fit, Visit&& visit) {
   const auto set = [&](auto& value, Description description) { visit(description, value); };
-  set(fit.material, {"material", "", "The material that scatters and slows tracks."});
+  set(fit.material, {"material", "", "The material that scatters and slows tracks. Only the fit reads a map."});
   set(fit.mass, {"mass", "GeV", "Mass hypothesis.", 1e-4, 100});
   set(fit.retry_heavier, {"retry_heavier", "", "Try a poor fit again as a kaon and as a proton."});
   set(fit.good_chi2, {"good_chi2", "per ndf", "A fit above this is poor.", 0.1, 1e6});

@@ -15,12 +15,12 @@ inline constexpr int max_road_layers = 8;
 
 /// Where a pass takes tracks to come from.
 enum class Pointing { vertices, luminous_region, peripheral_vertices };
-enum class MaterialMode { none, per_layer };
+enum class MaterialMode { none, per_layer, map };
 
 constexpr std::array<std::string_view, 3> names_of(Pointing /*unused*/) {
   return {"vertices", "luminous_region", "peripheral_vertices"};
 }
-constexpr std::array<std::string_view, 2> names_of(MaterialMode /*unused*/) { return {"none", "per_layer"}; }
+constexpr std::array<std::string_view, 3> names_of(MaterialMode /*unused*/) { return {"none", "per_layer", "map"}; }
 
 /// One sweep of the automaton, the follower and the resolver over the hits that earlier passes left.
 struct Pass {
@@ -89,7 +89,7 @@ struct FitSettings {
 };
 
 struct VertexSettings {
-  float min_significance = 4;
+  float min_significance = 2;
 };
 
 struct FrameSettings {
@@ -130,8 +130,23 @@ inline constexpr std::array<std::string_view, 4> preset_names{"online", "default
 inline Settings preset(std::string_view name) {
   Settings settings;
   if (name == "online") {
-    settings.passes.resize(2);
-  } else if (name == "thorough" || name == "cosmics") {
+    settings.passes = {Pass{.min_pt = 0.14F, .start_depth = 1, .min_score = 3}};
+  } else if (name == "thorough") {
+    settings.passes.push_back(Pass{.pointing = Pointing::luminous_region,
+                                   .min_pt = 0.1F,
+                                   .displacement = 15,
+                                   .start_depth = 1,
+                                   .road_layers = 4,
+                                   .max_partners = 100});
+  } else if (name == "cosmics") {
+    settings.passes = {Pass{.pointing = Pointing::luminous_region,
+                            .displacement = 1000,
+                            .seeding_depth = max_layers,
+                            .road_layers = 4,
+                            .min_cell_score = -100,
+                            .min_road_score = -100,
+                            .max_partners = 1000,
+                            .min_score = -100}};
   } else {
     detail::require(name == "default", "there is no preset '" + std::string{name} + "'");
   }

@@ -6,26 +6,22 @@
 #include <tracking/conditions.hpp>
 #include <tracking/hit.hpp>
 #include <tracking/pipeline/input.hpp>
+#include <tracking/pipeline/tasks.hpp>
 #include <tracking/result.hpp>
 #include <tracking/settings.hpp>
 
 namespace trellis {
 
-/// The default for a tracker's cut on doublets. Yours is a functor `KOKKOS_FUNCTION bool(int inner, int outer) const`
+/// The default cut on doublets. Yours is a functor `KOKKOS_FUNCTION bool(int inner, int outer) const`
 /// of the two hits' indices in the input.
 using AnyDoublet = detail::AnyDoublet;
 
-namespace detail {
-template <class Detector, class Space, class DoubletCut>
-using EngineFor =
-    Engine<Space, Detector::topology.most_layers_crossed(), (Detector::topology.disks_per_side > 0), DoubletCut>;
-}
-
 /// Turns hits into vertices and fitted tracks. It keeps its memory between calls, and serves one thread at a time.
 /// Kokkos must be initialised for as long as it lives.
-template <DetectorType Detector, class ExecutionSpace = Kokkos::DefaultExecutionSpace, class DoubletCut = AnyDoublet>
+template <DetectorType Detector, class ExecutionSpace = Kokkos::DefaultExecutionSpace>
 class Tracker {
   static_assert(Kokkos::is_execution_space<ExecutionSpace>::value, "Trellis: a Tracker needs a Kokkos execution space");
+  using Shape = detail::ShapeOf<Detector>;
   using Arena = detail::Arena<typename ExecutionSpace::memory_space>;
 
  public:
@@ -38,18 +34,26 @@ class Tracker {
       : blueprint_{detail::Blueprint::of<Detector>(geometry, settings)}, engine_{space, Arena{memory}} {}
 
   /// Reconstructs hits in any order, from any number of frames. The result is valid until the next call.
-  template <HitSource Hits>
+  template <HitSource Hits, std::predicate<int, int> DoubletCut = AnyDoublet>
   const Result& run(const ExecutionSpace& space, const Hits& hits, const Conditions& conditions = {},
                     const DoubletCut& cut = {}) {
-    return complete(open(space, hits, conditions), cut);
+    return complete(open(space, hits, conditions), detail::Reconstruct<Shape, DoubletCut>{cut});
   }
 
   /// Runs the seeding vertexer alone, and fills only Result::seed_vertices and the counters.
   template <HitSource Hits>
   const Result& find_seed_vertices(const ExecutionSpace& space, const Hits& hits, const Conditions& conditions = {}) {
-    auto job = open(space, hits, conditions);
-    job.vertices_only = true;
-    return complete(job, {});
+    return complete(open(space, hits, conditions), detail::FindSeedVertices{});
+  }
+
+  /// Follows the caller's seeds in place of the automaton's roads, then resolves and fits as `run` does. The limits on
+  /// holes, length and score are those of the first pass. Track::seed says where each track came from.
+  template <HitSource Hits>
+  const Result& follow(const ExecutionSpace& space, const Hits& hits, std::span<const Seed> seeds,
+                       const Conditions& conditions = {}) {
+    detail::require(!settings().passes.empty(), "following seeds needs a pass to take its limits from");
+    detail::validate(seeds);
+    return complete(open(space, hits, conditions), detail::FollowSeeds<Shape>{seeds});
   }
 
   [[nodiscard]] const Geometry& geometry() const { return blueprint_.geometry; }
@@ -62,12 +66,12 @@ class Tracker {
     return detail::open_job(engine_, blueprint_, hits, conditions, timeline_, result_);
   }
 
-  template <class Job>
-  const Result& complete(const Job& job, const DoubletCut& cut) {
+  template <class Job, class Task>
+  const Result& complete(const Job& job, const Task& task) {
     const std::int64_t batch_hits = detail::batch_hits(engine_.executor.space);
     for (std::span<const detail::Block> blocks = timeline_.blocks; !blocks.empty();) {
       const auto batch = detail::first_batch(blocks, batch_hits);
-      engine_.run(job, batch, cut, result_);
+      engine_.run(job, batch, task, result_);
       blocks = blocks.subspan(batch.size());
     }
     engine_.executor.arena.reset();
@@ -75,7 +79,7 @@ class Tracker {
   }
 
   detail::Blueprint blueprint_;
-  detail::EngineFor<Detector, ExecutionSpace, DoubletCut> engine_;
+  detail::Engine<ExecutionSpace> engine_;
   detail::Timeline timeline_;
   Result result_;
 };

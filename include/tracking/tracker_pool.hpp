@@ -14,7 +14,8 @@ namespace trellis {
 /// This gives threads to a Serial Kokkos, and streams to a GPU. The result does not depend on their number.
 template <DetectorType Detector, class ExecutionSpace = Kokkos::DefaultExecutionSpace>
 class TrackerPool {
-  using Engine = detail::EngineFor<Detector, ExecutionSpace, AnyDoublet>;
+  using Engine = detail::Engine<ExecutionSpace>;
+  using Task = detail::Reconstruct<detail::ShapeOf<Detector>, AnyDoublet>;
   using Arena = detail::Arena<typename ExecutionSpace::memory_space>;
 
  public:
@@ -67,7 +68,7 @@ class TrackerPool {
     const auto job = detail::open_job(engines_[0], blueprint_, hits, conditions, timeline_, result_);
     plan_batches();
     if (engines_.size() == 1) {
-      for (const auto& batch : batches_) engines_[0].run(job, batch, {}, result_);
+      for (const auto& batch : batches_) engines_[0].run(job, batch, Task{}, result_);
     } else {
       run_in_parallel(job);
     }
@@ -98,7 +99,7 @@ class TrackerPool {
       if (&engine != engines_.data()) engine.prepare(blueprint_);
       for (std::size_t place = next++; place < queue.size(); place = next++) {
         parts_[queue[place]].clear();
-        engine.run(job, batches_[queue[place]], {}, parts_[queue[place]]);
+        engine.run(job, batches_[queue[place]], Task{}, parts_[queue[place]]);
       }
     };
     std::vector<std::future<void>> workers;

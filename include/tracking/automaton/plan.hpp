@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <geometry/topology.hpp>
 #include <span>
+#include <tracking/detail/executor.hpp>
 #include <tracking/propagation/survey.hpp>
 #include <vector>
 

@@ -14,6 +14,9 @@
 #endif
 #endif
 
+/// For code that is large or seldom run, which would cost its callers registers and compile time.
+#define TRELLIS_OUT_OF_LINE __attribute__((noinline)) KOKKOS_FUNCTION
+
 /// Physics is written once, over a type `Real`: a float on a GPU, several floats side by side on a CPU.
 /// This is the only header with code for particular processors; the float overloads are its portable twin.
 namespace trellis::detail {

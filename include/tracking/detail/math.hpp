@@ -64,6 +64,18 @@ KOKKOS_FORCEINLINE_FUNCTION Real sin_ratio(Real x) {
   return 1.F + x2 * (-0.166666595F + x2 * (0.00833306624F + x2 * (2.60577951e-06F * x2 - 0.000198096023F)));
 }
 
+struct SineCosine {
+  float sine, cosine;
+
+  KOKKOS_FUNCTION explicit SineCosine(float angle) {
+    const float reduced = angle - 2 * pi * ::rintf(angle * (0.5F / pi));
+    const float complement = pi / 2 - abs(reduced);
+    const float folded = with_sign_of(reduced, min(abs(reduced), pi - abs(reduced)));
+    sine = folded * sin_ratio(folded);
+    cosine = complement * sin_ratio(complement);
+  }
+};
+
 /// The angle of (x, y), in [-pi, pi].
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real azimuth_of(Real x, Real y) {

@@ -2,7 +2,8 @@
 
 #include <tracking/fit/itinerary.hpp>
 #include <tracking/follower/candidate.hpp>
-#include <tracking/propagation/kalman.hpp>
+#include <tracking/propagation/propagate.hpp>
+#include <tracking/propagation/track_state.hpp>
 
 /// The Kalman fit: outward for the state at the outermost hit, then afresh inward for the state at the beam.
 namespace trellis::detail {
@@ -34,7 +35,7 @@ KOKKOS_FUNCTION Real is_positive_definite(Matrix5<Real> matrix) {
 /// Fits width<Real> candidates at a time.
 template <class Real, int Layers>
 struct Fitter {
-  using Route = Itinerary<Real, Candidate<Layers>::capacity + max_passives>;
+  using Route = Itinerary<Real, Candidate<Layers>::capacity + std::max(2 * Layers, max_passives)>;
 
   Layout layout;
   Sites sites;
@@ -69,12 +70,10 @@ struct Fitter {
     sweep(route, +1, outer);
     inner.helix = outer.helix;
     const Real chi2 = sweep(route, -1, inner);
-    inner.move(inner.helix.step_to_point(layout.bend * inner.helix.q_over_pt, 0.F, 0.F), layout.bend);
+    propagate_to(layout, inner, Real{0.F}, Real{0.F});
 
     const Real d0 = inner.helix.left(inner.helix.x, inner.helix.y);
     const Real stable = is_positive_definite(inner.covariance) * is_positive_definite(outer.covariance);
-    const Real inner_phi = azimuth_of(inner.helix.cos_phi, inner.helix.sin_phi);
-    const Real outer_phi = azimuth_of(outer.helix.cos_phi, outer.helix.sin_phi);
     for (int track = 0; track < min(width<Real>, count() - group * width<Real>); ++track) {
       const int index = index_of(track);
       const int ndf = 2 * candidates(index).size - (layout.bend == 0 ? 4 : 5);
@@ -83,8 +82,9 @@ struct Fitter {
       // A heavier particle excuses any kink, but a slow one would have stopped on the way.
       const bool arrives = abs(lane(outer.helix.q_over_pt, track)) < slowdown * abs(lane(inner.helix.q_over_pt, track));
       if (retry_limit > 0 && !(sound && arrives && lane(chi2, track) < retry_limit * static_cast<float>(ndf))) continue;
-      store(inner, inner_phi, track, fit.at_beam);
-      store(outer, outer_phi, track, fit.outermost);
+      fit.at_beam = track_state_of(inner, track, layout.beam);
+      fit.outermost = track_state_of(outer, track, layout.beam);
+      if (layout.bend == 0) fit.at_beam.q_over_pt = fit.outermost.q_over_pt = layout.least_inverse_pt;
       fit.d0 = lane(d0, track);
       fit.chi2 = lane(chi2, track);
       fit.mass = mass;
@@ -108,7 +108,7 @@ struct Fitter {
     }
     const Point<float>& between = sites(candidate.sites[middle]).position();
     const float curvature = layout.bend == 0 ? 0 : curvature_through(from, between, to);
-    const Helix<float> seed = helix_through(from, between, +1, curvature, layout.q_over_pt(curvature));
+    const Helix<float> seed = layout.seed(from, between, +1, curvature);
     route.enter(track, layout, sites, candidate.sites, candidate.size, candidate.layers,
                 from.z - seed.tan_lambda * seed.along(from.x, from.y));
 
@@ -130,42 +130,32 @@ struct Fitter {
     set_lane(state.covariance(inverse_pt, inverse_pt), track, prior.inverse_pt);
   }
 
+  struct Unobserved {
+    KOKKOS_FUNCTION void operator()(int /*stop*/, const KalmanState<Real>& /*predicted*/,
+                                    const MaterialEffect<Real>& /*there*/) const {}
+  };
+
   /// Filters all stops in one direction and returns the chi2.
-  KOKKOS_FUNCTION Real sweep(const Route& route, int direction, KalmanState<Real>& result) const {
+  template <class Observer = Unobserved>
+  TRELLIS_OUT_OF_LINE Real sweep(const Route& route, int direction, KalmanState<Real>& result,
+                                 Observer observe = {}) const {
     KalmanState<Real> state = result;
     // Material acts on the momentum that the sweep starts with: the filter's own is wild for its first hits.
-    Real reference = state.helix.q_over_pt;
+    Real inverse_p2 = square(state.helix.q_over_pt) / state.helix.secant2();
     Real chi2 = 0.F;
     for (int i = 0; i < route.size; ++i) {
-      const Stop<Real>& stop = route.stops[direction > 0 ? i : route.size - 1 - i];
+      const int index = direction > 0 ? i : route.size - 1 - i;
+      const Stop<Real>& stop = route.stops[index];
       const Point<Real>& to = stop.place.position;
-      state.move(state.helix.step_to_point(layout.bend * state.helix.q_over_pt, to.x, to.y), layout.bend);
-      const Real path = stop.place.path_factor(state.helix);
-      const Real inverse_p2 = square(reference) / state.helix.secant2();
-      const Real beta2 = 1.F / (1.F + square(mass) * inverse_p2);
-      const MaterialEffect<Real> effect =
-          material_effect(beta2 * highland_thickness(path * stop.x_over_x0 / beta2), path * stop.g_per_cm2, inverse_p2,
-                          mass, static_cast<float>(direction));
+      propagate_to(layout, state, to.x, to.y);
+      const MaterialEffect<Real> effect = stop.effect_on(state.helix, inverse_p2, mass, direction);
+      observe(index, state, effect);
       chi2 += state.update({state.helix, stop.place}, stop.weight);
       state.cross(effect);
-      reference *= effect.inverse_p_factor;
+      inverse_p2 *= square(effect.inverse_p_factor);
     }
     result = state;
     return chi2;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void store(const KalmanState<Real>& state, const Real& phi, int track,
-                                         TrackState& to) const {
-    const Helix<Real>& helix = state.helix;
-    to.x = lane(helix.x, track) + layout.beam.x;
-    to.y = lane(helix.y, track) + layout.beam.y;
-    to.z = lane(helix.z, track);
-    to.phi = lane(phi, track);
-    to.tan_lambda = lane(helix.tan_lambda, track);
-    to.q_over_pt = layout.bend == 0 ? layout.least_inverse_pt : nonzero(lane(helix.q_over_pt, track));
-    for (int i = 0; i < 5; ++i) {
-      for (int j = 0; j <= i; ++j) to.covariance[triangle_index(i, j)] = lane(state.covariance(i, j), track);
-    }
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/grid/sites.hpp>
+#include <tracking/propagation/material.hpp>
 
 /// The stops of a fit: a track's hits, and the surfaces that it crosses without one.
 namespace trellis::detail {
@@ -10,6 +11,14 @@ struct Stop {
   Measurement<Real> place;
   Real weight;  ///< 1 at a hit, 0 where there is only material
   Real x_over_x0, g_per_cm2;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION MaterialEffect<Real> effect_on(const Helix<Real>& helix, Real inverse_p2,
+                                                                           float mass, int direction) const {
+    const Real path = place.path_factor(helix);
+    const Real beta2 = 1.F / (1.F + square(mass) * inverse_p2);
+    return material_effect(beta2 * highland_thickness(path * x_over_x0 / beta2), path * g_per_cm2, inverse_p2, mass,
+                           static_cast<float>(direction));
+  }
 };
 
 /// Calls `visit(surface, point)` for the surfaces between two points, in order, layers in `skipped` aside. The straight
@@ -46,6 +55,38 @@ KOKKOS_FUNCTION void for_each_surface_between(const Layout& layout, const Point<
   offer_disks_before(1);
 }
 
+/// Calls `visit(stop)` for the material between two points, the second further out.
+template <class Visit>
+TRELLIS_OUT_OF_LINE void for_each_stop_between(const Layout& layout, const Point<float>& from, const Point<float>& to,
+                                               LayerMask skipped, Visit visit) {
+  const Beam& beam = layout.beam;
+  if (!layout.material.is_mapped()) {
+    return for_each_surface_between(layout, from, to, skipped, [&](const Surface& surface, const Point<float>& at) {
+      const Measurement<float> plane = surface.disk
+                                           ? Measurement<float>{at, {1, 0, 0}, {0, 1, 0}}
+                                           : Measurement<float>{at, {-at.y - beam.y, at.x + beam.x, 0}, {0, 0, 1}};
+      visit(Stop<float>{plane, 0, surface.x_over_x0, surface.g_per_cm2});
+    });
+  }
+  // Two thin scatterers, facing the track, act like any spread of material.
+  const MaterialSum sum =
+      layout.material.between({from.x + beam.x, from.y + beam.y, from.z}, {to.x + beam.x, to.y + beam.y, to.z});
+  if (sum.x_over_x0 == 0) return;
+  const float near = max(sum.centre - sum.spread, 0.F),
+              far = min(sum.centre + square(sum.spread) / max(sum.centre - near, float{tiny}), 1.F);
+  const float far_share = far > near ? (sum.centre - near) / (far - near) : 0;
+  const Point<float> d{to.x - from.x, to.y - from.y, to.z - from.z};
+  const float per_length = 1 / sqrt(square(d.x) + square(d.y) + square(d.z));
+  const Point<float> e{d.x * per_length, d.y * per_length, d.z * per_length};
+  for (int side = 0; side < 2; ++side) {
+    const float part = side == 0 ? near : far, share = side == 0 ? 1 - far_share : far_share;
+    const Measurement<float> plane{{from.x + part * d.x, from.y + part * d.y, from.z + part * d.z},
+                                   {-e.y, e.x, 0},
+                                   {-e.x * e.z, -e.y * e.z, square(e.x) + square(e.y)}};
+    visit(Stop<float>{plane, 0, share * sum.x_over_x0, share * sum.g_per_cm2});
+  }
+}
+
 /// The stops of width<Real> tracks, side by side, from the beam outward.
 template <class Real, int Capacity>
 struct Itinerary {
@@ -62,18 +103,17 @@ struct Itinerary {
     for (int i = 0; i < count; ++i) {
       const Site& site = sites(hits[i]);
       const Surface& layer = layout.surfaces(site.layer);
-      if (layer.disk || last_rank < -1 || layer.rank > last_rank + 1) {
-        for_each_surface_between(
-            layout, from, site.position(), layers, [&](const Surface& surface, const Point<float>& at) {
-              const Point<float> around{-at.y - layout.beam.y, at.x + layout.beam.x, 0};
-              const Measurement<float> plane = surface.disk ? Measurement<float>{at, {1, 0, 0}, {0, 1, 0}}
-                                                            : Measurement<float>{at, around, {0, 0, 1}};
-              if (next + count - i < Capacity) set(track, next++, {plane, 0, surface.x_over_x0, surface.g_per_cm2});
-            });
+      const bool has_gap = layout.material.is_mapped() ? i == 0 || sites(hits[i - 1]).layer != site.layer
+                                                       : layer.disk || last_rank < -1 || layer.rank > last_rank + 1;
+      if (has_gap) {
+        for_each_stop_between(layout, from, site.position(), layers, [&](const Stop<float>& stop) {
+          if (next + count - i < Capacity) set(track, next++, stop);
+        });
       }
-      const float material = i + 1 < count ? 1 : 0;  // what lies behind the last hit changes nothing
+      const float material =
+          i + 1 < count && !layout.material.is_mapped() ? 1 : 0;  // what lies behind the last hit changes nothing
       set(track, next++, {site.measurement, 1, material * layer.x_over_x0, material * layer.g_per_cm2});
-      from = site.position();
+      if (has_gap || !layout.material.is_mapped()) from = site.position();
       last_rank = layer.disk ? -2 : layer.rank;
     }
     sizes[track] = next;

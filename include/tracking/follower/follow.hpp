@@ -8,12 +8,30 @@ namespace trellis::detail {
 
 inline float hole_cost_of(const FollowerSettings& settings) { return -std::log1p(-settings.hit_efficiency); }
 
+/// Log odds against a particle that decays or interacts at a given layer, and against one that starts there.
+inline constexpr float end_cost = 3, birth_cost = 4;
+
+/// Empties a candidate that the pass does not accept; gives any other its layers and its hits in overlaps.
+template <class Real, int Layers>
+KOKKOS_FUNCTION void complete(const Scene& scene, const FollowerSettings& settings, LayerMask seed_layers,
+                              Candidate<Layers>& candidate) {
+  const int extra = candidate.size - scene.plan.cuts.min_layers;
+  const Array<float>& min_pt = scene.plan.min_pt_by_length;
+  if (extra < 0 || !(candidate.score >= scene.plan.cuts.min_score) ||
+      (extra < size_of(min_pt) && abs(candidate.q_over_pt) * min_pt(extra) > 1)) {
+    candidate.size = 0;
+    return;
+  }
+  candidate.layers = 0;
+  for (int i = 0; i < candidate.size; ++i) candidate.layers |= layer_bit(scene.sites(candidate.sites[i]).layer);
+  candidate.added_layers = candidate.layers & ~seed_layers;
+  candidate.shares_hits = candidate.lost = false;
+  if (settings.overlaps) add_twins<Real>(scene, candidate);
+}
+
 /// Makes a candidate of a road: inward from it, then outward.
 template <class Real, int Layers, bool Disks>
 struct RoadFollower {
-  /// Log odds against a particle that decays or interacts at a given layer, and against one that starts there.
-  static constexpr float end_cost = 3, birth_cost = 4;
-
   Scene scene;
   FollowerSettings settings;
   float hole_cost;
@@ -44,14 +62,10 @@ struct RoadFollower {
     candidate.q_over_pt = inner.inverse_pt;
     if (settings.outward && (has_layers_beyond(sites[0]) || road.has_holes))
       follow_outward(inner, road.size, candidate);
-    if (!is_acceptable(candidate)) return void(candidate.size = 0);
-    candidate.layers = 0;
-    for (int i = 0; i < candidate.size; ++i) candidate.layers |= layer_bit(scene.sites(candidate.sites[i]).layer);
-    candidate.added_layers = candidate.layers & ~seed_layers;
-    candidate.seed = -1;
+    if (cuts.displacement > 0 && may_be_looper(candidate)) return void(candidate.size = 0);
     candidate.pass = static_cast<std::int16_t>(pass);
-    candidate.shares_hits = candidate.lost = false;
-    if (settings.overlaps) add_twins<Real>(scene, candidate);
+    candidate.seed = -1;
+    complete<Real>(scene, settings, seed_layers, candidate);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool has_layers_beyond(int site) const {
@@ -116,16 +130,11 @@ struct RoadFollower {
     if (layout.barrels == 0 || abs(curvature) * layout.surfaces(layout.barrels - 1).position < 2) return false;
     const Helix<float> helix = helix_through(scene.sites(candidate.sites[0]).position(),
                                              scene.sites(candidate.sites[1]).position(), 1, curvature, 0);
-    return 2 * pi * abs(helix.tan_lambda) < 2 * luminous_sigmas * layout.beam.sigma_z * abs(curvature);
-  }
-
-  [[nodiscard]] KOKKOS_FUNCTION bool is_acceptable(const Candidate<Layers>& candidate) const {
-    const PassCuts& cuts = scene.plan.cuts;
-    const int extra = candidate.size - cuts.min_layers;
-    if (extra < 0 || !(candidate.score >= cuts.min_score)) return false;
-    if (cuts.displacement > 0 && may_be_looper(candidate)) return false;
-    const Array<float>& min_pt = scene.plan.min_pt_by_length;
-    return extra >= size_of(min_pt) || abs(candidate.q_over_pt) * min_pt(extra) <= 1;
+    constexpr float nearest = 1;  // mm: a later turn misses the beam line, having lost energy and scattered
+    Helix<float> at_beam = helix;
+    at_beam.move(helix.step_to_point(curvature, 0, 0));
+    return abs(at_beam.left(at_beam.x, at_beam.y)) > nearest &&
+           2 * pi * abs(helix.tan_lambda) < 2 * luminous_sigmas * layout.beam.sigma_z * abs(curvature);
   }
 };
 

@@ -11,7 +11,11 @@ KOKKOS_FORCEINLINE_FUNCTION void aim_at_origin(const Scene& scene, Span origins,
                                                float upstream_variance, Expectation& expected) {
   constexpr float gate = 25;  // chi2 beyond which a vertex is not this track's
   const Helix<float>& helix = state.helix;
-  const Step<float> step = helix.step_to_point(scene.layout.bend * helix.q_over_pt, 0, 0);
+  // In a mapped field, one helix with the field of a third of the way in ends at about the right place.
+  constexpr float part = 2.F / 3;
+  const float bend = scene.layout.bend_at(
+      Helix<float>{part * helix.x, part * helix.y, part * helix.z, helix.cos_phi, helix.sin_phi, helix.tan_lambda, 0});
+  const Step<float> step = helix.step_to_point(bend * helix.q_over_pt, 0, 0);
   Helix<float> there = helix;
   there.move(step);
   const float blur = upstream_variance * square(step.arc) * helix.secant2() + square(scene.plan.cuts.displacement);
@@ -43,7 +47,7 @@ KOKKOS_FORCEINLINE_FUNCTION void aim_at_origin(const Scene& scene, Span origins,
     const float variance = max(spread / total - square(mean), 0.F) + square(helix.tan_lambda) * transverse_variance;
     expected.height.given(mean - helix.tan_lambda * there.along(x, y), z0_variance + variance, with_height, with_dip);
   }
-  const Eigen::Vector3f of_offset = HelixJacobian<float>{step, scene.layout.bend}.of_across;
+  const Eigen::Vector3f of_offset = HelixJacobian<float>{step, bend}.of_across;
   const Eigen::Vector3f with = state.times(of_offset);
   expected.across.given(there.left(x - there.x, y - there.y), of_offset.dot(with) + blur + transverse_variance, with[0],
                         with[1]);

@@ -42,7 +42,7 @@ struct Navigator {
       if (direction < 0) --rank;
     }
     const int innermost = direction < 0 && !Disks ? layout.surfaces(0).rank : 0;  // no hits lie further in
-    const float curvature = layout.bend * helix.q_over_pt;
+    const float curvature = layout.bend_at(helix) * helix.q_over_pt;
     for (; innermost <= rank && rank < count; rank += direction) {
       const int index = layout.cylinders(rank);
       const Surface& surface = layout.surfaces(index);
@@ -59,7 +59,7 @@ struct Navigator {
 
   KOKKOS_FUNCTION void consider_disks(Crossing& nearest) const {
     const Span disks = layout.disks(helix.tan_lambda > 0);
-    const float curvature = layout.bend * helix.q_over_pt;
+    const float curvature = layout.bend_at(helix) * helix.q_over_pt;
     const float ahead = with_sign_of(helix.tan_lambda, static_cast<float>(direction));
     for (int index = direction > 0 ? disks.begin : disks.end - 1; disks.contains(index); index += direction) {
       const Surface& disk = layout.surfaces(index);

@@ -26,6 +26,29 @@ struct SplitState {
     helix.move(step);
   }
 
+  TRELLIS_OUT_OF_LINE void drift(const FieldGrid& field, float arc) {
+    Matrix5<float> covariance = Matrix5<float>::Zero();
+    for_each_element(
+        [&](float element, int row, int column) { covariance(row, column) = covariance(column, row) = element; });
+    take(transformed(covariance, RungeKutta<float>::drift(field, helix, arc)));
+  }
+
+  /// Takes the two blocks of a full covariance.
+  KOKKOS_FUNCTION void take(const Matrix5<float>& covariance) {
+    for_each_element([&](float& element, int row, int column) { element = covariance(row, column); });
+  }
+
+  /// Calls `visit(element, row, column)`, with the place of each element in a full covariance.
+  template <class Visit>
+  KOKKOS_FUNCTION void for_each_element(Visit visit) {
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j <= i; ++j) {
+        visit(bending(i, j), 2 * i, 2 * j);
+        if (i < 2) visit(rising(i, j), 2 * i + 1, 2 * j + 1);
+      }
+    }
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void cross(const MaterialEffect<float>& effect) {
     const ProcessNoise<float> noise{helix, effect};
     bending(1, 1) += noise.azimuth;

@@ -2,6 +2,7 @@
 
 #include <tracking/follower/hit_search.hpp>
 #include <tracking/follower/navigation.hpp>
+#include <tracking/propagation/propagate.hpp>
 
 /// The combinatorial Kalman filter, in one direction.
 namespace trellis::detail {
@@ -48,9 +49,8 @@ struct Walk {
     const Surface& layer = layout.surfaces(first.layer);
     Branch<Layers> branch;
     SplitState& state = branch.state;
-    state.helix =
-        helix_through(first.position(), to, static_cast<float>(direction), curvature, layout.q_over_pt(curvature));
-    branch.trail.inverse_pt = layout.inverse_pt(curvature);
+    state.helix = layout.seed(first.position(), to, static_cast<float>(direction), curvature);
+    branch.trail.inverse_pt = layout.inverse_pt(layout.bend * state.helix.q_over_pt);
     const float lever = sqrt(square(to.x - state.helix.x) + square(to.y - state.helix.y) + 1);
     const float power = scattering_power(square(branch.trail.inverse_pt) / state.helix.secant2(), layout.mass);
     const Prior prior{state.helix, layout.bend, lever, layer.hit_variance(), power * layer.upstream};
@@ -76,7 +76,7 @@ struct Walk {
   }
 
   /// Follows a branch and its offspring to the end, and returns the best trail; its score is -huge if none is allowed.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Trail<Layers> explore(const Branch<Layers>& root) const {
+  [[nodiscard]] TRELLIS_OUT_OF_LINE Trail<Layers> explore(const Branch<Layers>& root) const {
     constexpr float hopeless = 7;             // log odds behind the leader
     Branch<Layers> pools[2][max_hypotheses];  // NOLINT(modernize-avoid-c-arrays)
     pools[0][0] = root;
@@ -133,8 +133,7 @@ struct Walk {
   KOKKOS_FUNCTION void filter(Branch<Layers>& branch, int site) const {
     const Measurement<float>& hit = scene.sites(site).measurement;
     SplitState& state = branch.state;
-    state.move(state.helix.step_to_point(scene.layout.bend * state.helix.q_over_pt, hit.position.x, hit.position.y),
-               scene.layout.bend);
+    propagate_to(scene.layout, state, hit.position.x, hit.position.y);
     branch.chi2 += state.update({state.helix, hit});
     branch.freedom += 2;
     record(branch, site);
@@ -158,7 +157,11 @@ struct Walk {
 
   /// Moves onto a surface; returns false, having crossed it, if it can have no hit.
   KOKKOS_FORCEINLINE_FUNCTION bool arrive(Branch<Layers>& branch, const Crossing& crossing) const {
-    branch.state.move(crossing.step, scene.layout.bend);
+    propagate(scene.layout, branch.state, [&](const Helix<float>& helix, float curvature) {
+      if (!scene.layout.field.is_mapped()) return crossing.step;
+      const float half = scene.layout.half_to(scene.layout.surfaces(crossing.surface), helix, curvature);
+      return Step<float>{curvature, half == huge ? 0 : half};
+    });
     branch.surface = crossing.surface;
     const bool is_layer = crossing.surface < scene.layout.layers;
     if (is_layer) branch.visited |= layer_bit(crossing.surface);
@@ -193,7 +196,7 @@ struct Walk {
         });
   }
 
-  KOKKOS_FUNCTION void cross_until(Branch<Layers>& branch, const Site& target, bool fills) const {
+  TRELLIS_OUT_OF_LINE void cross_until(Branch<Layers>& branch, const Site& target, bool fills) const {
     for (;;) {
       const Crossing crossing = next_crossing(branch);
       if (crossing.surface < 0 || crossing.surface == target.layer) return;
@@ -219,7 +222,7 @@ struct Walk {
 
   KOKKOS_FORCEINLINE_FUNCTION void finish(const Branch<Layers>& branch, float cost, Trail<Layers>& best) const {
     // Where a displaced track was born, a lone hit is as likely its parent's or a sibling's.
-    if (branch.trail.score - cost <= best.score || (direction < 0 && stop_cost < huge && branch.streak == 1)) return;
+    if (branch.trail.score - cost <= best.score || (aims && stop_cost < huge && branch.streak == 1)) return;
     best = branch.trail;
     best.score -= cost;
     best.inverse_pt = branch.state.helix.q_over_pt;

@@ -38,18 +38,6 @@ KOKKOS_FORCEINLINE_FUNCTION float turn_of(float x, float y) {
   return clamp(azimuth_of(x, y) * (0.5F / pi) + 0.5F, 0, almost_one);
 }
 
-struct SineCosine {
-  float sine, cosine;
-
-  KOKKOS_FUNCTION explicit SineCosine(float angle) {
-    const float reduced = angle - 2 * pi * ::rintf(angle * (0.5F / pi));
-    const float complement = pi / 2 - abs(reduced);
-    const float folded = with_sign_of(reduced, min(abs(reduced), pi - abs(reduced)));
-    sine = folded * sin_ratio(folded);
-    cosine = complement * sin_ratio(complement);
-  }
-};
-
 KOKKOS_INLINE_FUNCTION Measurement<float> measurement_of(const Hit& hit, const Surface& layer, const Beam& beam) {
   const auto error = [&](float own, float typical) {
     const float sigma = max(own > 0 ? own : typical, float{finest_resolution});

@@ -44,6 +44,26 @@ int accept(Executor<Space>& executor, const Array<Candidate<Layers>>& candidates
   return size_of(kept);
 }
 
+/// A seed that lost only hits that the follower added gets a second try among those that are left.
+template <class Space, class Follower, int Layers>
+void follow_and_resolve(Executor<Space>& executor, Follower follower, int count, const ResolverSettings& settings,
+                        Accepted<Layers>& accepted, Stopwatch<Space>& watch) {
+  const int pass = follower.pass;
+  for (int attempt = 0; attempt < 2 && count > 0; ++attempt) {
+    follower.candidates = executor.template array<Candidate<Layers>>(count);
+    executor.for_each("trellis::follow", count, follower);
+    watch.lap(Stage::follow, pass, 0);
+    const Array<Verdict> verdicts = resolve(executor, follower.candidates, follower.scene.sites, settings);
+    const int kept = accept(executor, follower.candidates, verdicts, settings.keep_losers, accepted);
+    follower.chosen =
+        indices_where(executor, "trellis::resolve::lost", count, HasVerdict{verdicts, Verdict::lost, Verdict::lost});
+    const int lost = size_of(follower.chosen), won = settings.keep_losers ? kept - lost : kept;
+    watch.lap(Stage::resolve, pass, won, lost);
+    watch.lap(Stage::follow, pass, won + lost, attempt == 0 ? count - won - lost : 0);
+    count = lost;
+  }
+}
+
 template <class Real, bool Disks, class Space, int Layers, class UserCut>
 void run_pass(Executor<Space>& executor, const Scene& scene, const Settings& settings, const UserCut& user_cut,
               int pass, Accepted<Layers>& accepted, Stopwatch<Space>& watch) {
@@ -55,21 +75,8 @@ void run_pass(Executor<Space>& executor, const Scene& scene, const Settings& set
   const Array<Road> roads = find_roads(executor, {scene, doublets, cells, evolve(executor, scene, cells), hole_cost});
   watch.lap(Stage::roads, pass, size_of(roads), size_of(cells.all) - size_of(roads));
 
-  // A road that lost only a hit that the follower added gets a second try among the hits that are left.
-  RoadFollower<Real, Layers, Disks> follower{scene, settings.follower, hole_cost, pass, roads, {}, {}};
-  for (int attempt = 0, count = size_of(roads); attempt < 2 && count > 0; ++attempt) {
-    follower.candidates = executor.template array<Candidate<Layers>>(count);
-    executor.for_each("trellis::follow", count, follower);
-    watch.lap(Stage::follow, pass, 0);
-    const Array<Verdict> verdicts = resolve(executor, follower.candidates, scene.sites, settings.resolver);
-    const int kept = accept(executor, follower.candidates, verdicts, settings.resolver.keep_losers, accepted);
-    follower.chosen =
-        indices_where(executor, "trellis::resolve::lost", count, HasVerdict{verdicts, Verdict::lost, Verdict::lost});
-    const int lost = size_of(follower.chosen), won = settings.resolver.keep_losers ? kept - lost : kept;
-    watch.lap(Stage::resolve, pass, won, lost);
-    watch.lap(Stage::follow, pass, won + lost, attempt == 0 ? count - won - lost : 0);
-    count = lost;
-  }
+  const RoadFollower<Real, Layers, Disks> follower{scene, settings.follower, hole_cost, pass, roads, {}, {}};
+  follow_and_resolve(executor, follower, size_of(roads), settings.resolver, accepted, watch);
 }
 
 }  // namespace trellis::detail

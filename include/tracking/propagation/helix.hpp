@@ -53,15 +53,15 @@ struct Helix {
     return {curvature, ahead / max(sqrt(square(curvature * ahead) + square(inward)) + inward, Real{shortest})};
   }
 
-  /// `half` of the nearer crossing of a vertical cylinder, or `huge`.
+  /// `half` of the outward crossing of a vertical cylinder, or `huge`.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real half_to_cylinder(Real curvature, Real axis_x, Real axis_y,
                                                                   Real radius) const {
     const Real dx = x - axis_x, dy = y - axis_y;
     const Real gap = square(dx) + square(dy) - square(radius);
     const Real radial = 2.F * along(dx, dy);
     const Real discriminant = square(radial) - gap * (4.F + curvature * (4.F * left(dx, dy) + gap * curvature));
-    const Real root = with_sign_of(radial, sqrt(max(discriminant, Real{tiny})));
-    return select(discriminant > 0.F, -gap / (radial + root), Real{huge});
+    const Real root = sqrt(max(discriminant, Real{tiny}));
+    return select(discriminant > 0.F, -gap / nonzero(radial + root), Real{huge});
   }
 
   /// `half` of the crossing of a horizontal plane, or `huge` if that is about half a turn away or more.

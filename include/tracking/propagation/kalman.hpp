@@ -3,14 +3,9 @@
 #include <Eigen/Core>
 #include <tracking/propagation/material.hpp>
 #include <tracking/propagation/measurement.hpp>
-#include <tracking/result.hpp>
+#include <tracking/propagation/runge_kutta.hpp>
 
 namespace trellis::detail {
-
-template <class Real>
-using Vector5 = Eigen::Matrix<Real, 5, 1>;
-template <class Real>
-using Matrix5 = Eigen::Matrix<Real, 5, 5>;
 
 /// How a step changes small errors of (across, azimuth, q/pT), and the arc to the new plane. `bend` is curvature per
 /// q/pT.
@@ -19,7 +14,7 @@ struct HelixJacobian {
   Eigen::Matrix<Real, 3, 1> of_across, of_azimuth, of_arc;
   Real arc;
 
-  KOKKOS_FORCEINLINE_FUNCTION HelixJacobian(const Step<Real>& step, float bend) : arc{step.arc} {
+  KOKKOS_FORCEINLINE_FUNCTION HelixJacobian(const Step<Real>& step, Real bend) : arc{step.arc} {
     const Real angle2 = square(step.curvature * step.arc);
     // (a - sin a) / curvature^2 by its series, which does not cancel.
     const Real lag = step.curvature * arc * square(arc) * (1.F / 6 - angle2 * (1.F / 120 - angle2 * (1.F / 5040)));
@@ -65,7 +60,7 @@ struct KalmanState {
   Helix<Real> helix;
   Matrix5<Real> covariance;
 
-  KOKKOS_FORCEINLINE_FUNCTION void move(const Step<Real>& step, float bend) {
+  KOKKOS_FORCEINLINE_FUNCTION void move(const Step<Real>& step, Real bend) {
     const HelixJacobian<Real> jacobian{step, bend};
     // Thirteen of the 25 derivatives are zero, so the product is spelled out, for columns and then for rows.
     const auto apply = [&](Real& u, Real& z, Real& phi, Real t, Real q) {
@@ -79,6 +74,13 @@ struct KalmanState {
     for (int i = 0; i < 5; ++i) apply(c(across, i), c(height, i), c(azimuth, i), c(dip, i), c(inverse_pt, i));
     for (int i = 0; i < 5; ++i) apply(c(i, across), c(i, height), c(i, azimuth), c(i, dip), c(i, inverse_pt));
     helix.move(step);
+  }
+
+  KOKKOS_FUNCTION void drift(const FieldGrid& field, Real arc) {
+    // Copies keep the state itself in registers on the way through a uniform field.
+    Helix<Real> moved = helix;
+    covariance = transformed(Matrix5<Real>{covariance}, RungeKutta<Real>::drift(field, moved, arc));
+    helix = moved;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void cross(const MaterialEffect<Real>& effect) {

@@ -2,8 +2,9 @@
 
 #include <geometry/geometry.hpp>
 #include <tracking/detail/array.hpp>
-#include <tracking/propagation/helix.hpp>
+#include <tracking/propagation/field.hpp>
 #include <tracking/propagation/material.hpp>
+#include <tracking/propagation/material_grid.hpp>
 
 /// The detector as kernels see it. Hits and tracks have x and y about the beam line; surfaces keep the detector's axis.
 namespace trellis::detail {
@@ -41,6 +42,8 @@ struct Layout {
   Array<Surface> surfaces;  ///< the layers, then the passive cylinders
   Array<int> cylinders;     ///< barrels and passives, outward
   Array<DeadRegion> dead;
+  FieldGrid field;
+  MaterialGrid material;
   int layers = 0, barrels = 0, forward_disks = 0;
   Beam beam;
   float bend = 0;              ///< curvature per q/pT; 0 if the field is too weak to measure pT
@@ -53,14 +56,34 @@ struct Layout {
     return forward ? Span{barrels, barrels + forward_disks} : Span{barrels + forward_disks, layers};
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION float q_over_pt(float curvature) const {
-    return bend == 0 ? least_inverse_pt : curvature * per_bend;
+  /// The curvature per q/pT of a track where it is.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real bend_at(const Helix<Real>& helix) const {
+    if (!field.is_mapped()) return bend;
+    const Point<Real> b = field.at(Point<Real>{helix.x, helix.y, helix.z});
+    return curvature_constant * (helix.tan_lambda * helix.along(b.x, b.y) - b.z);
+  }
+
+  /// A track from one point through another, with a curvature that was measured about them.
+  [[nodiscard]] KOKKOS_FUNCTION Helix<float> seed(const Point<float>& from, const Point<float>& to, float direction,
+                                                  float curvature) const {
+    constexpr float weakest = 0.1F;  // of the central field; a weaker one says little about pT
+    Helix<float> helix =
+        helix_through(from, to, direction, curvature, bend == 0 ? least_inverse_pt : curvature * per_bend);
+    if (field.is_mapped()) helix.q_over_pt /= max(bend_at(helix) * per_bend, weakest);
+    return helix;
   }
 
   /// The 1/pT that sizes the scattering of a track with this curvature.
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real inverse_pt(Real curvature) const {
     return abs(curvature * per_bend) + least_inverse_pt;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION float half_to(const Surface& surface, const Helix<float>& helix,
+                                              float curvature) const {
+    return surface.disk ? helix.half_to_plane(curvature, surface.position)
+                        : helix.half_to_cylinder(curvature, -beam.x, -beam.y, surface.position);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION float radius_of(float x, float y) const {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <tracking/detail/executor.hpp>
 #include <tracking/propagation/layout.hpp>
 #include <tracking/settings.hpp>
 #include <vector>
@@ -35,6 +33,13 @@ class Survey {
     numbers_.per_bend = bends ? 1 / numbers_.bend : 0;
     numbers_.least_inverse_pt = bends ? stiffest : 1 / fit.nominal_pt;
     numbers_.mass = fit.mass;
+    require(fit.material != MaterialMode::map || !geometry.material_map.cells.empty(),
+            "setting fit.material is 'map', but the detector has no material map");
+    const FieldMap& field = geometry.field_map;
+    numbers_.field = {{}, field.axes, field.cylindrical, geometry.beam.x, geometry.beam.y};
+    if (bends) tesla_ = field.tesla;
+    numbers_.material = {{}, geometry.material_map.r, geometry.material_map.z};
+    if (fit.material == MaterialMode::map) material_ = geometry.material_map.cells;
     const float material = fit.material == MaterialMode::none ? 0 : 1;
     for (const Layer& layer : geometry.layers) add(layer, material);
     for (const Passive& passive : geometry.passives) {
@@ -50,12 +55,15 @@ class Survey {
   /// Layers that one dead region covers whole.
   [[nodiscard]] LayerMask dead_layers() const { return dead_layers_; }
 
-  template <class Space>
-  Layout upload(Executor<Space>& executor) const {
+  /// The Layout, with each array put by `place(vector)` where kernels can read it.
+  template <class Place>
+  Layout layout(Place place) const {
     Layout layout = numbers_;
-    layout.surfaces = executor.upload(surfaces_);
-    layout.cylinders = executor.upload(cylinders_);
-    layout.dead = executor.upload(dead_);
+    layout.surfaces = place(surfaces_);
+    layout.cylinders = place(cylinders_);
+    layout.dead = place(dead_);
+    layout.field.tesla = place(tesla_);
+    layout.material.cells = place(material_);
     return layout;
   }
 
@@ -161,6 +169,8 @@ class Survey {
   std::vector<Surface> surfaces_;
   std::vector<int> cylinders_;
   std::vector<DeadRegion> dead_;
+  std::vector<std::array<float, 3>> tesla_;
+  std::vector<MaterialCell> material_;
   LayerMask dead_layers_ = 0;
 };
 

@@ -43,7 +43,9 @@ struct Auction {
       candidate.shares_hits = true;
       if (!(settings.share_first_hit && i == 0 && claim == Claim::taken_as_first)) ++shared;
     }
-    if (candidate.size == 0 || shared > settings.max_shared_hits || 2 * shared > candidate.size) {
+    // A track needs hits of its own: most of them, and a triplet all three.
+    const int allowed = candidate.size <= 3 ? 0 : min(settings.max_shared_hits, (candidate.size - 1) / 2);
+    if (candidate.size == 0 || shared > allowed) {
       verdicts(index) = candidate.size == 0 ? Verdict::empty : Verdict::lost;
       return;
     }

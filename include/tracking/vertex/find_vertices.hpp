@@ -100,6 +100,26 @@ struct Explanation {
   }
 };
 
+/// A very large collision has tails and fake tracks enough to mimic small vertices, so beside it they need more proof.
+struct StandsOut {
+  Mixture mixture;
+  Array<int> seeds;
+  float min_significance;
+
+  KOKKOS_FUNCTION void operator()(int index, Emitter<int>& emit) const {
+    constexpr float large = 150;  // tracks
+    const Peak& peak = mixture.peaks(seeds(index));
+    const Span segment = mixture.segment_of(seeds(index));
+    float largest = 0;
+    for (int i = partition_point({0, index}, [&](int other) { return seeds(other) < segment.begin; });
+         i < size_of(seeds) && seeds(i) < segment.end; ++i) {
+      const Origin& other = mixture.peaks(seeds(i)).origin;
+      if (other.time.overlaps(peak.origin.time)) largest = max(largest, other.tracks);
+    }
+    if (peak.significance > min_significance + 2.5F * log(max(largest / large, 1.F))) emit(seeds(index));
+  }
+};
+
 struct Tally {
   FoundVertices found;
 
@@ -173,11 +193,10 @@ FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, f
     executor.for_each("trellis::vertices::explain", count, Explanation{mixture, seeds, accepted, {}});
   }
   const Array<int> of_line = executor.template array<int>(count);
-  const FoundVertices found{
-      mixture,
-      indices_where(
-          executor, "trellis::vertices::list", count, KOKKOS_LAMBDA(int i) { return accepted(i); }),
-      of_line};
+  const Array<int> all = indices_where(
+      executor, "trellis::vertices::list", count, KOKKOS_LAMBDA(int i) { return accepted(i); });
+  FoundVertices found{mixture, {}, of_line};
+  expand(executor, "trellis::vertices::prune", size_of(all), StandsOut{mixture, all, min_significance}, found.seeds);
   const Explanation explanation{mixture, found.seeds, accepted, of_line};
   for (int round = 0; round < refinements; ++round) {
     if (round > 0) executor.for_each("trellis::vertices::explain", count, explanation);

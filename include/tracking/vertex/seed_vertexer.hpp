@@ -18,8 +18,10 @@ inline Pass pass_for(VertexSearch search, const VertexerSettings& settings) {
           .road_holes = holes,
           .doublet_sigmas = 3,
           .cell_chi2 = 14,
-          .min_road_score = 0,
+          .min_cell_score = 0,
+          .min_road_score = -2,
           .roads_per_hit = 1,
+          .max_partners = 40,
           .min_layers = 3};
 }
 
@@ -90,18 +92,19 @@ struct SliceReview {
   int crowded_vertices, wanted_vertices;
 
   KOKKOS_FUNCTION void operator()(int slice) const {
-    constexpr float blurred = 0.015F;  // of the beam's length: the vertices then hide others between them
+    constexpr float blurred = 0.01F;  // of the beam's length: the vertices then hide others between them
     int count = 0;
-    float largest = 2, errors = 0;
+    float largest = 2, precision = 0;
     origins.for_each(slice, [&](const Origin& origin) {
       ++count;
-      errors += sqrt(origin.z_variance);
+      precision += 1 / sqrt(origin.z_variance);
       largest = max(largest, origin.tracks);
     });
     // A sample of the lines of very many collisions shows only few of them.
     const float lines = mixture.lines_during(origins.schedule.slices(slice).time);
     const bool many = count > crowded_vertices || lines > largest * static_cast<float>(crowded_vertices);
-    if (many && (count == 0 || errors > blurred * mixture.beam.sigma_z)) origins.crowded(slice) = true;
+    if (many && square(static_cast<float>(count)) > precision * blurred * mixture.beam.sigma_z)
+      origins.crowded(slice) = true;
     open(slice) = count < wanted_vertices && !origins.crowded(slice);
   }
 };

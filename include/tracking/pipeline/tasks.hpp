@@ -1,0 +1,115 @@
+#pragma once
+
+#include <tracking/follower/seeds.hpp>
+#include <tracking/pipeline/engine.hpp>
+#include <tracking/pipeline/pass.hpp>
+#include <tracking/pipeline/report.hpp>
+#include <utility>
+#include <vector>
+
+/// What a tracker can do with a batch of hits. Only the tasks that a program calls are compiled.
+namespace trellis::detail {
+
+/// All that the kernels know of a detector's type.
+template <int Layers, bool Disks>
+struct Shape {
+  static constexpr int layers = Layers;
+  static constexpr bool disks = Disks;
+};
+
+template <class Detector>
+using ShapeOf = Shape<Detector::topology.most_layers_crossed(), (Detector::topology.disks_per_side > 0)>;
+
+template <class Space>
+using RealOn = std::conditional_t<on_host<Space>, Wide, float>;
+
+struct FindSeedVertices {
+  template <class Space>
+  SeedVertices operator()(Batch<Space>& batch) const {
+    Executor<Space>& executor = batch.executor;
+    const Schedule& schedule = batch.scene.grid.schedule;
+    const Beam& beam = batch.scene.layout.beam;
+    if (batch.conditions.vertices) {
+      std::vector<Peak> given;
+      for (const Vertex& vertex : *batch.conditions.vertices) {
+        batch.scheduler.for_each_overlap(vertex.time, [&](Span time) { given.push_back(peak_of(vertex, beam, time)); });
+      }
+      const Array<Peak> peaks = executor.upload(given);
+      return {peaks, sort_origins(executor, schedule, peaks), executor.filled(size_of(schedule.slices), false)};
+    }
+    const SeedVertices seeds =
+        find_seed_vertices<RealOn<Space>>(executor, batch.scene, batch.vertex_plans, batch.settings.vertexer);
+    const Array<Vertex> listed = list_vertices(executor, schedule, beam, seeds.peaks).vertices;
+    executor.download(listed, batch.result.seed_vertices);
+    batch.watch.lap(Stage::seed_vertices, -1, size_of(listed));
+    return seeds;
+  }
+};
+
+template <class Space, int Layers>
+void fit_and_report(Batch<Space>& batch, const Accepted<Layers>& accepted) {
+  const Scene& scene = batch.scene;
+  const FitSettings& settings = batch.settings.fit;
+  Result& result = batch.result;
+  const Array<Fit> fits =
+      fit_candidates<RealOn<Space>>(batch.executor, scene.layout, scene.sites, accepted.all(), settings);
+  batch.watch.lap(Stage::fit, -1, 0);
+  const auto tracks = std::ssize(result.tracks), vertices = std::ssize(result.vertices);
+  report(batch.executor, Fitted<Layers>{scene.grid.schedule, scene.layout, scene.sites, accepted.all(), fits, settings},
+         batch.settings.vertices, result);
+  batch.watch.lap(Stage::vertices, -1, std::ssize(result.vertices) - vertices);
+  batch.watch.lap(Stage::fit, -1, std::ssize(result.tracks) - tracks,
+                  accepted.size - (std::ssize(result.tracks) - tracks));
+}
+
+/// The whole chain.
+template <class Shape, class DoubletCut>
+struct Reconstruct {
+  DoubletCut cut;
+
+  template <class Space>
+  void operator()(Batch<Space>& batch) const {
+    constexpr int hits_per_track = 4;  // at least, unless tracks may share hits
+    Executor<Space>& executor = batch.executor;
+    Scene& scene = batch.scene;
+    const Schedule schedule = scene.grid.schedule;
+    const SeedVertices seeds = FindSeedVertices{}(batch);
+    Accepted<Shape::layers> accepted{
+        executor.template array<Candidate<Shape::layers>>(scene.sites.size() / hits_per_track)};
+    for (int pass = 0; pass < std::ssize(batch.plans); ++pass) {
+      typename Executor<Space>::Scope scope{executor};
+      scene.plan = batch.plans[pass];
+      const bool peripheral = scene.plan.cuts.pointing == Pointing::peripheral_vertices;
+      if (pass > 0 || peripheral)
+        scene.grid = build_grid(executor, schedule, scene.sites, peripheral ? peripheral_use : ordinary_use);
+      scene.origins = list_origins(executor, {schedule, seeds.origins, seeds.crowded, peripheral});
+      batch.watch.lap(Stage::grids, pass, scene.grid.size());
+      run_pass<RealOn<Space>, Shape::disks>(executor, scene, batch.settings, cut, pass, accepted, batch.watch);
+      if (std::exchange(accepted.moved, false)) scope.keep();
+    }
+    fit_and_report(batch, accepted);
+  }
+};
+
+template <class Shape>
+struct FollowSeeds {
+  std::span<const Seed> seeds;
+
+  template <class Space>
+  void operator()(Batch<Space>& batch) const {
+    std::vector<TimedSeed> timed;
+    for (int i = 0; i < std::ssize(seeds); ++i) {
+      batch.scheduler.for_each_overlap(seeds[i].time, [&](Span time) { timed.push_back({seeds[i].state, time, i}); });
+    }
+    batch.scene.plan = batch.plans[0];
+    const FollowerSettings& settings = batch.settings.follower;
+    const SeedFollower<RealOn<Space>, Shape::layers, Shape::disks> follower{
+        batch.scene, settings, hole_cost_of(settings), 0, batch.executor.upload(timed), {}, {}};
+    Accepted<Shape::layers> accepted;
+    follow_and_resolve(batch.executor, follower, static_cast<int>(timed.size()), batch.settings.resolver, accepted,
+                       batch.watch);
+    fit_and_report(batch, accepted);
+  }
+};
+
+}  // namespace trellis::detail
