@@ -31,7 +31,7 @@ struct SimulationSettings {
   bool scattering = true;
   bool energy_loss = true;
   bool smearing = true;
-  FieldFunction field{};  ///< replaces the detector's uniform bz
+  FieldFunction field{};  ///< replaces the detector's bz and field map
 };
 
 /// Calls `visit(name, meaning, value&, lowest, highest)` for every number and switch but the seed.

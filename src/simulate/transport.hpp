@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <simulate/field_map.hpp>
 #include <simulate/motion.hpp>
 #include <simulate/shell.hpp>
 #include <vector>
@@ -21,7 +22,7 @@ class Transport {
   Transport(const Geometry& geometry, const SimulationSettings& settings)
       : settings_{settings},
         shells_{make_shells(geometry, settings.staves)},
-        motion_{geometry.bz, settings.field},
+        motion_{geometry.bz, choose_field(geometry, settings)},
         random_{settings.seed, Random::Stream::material} {
     for (const Layer& layer : geometry.layers) {
       radius_ = std::max<double>(radius_, layer.r_max);

@@ -72,6 +72,23 @@ TEST_CASE("Integration through a field function", "[simulate]") {
     const TrueCrossing stepped = shoot(two_barrels(0), settings, particle).crossings.at(1);
     CHECK(std::hypot(stepped.x - helix.x, stepped.y - helix.y, stepped.z - helix.z) < 1e-6);
   }
+  SECTION("takes the detector's map, on either kind of grid") {
+    constexpr float fall = 1e-3F;  // T per mm; a linear field is interpolated exactly
+    settings.field = [](const Triple& at) { return Triple{fall / 2 * at[0], fall / 2 * at[1], 2 - fall * at[2]}; };
+    const TrueCrossing exact = shoot(two_barrels(2), settings, particle).crossings.at(1);
+    Geometry geometry = two_barrels(2);
+    FieldMap& map = geometry.field_map;
+    map.cylindrical = GENERATE(true, false);
+    map.axes = {Axis{-400, 400, 2}, Axis{-400, 400, 2}, Axis{-500, 500, 3}};
+    if (map.cylindrical) map.axes = {Axis{0, 400, 2}, Axis{}, map.axes[2]};
+    for (const float x : {map.axes[0].low, map.axes[0].high}) {
+      for (const float y : std::set{map.axes[1].low, map.axes[1].high}) {
+        for (const float z : {-500.F, 0.F, 500.F}) map.tesla.push_back({fall / 2 * x, fall / 2 * y, 2 - fall * z});
+      }
+    }
+    const TrueCrossing mapped = shoot(geometry, ideal(), particle).crossings.at(1);
+    CHECK(std::hypot(mapped.x - exact.x, mapped.y - exact.y, mapped.z - exact.z) < 1e-4);
+  }
   SECTION("conserves canonical angular momentum in a solenoid whose field falls") {
     constexpr double fall = 1e-6;  // per mm^2
     settings.field = [](const Triple& at) {
@@ -125,8 +142,9 @@ TEST_CASE("Hits and noise lie within their layers", "[simulate]") {
     constexpr float rounding = 1e-3F;
     const Layer& layer = geometry.layers.at(hit.layer);
     const float radius = std::hypot(hit.x, hit.y);
-    outside +=
-        std::max({layer.r_min - radius, radius - layer.r_max, layer.z_min - hit.z, hit.z - layer.z_max}) > rounding;
+    const float beyond =
+        std::max({layer.r_min - radius, radius - layer.r_max, layer.z_min - hit.z, hit.z - layer.z_max});
+    outside += beyond > rounding ? 1 : 0;
     if (sample.truth[hit.id] != 0) crossed.insert(hit.layer);
   }
   CHECK(outside == 0);
@@ -154,7 +172,7 @@ TEST_CASE("A dead region gives no hits, also across pi", "[simulate]") {
   geometry.layers[0].dead = {{.phi_min = 2, .phi_max = -2, .z_min = 0, .z_max = 500}};
   std::map<std::pair<int, bool>, int> in_sector;
   for (const Hit& hit : simulate(geometry, {.dn_deta = 100, .noise = 100, .smearing = false}).hits) {
-    in_sector[{hit.layer, hit.z > 0}] += std::abs(std::atan2(hit.y, hit.x)) > 2;
+    in_sector[{hit.layer, hit.z > 0}] += std::abs(std::atan2(hit.y, hit.x)) > 2 ? 1 : 0;
   }
   CHECK(in_sector[{0, true}] == 0);
   CHECK(in_sector[{0, false}] > 50);
