@@ -26,7 +26,7 @@ class Pack : public Subcommand {
     const std::filesystem::path hits = io::find_hits(sample_);
     for (const std::filesystem::path& file : std::filesystem::directory_iterator{sample_}) {
       if (file == hits || !is_regular_file(file)) continue;
-      copy_file(file, folder.path() / file.filename(), std::filesystem::copy_options::overwrite_existing);
+      copy_file(file, folder.path() / file.filename(), std::filesystem::copy_options::skip_existing);
     }
     folder.commit();
     fmt::print("{}: {} hits\n", output_.string(), sample.hits.size());

@@ -3,6 +3,7 @@
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
 #include <io/json_object.hpp>
+#include <io/map_files.hpp>
 #include <io/messages.hpp>
 #include <io/output_file.hpp>
 #include <io/text.hpp>
@@ -12,6 +13,9 @@ namespace trellis::io {
 namespace {
 
 using nlohmann::ordered_json;
+
+constexpr const char* field_map_name = "field_map.csv";
+constexpr const char* material_map_name = "material_map.csv";
 
 enum class Key { required, optional };
 
@@ -109,6 +113,8 @@ Geometry read_detector(const std::filesystem::path& file) {
   geometry.beam = read_numbers<Beam>(top.object("beam"));
   geometry.passives = read_optional_list<Passive>(top, "passive", "passive cylinder");
   for (JsonObject& layer : top.objects("layers", "layer")) geometry.layers.push_back(read_layer(layer));
+  if (top.has("field_map")) geometry.field_map = read_field_map(file.parent_path() / top.text("field_map"));
+  if (top.has("material_map")) geometry.material_map = read_material_map(file.parent_path() / top.text("material_map"));
   top.check_other_keys();
   try {
     validate(geometry);
@@ -116,6 +122,16 @@ Geometry read_detector(const std::filesystem::path& file) {
     throw InputError{file, error.what()};
   }
   return geometry;
+}
+
+std::vector<std::filesystem::path> map_files_of(const std::filesystem::path& file) {
+  const nlohmann::json document = read_json(file);
+  JsonObject top{document, file, "detector"};
+  std::vector<std::filesystem::path> files;
+  for (const char* key : {"field_map", "material_map"}) {
+    if (top.has(key)) files.push_back(file.parent_path() / top.text(key));
+  }
+  return files;
 }
 
 std::string format_detector(const Geometry& geometry) {
@@ -130,11 +146,16 @@ std::string format_detector(const Geometry& geometry) {
     for (const DeadRegion& region : layer.dead) object["dead"].push_back(format_numbers(region));
     top["layers"].push_back(object);
   }
+  if (!geometry.field_map.tesla.empty()) top["field_map"] = field_map_name;
+  if (!geometry.material_map.cells.empty()) top["material_map"] = material_map_name;
   return top.dump(1, ' ', false, ordered_json::error_handler_t::replace) + '\n';
 }
 
 void write_detector(const std::filesystem::path& file, const Geometry& geometry) {
   write_document(file, format_detector(geometry));
+  const std::filesystem::path folder = file.parent_path();
+  if (!geometry.field_map.tesla.empty()) write_field_map(folder / field_map_name, geometry.field_map);
+  if (!geometry.material_map.cells.empty()) write_material_map(folder / material_map_name, geometry.material_map);
 }
 
 }  // namespace trellis::io

@@ -83,7 +83,8 @@ class Batch {
   /// The engine is kept for as long as the detector stays the same, and its buffers with it.
   Engine& engine_for(const Layout& layout, const Geometry& geometry) {
     std::string detector = io::format_detector(geometry);
-    if (!engine_ || detector != detector_) {
+    const bool has_maps = !geometry.field_map.tesla.empty() || !geometry.material_map.cells.empty();  // not in the text
+    if (!engine_ || has_maps || detector != detector_) {
       engine_.reset();
       engine_ = layout.make_engine(options_->threads, geometry, options_->settings.tracker);
       detector_ = std::move(detector);

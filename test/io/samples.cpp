@@ -97,6 +97,36 @@ TEST_CASE("Every built-in detector, and any name, survives being written") {
   }
 }
 
+TEST_CASE("Maps are read in any order of rows, and written with their detector") {
+  const Scratch folder, copy;
+  const auto with_maps = [&](const std::string& field) {
+    folder.write("b.csv", field);
+    folder.write("m.csv", "r,z,x0_per_mm,g_per_cm3\n15,-1,3,0\n5,1,2,7\n5,-1,1,0\n15,1,4,0\n");
+    const std::string keys = R"("field_map": "b.csv", "material_map": "m.csv", "bz")";
+    io::write_detector(copy / "d.json",
+                       io::read_detector(folder.write("d.json", replaced(stored_detector(), "\"bz\"", keys))));
+    return io::read_detector(copy / "d.json");
+  };
+  const std::string rows = "r,z,br,bz\n100,50,0.25,4\n0,-50,0,1\n100,-50,0,3\n";
+  const Geometry geometry = with_maps(rows + "0,50,0,2\n");
+  const FieldMap& field = geometry.field_map;
+  CHECK(std::tuple{field.cylindrical, field.axes[0].high, field.axes[2].low} == std::tuple{true, 100, -50});
+  CHECK(field.tesla == decltype(field.tesla){{0, 0, 1}, {0, 0, 2}, {0, 0, 3}, {0.25F, 0, 4}});
+  const MaterialMap& material = geometry.material_map;
+  CHECK(std::tuple{material.r.low, material.r.high, material.z.low} == std::tuple{0, 20, -2});
+  CHECK(std::tuple{material.cells.at(1).x0_per_mm, material.cells.at(1).g_per_cm3} == std::tuple{2, 7});
+
+  const FieldMap box = with_maps(
+                           "x,y,z,bx,by,bz\n0,0,0,0,0,0\n1,0,0,0,0,0\n0,2,0,5,6,7\n1,2,0,0,0,0\n"
+                           "0,0,3,0,0,0\n1,0,3,0,0,0\n0,2,3,0,0,0\n1,2,3,0,0,0\n")
+                           .field_map;
+  CHECK(std::tuple{box.cylindrical, box.axes[1].high, box.tesla.at(2)[1]} == std::tuple{false, 2, 6});
+
+  CHECK_THROWS_WITH(with_maps(rows), Contains("b.csv: has 3 rows for a grid of 4 points"));
+  CHECK_THROWS_WITH(with_maps(rows + "0,-50,0,2\n"), Contains("b.csv:5: the point is also on line 3"));
+  CHECK_THROWS_WITH(with_maps(rows + "30,50,0,2\n"), Contains("r are not evenly spaced"));
+}
+
 TEST_CASE("Version 1 of each form of hits is read, and written again exactly") {
   const io::Sample sample = io::read_sample(stored(GENERATE("sample", "packed")));
   check_stored_hits(sample.hits);
