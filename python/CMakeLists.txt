@@ -21,6 +21,6 @@ include(../cmake/Layouts.cmake)
 
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${layout_sources} ${bindings})
-target_link_libraries(_core PRIVATE trellis_reco trellis_simulate trellis_score)
+target_link_libraries(_core PRIVATE Trellis::trellis trellis_reco trellis_simulate trellis_score)
 set_property(TARGET _core PROPERTY INSTALL_RPATH_USE_LINK_PATH ON) # for a Kokkos outside the system's folders
 install(TARGETS _core DESTINATION trellis COMPONENT python)

@@ -36,7 +36,7 @@ target_link_libraries(trellis_base INTERFACE fmt::fmt nlohmann_json::nlohmann_js
 
 trellis_add_library(trellis_io io/*.cpp EXCEPT "/sample[a-z_]*[.]cpp$"
                     USES trellis_base ZLIB::ZLIB tomlplusplus::tomlplusplus)
-trellis_add_library(trellis_sample io/sample*.cpp USES trellis_io Trellis::trellis)
+trellis_add_library(trellis_sample io/sample*.cpp USES trellis_io Eigen3::Eigen)
 trellis_add_library(trellis_simulate simulate/*.cpp USES trellis_sample)
 trellis_add_library(trellis_score score/*.cpp USES trellis_sample)
 trellis_add_library(trellis_convert convert/*.cpp USES trellis_sample)
@@ -60,7 +60,8 @@ if(TRELLIS_BUILD_COMMAND)
   include(../cmake/Layouts.cmake)
   file(GLOB subcommands CONFIGURE_DEPENDS command/*.cpp)
   add_executable(trellis_command ${layout_sources} ${subcommands})
-  target_link_libraries(trellis_command PRIVATE trellis_main trellis_reco trellis_simulate trellis_score trellis_convert)
+  target_link_libraries(trellis_command PRIVATE Trellis::trellis trellis_main trellis_reco trellis_simulate
+                                                trellis_score trellis_convert)
   target_compile_definitions(trellis_command PRIVATE TRELLIS_VERSION="${PROJECT_VERSION}")
   set_property(TARGET trellis_command PROPERTY OUTPUT_NAME trellis)
   trellis_compile_as_one(trellis_command)

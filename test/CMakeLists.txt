@@ -12,10 +12,9 @@ else()
   target_compile_options(trellis_catch_main PRIVATE -O0)
 endif()
 
-add_library(trellis_test_support OBJECT support/kokkos_listener.cpp)
-target_link_libraries(trellis_test_support PUBLIC Catch2::Catch2 Trellis::trellis)
-target_compile_options(trellis_test_support PRIVATE -O0)
-target_include_directories(trellis_test_support PUBLIC .)
+add_library(trellis_test_support INTERFACE)
+target_link_libraries(trellis_test_support INTERFACE Catch2::Catch2 trellis_simulate trellis_score)
+target_include_directories(trellis_test_support INTERFACE .)
 target_compile_definitions(trellis_test_support INTERFACE
   TRELLIS_DATA_DIR="${PROJECT_SOURCE_DIR}/data"
   TRELLIS_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
@@ -23,14 +22,22 @@ target_compile_definitions(trellis_test_support INTERFACE
 
 function(trellis_add_tests name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE trellis_catch_main trellis_test_support trellis_simulate trellis_score)
+  target_link_libraries(${name} PRIVATE trellis_catch_main trellis_test_support)
+  trellis_compile_as_one(${name})
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+# The tests of the whole chain see it only through tracking/fixtures.hpp, and so need neither Kokkos nor optimising.
+file(GLOB chain_sources CONFIGURE_DEPENDS tracking/chain/*.cpp)
+add_library(chain_tests OBJECT ${chain_sources})
+target_link_libraries(chain_tests PRIVATE trellis_test_support)
+target_compile_options(chain_tests PRIVATE -O0)
+trellis_compile_as_one(chain_tests)
+
 file(GLOB tracking_sources CONFIGURE_DEPENDS tracking/*.cpp)
-if(tracking_sources)
-  trellis_add_tests(tracking_tests ${tracking_sources})
-endif()
+trellis_add_tests(tracking_tests ${tracking_sources} support/kokkos_listener.cpp)
+target_link_libraries(tracking_tests PRIVATE chain_tests Trellis::trellis)
+set_source_files_properties(support/kokkos_listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER tool_sources EXCLUDE REGEX "^(tracking|support|fuzz|packaging|compile_failure)/")
@@ -39,7 +46,8 @@ if(tool_sources AND TRELLIS_BUILD_COMMAND)
   target_link_libraries(tool_tests PRIVATE trellis_convert trellis_ranks)
   target_compile_options(tool_tests PRIVATE -O0) # the work is done in the libraries and the command
   target_compile_definitions(tool_tests PRIVATE TRELLIS_COMMAND="$<TARGET_FILE:trellis_command>")
-  trellis_compile_as_one(tool_tests)
+  list(LENGTH TRELLIS_TOPOLOGIES topologies)
+  target_compile_definitions(tool_tests PRIVATE TRELLIS_FEW_TOPOLOGIES=$<VERSION_LESS:${topologies},7>)
   add_dependencies(tool_tests trellis_command)
 endif()
 

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <Kokkos_Core.hpp>
-#include <concepts>
 #include <cstdint>
-#include <ranges>
 
 namespace trellis {
 
@@ -20,30 +17,5 @@ struct Hit {
   /// The hit's own errors; 0 takes the layer's. For a strip, sigma_v is its length over sqrt(12).
   float sigma_u = 0, sigma_v = 0;
 };
-
-/// Specialise this to pass hits of your own type: `static KOKKOS_FUNCTION Hit get(const T&)`.
-template <class T>
-struct HitAccess;
-
-template <>
-struct HitAccess<Hit> {
-  static KOKKOS_FUNCTION const Hit& get(const Hit& hit) { return hit; }
-};
-
-template <class T>
-concept HitType = std::is_trivially_copyable_v<T> && requires(const T& hit) {
-  { HitAccess<T>::get(hit) } -> std::convertible_to<Hit>;
-};
-
-template <class T>
-concept HitView = Kokkos::is_view<T>::value && HitType<typename T::non_const_value_type>;
-
-template <class T>
-concept HitRange =
-    !Kokkos::is_view<T>::value && std::ranges::contiguous_range<T> && HitType<std::ranges::range_value_t<T>>;
-
-/// A one-dimensional View in any memory space, or a contiguous range on the host, such as a std::vector.
-template <class T>
-concept HitSource = HitView<T> || HitRange<T>;
 
 }  // namespace trellis

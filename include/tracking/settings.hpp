@@ -36,7 +36,7 @@ struct Pass {
   float cell_chi2 = 25;
   float min_cell_score = -3;
   float min_road_score = -4;
-  int roads_per_hit = 2;
+  int roads_per_hit = 1;
   int max_partners = 100;
   int max_holes = 1;
   int min_layers = 4;
@@ -50,7 +50,7 @@ struct Pass {
 
 struct VertexerSettings {
   float min_pt = 0.25F;
-  int sampled_hits = 400;
+  int sampled_hits = 250;
   float min_significance = 4;
   int crowded_vertices = 12;
   int peripheral_below = 0;
@@ -58,9 +58,9 @@ struct VertexerSettings {
 };
 
 struct FollowerSettings {
-  int hypotheses = 3;
-  int branches_per_layer = 3;
-  float max_chi2 = 30;
+  int hypotheses = 2;
+  int branches_per_layer = 2;
+  float max_chi2 = 25;
   int max_consecutive_holes = 2;
   int max_steps = max_layers;
   int max_length = max_layers;
@@ -99,17 +99,30 @@ struct FrameSettings {
   int max_multiplicity = 0;
 };
 
+/// Stiff primaries first, so that each looser pass faces fewer hits; then soft ones, those with holes or that end
+/// early, and last displaced tracks and those of collisions that the vertexer missed.
 inline std::vector<Pass> default_passes() {
   return {
       Pass{},
-      Pass{.min_pt = 0.1F, .in_crowded_frames = false, .start_depth = 1},
-      Pass{
-          .min_pt = 0.045F, .in_crowded_frames = false, .start_depth = max_layers, .road_holes = 1, .max_partners = 40},
+      Pass{.min_pt = 0.1F, .in_crowded_frames = false, .start_depth = 1, .min_road_score = -2},
+      Pass{.min_pt = 0.045F,
+           .in_crowded_frames = false,
+           .start_depth = max_layers,
+           .road_holes = 1,
+           .doublet_sigmas = 3,
+           .cell_chi2 = 16,
+           .min_cell_score = -1,
+           .min_road_score = -2,
+           .max_partners = 12,
+           .min_score = 3,
+           .min_pt_by_length = {0.05F, 0.045F, 0.045F}},
       Pass{.pointing = Pointing::luminous_region,
            .min_pt = 0.15F,
-           .displacement = 3,
+           .displacement = 4,
            .road_layers = 4,
-           .max_partners = 30},
+           .doublet_sigmas = 3,
+           .cell_chi2 = 16,
+           .max_partners = 12},
   };
 }
 
@@ -130,14 +143,29 @@ inline constexpr std::array<std::string_view, 4> preset_names{"online", "default
 inline Settings preset(std::string_view name) {
   Settings settings;
   if (name == "online") {
-    settings.passes = {Pass{.min_pt = 0.14F, .start_depth = 1, .min_score = 3}};
+    settings.passes = {Pass{}, Pass{.min_pt = 0.14F,
+                                    .in_crowded_frames = false,
+                                    .start_depth = 2,
+                                    .min_road_score = -1,
+                                    .max_partners = 20,
+                                    .min_score = 3}};
+    settings.vertexer.sampled_hits = 150;
   } else if (name == "thorough") {
+    for (Pass& pass : settings.passes) {
+      pass.doublet_sigmas = 4;
+      pass.cell_chi2 = 25;
+      pass.roads_per_hit = 2;
+    }
+    settings.passes[2].max_partners = 24;
     settings.passes.push_back(Pass{.pointing = Pointing::luminous_region,
                                    .min_pt = 0.1F,
                                    .displacement = 15,
-                                   .start_depth = 1,
                                    .road_layers = 4,
-                                   .max_partners = 100});
+                                   .doublet_sigmas = 3,
+                                   .cell_chi2 = 16,
+                                   .max_partners = 25});
+    settings.follower = {.hypotheses = 4, .branches_per_layer = 4, .max_chi2 = 35};
+    settings.fit.good_chi2 = 6;
   } else if (name == "cosmics") {
     settings.passes = {Pass{.pointing = Pointing::luminous_region,
                             .displacement = 1000,

@@ -4,7 +4,7 @@
 #include <geometry/topology.hpp>
 #include <span>
 #include <tracking/conditions.hpp>
-#include <tracking/hit.hpp>
+#include <tracking/hit_source.hpp>
 #include <tracking/pipeline/input.hpp>
 #include <tracking/pipeline/tasks.hpp>
 #include <tracking/result.hpp>

@@ -24,9 +24,9 @@ class TrackerPool {
       : blueprint_{detail::Blueprint::of<Detector>(geometry, settings)} {
     detail::require(threads >= 1, "a tracker pool needs at least one thread");
     constexpr int streams = 4;  // more gain nothing on a GPU
-    threads_ = !detail::on_host<ExecutionSpace>     ? std::min(threads, streams)
-               : ExecutionSpace{}.concurrency() > 1 ? 1
-                                                    : threads;
+    threads_ = !detail::on_host<ExecutionSpace>        ? std::min(threads, streams)
+               : detail::is_sequential<ExecutionSpace> ? threads
+                                                       : 1;
     make_engines(threads_);
   }
 

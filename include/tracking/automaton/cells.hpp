@@ -73,7 +73,7 @@ struct CellSearch {
   Scene scene;
   Doublets doublets;
 
-  KOKKOS_FUNCTION void operator()(int index, Emitter<Cell>& emit) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int index, Emitter<Cell>& emit) const {
     const Doublet outer = doublets.all(index);
     const Span partners = doublets.of_hit(outer.inner);
     if (partners.empty()) return;
@@ -114,7 +114,7 @@ struct CellSearch {
             square(0.5F * grid.r(outer.inner)) / (limit * (angle * secant2 + origin))};
   }
 
-  KOKKOS_FUNCTION void join(int index, int partner, Emitter<Cell>& emit) const {
+  TRELLIS_SELDOM_REACHED void join(int index, int partner, Emitter<Cell>& emit) const {
     const Grid& grid = scene.grid;
     const Doublet outer = doublets.all(index), inner = doublets.all(partner);
     const Kinks kinks{scene, outer, inner};

@@ -71,8 +71,11 @@ struct DoubletSearch {
     float low, high;  ///< of the beam line
   };
 
-  KOKKOS_FUNCTION void operator()(int outer, Emitter<Doublet>& emit) const {
-    if (depths(outer) != depth) return;
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int outer, Emitter<Doublet>& emit) const {
+    if (depths(outer) == depth) search_links(outer, emit);
+  }
+
+  TRELLIS_SELDOM_REACHED void search_links(int outer, Emitter<Doublet>& emit) const {
     const Grid& grid = scene.grid;
     const GridEntry entry = grid.entries(outer);
     const Surface& layer = scene.layout.surfaces(entry.layer);
@@ -86,57 +89,92 @@ struct DoubletSearch {
     }
   }
 
-  /// Searches one slice, in one window for all vertices: testing a hit costs less than opening another window.
+  /// One window serves all vertices while it holds few hits: testing a hit costs less than opening another window.
   KOKKOS_FORCEINLINE_FUNCTION void search(int outer, const ActiveLink& link, int slice, Emitter<Doublet>& emit) const {
+    constexpr float few_partners = 24;
+    constexpr float most_windows = 8;
     const Span origins = scene.origins_of(scene.grid.entries(outer).slice);
-    const float half_length = luminous_sigmas * scene.layout.beam.sigma_z;
     if (origins.empty() && scene.plan.cuts.pointing == Pointing::peripheral_vertices) return;
-    Stretch stretch{-half_length, half_length};
-    if (!origins.empty()) stretch = {reach(origins.begin, -1), reach(origins.end - 1, 1)};
-
     const Slice& hits = scene.grid.schedule.slices(slice);
-    float inverse_pt = scene.plan.cuts.largest_inverse_pt;
-    Window window = window_of(outer, link, stretch, inverse_pt);
-    if (!(window.low < window.high)) return;
-    const float partners =
-        static_cast<float>(scene.grid.hits_in_rows(hits, window.low, window.high)) * min(window.half_angle / pi, 1.F);
-    if (const auto most = static_cast<float>(scene.plan.cuts.max_partners); partners > most) {
-      inverse_pt *= most / partners;
-      const float half_angle = min(window.half_angle, pi) * most / partners;
-      window = window_of(outer, link, stretch, inverse_pt);
-      window.half_angle = min(window.half_angle, half_angle);
-      narrowed(outer) = 1;
+    float gap = huge;  // between vertices that get windows of their own
+    for (Span group = origins;;) {
+      const Stretch stretch = stretch_of(group);
+      float inverse_pt = scene.plan.cuts.largest_inverse_pt;
+      Window window = window_of(outer, link, stretch, inverse_pt);
+      const float partners = window.low < window.high ? scene.grid.hits_in(hits, window) : 0;
+      if (gap == huge && group.size() > 1 && partners > few_partners) {
+        gap = (stretch.high - stretch.low) / most_windows;
+        group.end = group.begin;
+      } else if (partners > 0) {
+        if (const float part = static_cast<float>(scene.plan.cuts.max_partners) / partners; part < 1) {
+          const float half_angle = min(window.half_angle, float{pi}) * part;
+          window = window_of(outer, link, stretch, inverse_pt *= part);
+          window.half_angle = min(window.half_angle, half_angle);
+          narrowed(outer) = 1;
+        }
+        // A doublet between two groups belongs to the nearer.
+        const auto middle = [&](int next) { return 0.5F * (reach(next - 1, 0) + reach(next, 0)); };
+        const Stretch own{group.begin > origins.begin ? middle(group.begin) : -huge,
+                          group.end < origins.end ? middle(group.end) : huge};
+        pair_up(outer, link, {hits, window, group, stretch, own, abs(scene.layout.bend) * inverse_pt}, emit);
+      }
+      if (group.end == origins.end) return;
+      for (group = {group.end, group.end + 1};
+           group.end < origins.end && reach(group.end, 0) - reach(group.end - 1, 0) < gap;)
+        ++group.end;
     }
-    const PassCuts& cuts = scene.plan.cuts;
-    const float largest_curvature = abs(scene.layout.bend) * inverse_pt;
-    const float outer_r = scene.grid.r(outer);
-    scene.grid.template for_each_run<Real>(hits, window, [&](int first, int count) {
-      const Pairing<Real> pair{scene, link, outer, first};
+  }
+
+  struct Target {
+    const Slice& hits;
+    Window window;
+    Span origins;
+    Stretch stretch, own;
+    float largest_curvature;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION void pair_up(int outer, const ActiveLink& link, const Target& target,
+                                           Emitter<Doublet>& emit) const {
+    const float sigmas2 = square(scene.plan.cuts.doublet_sigmas);
+    const float outer_x = scene.grid.x(outer), outer_y = scene.grid.y(outer), outer_r = scene.grid.r(outer);
+    const float widest_sine = target.window.half_angle * outer_r;
+    const float* const coordinates = (scene.layout.surfaces(link.inner).disk ? scene.grid.r : scene.grid.z).data();
+    scene.grid.template for_each_run<Real>(target.hits, target.window, [&](int first, int count) {
       const Real inner_r = load<Real>(&scene.grid.r(first));
-      Real miss = max(max(stretch.low - pair.z0, pair.z0 - stretch.high), Real{0.F});
-      if (origins.size() > 1) {
-        miss = huge;
-        for (int i = origins.begin; i < origins.end; ++i)
-          miss = min(miss, max(reach(i, -1) - pair.z0, pair.z0 - reach(i, 1)));
-        miss = max(miss, Real{0.F});
+      // The grid's cells are larger than the window, and this costs far less than a Pairing.
+      const Real lengthwise = load<Real>(coordinates + first);
+      const Real sine = load<Real>(&scene.grid.x(first)) * outer_y - load<Real>(&scene.grid.y(first)) * outer_x;
+      const auto in_window = both(both(lengthwise > Real{target.window.low}, lengthwise < Real{target.window.high}),
+                                  abs(sine) < widest_sine * inner_r);
+      if (first_lanes<Real>(bits(in_window), count) == 0) return;
+      const Pairing<Real> pair{scene, link, outer, first};
+      Real miss = max(target.stretch.low - pair.z0, pair.z0 - target.stretch.high);
+      for (int i = target.origins.begin + 1; i < target.origins.end; ++i) {
+        miss = max(miss, min(pair.z0 - reach(i - 1, 1), reach(i, -1) - pair.z0));
       }
       // The distance from the beam that is left once the softest allowed track has bent as far as it can.
-      const Real offset = max(abs(pair.curvature) - largest_curvature, Real{0.F}) * inner_r * (0.5F * outer_r);
-      const float sigmas2 = square(cuts.doublet_sigmas);
-      const auto points = both(square(miss) < sigmas2 * pair.z0_variance(scene),
+      const Real offset = max(abs(pair.curvature) - target.largest_curvature, Real{0.F}) * inner_r * (0.5F * outer_r);
+      const auto points = both(miss * abs(miss) < sigmas2 * pair.z0_variance(scene),
                                square(offset) < sigmas2 * (0.25F * pair.origin_blur + scene.origin_variance()));
       const auto outward =
           square(pair.chord) + square(inner_r) < Real{square(outer_r) + sigmas2 * scene.origin_variance()};
-      for_each_lane<Real>(bits(both(points, outward)), count, [&](int i) {
+      const auto is_own = both(pair.z0 > Real{target.own.low}, pair.z0 < Real{target.own.high});
+      for_each_lane<Real>(bits(both(both(points, outward), both(is_own, in_window))), count, [&](int i) {
         const int inner = first + i;
         if constexpr (!std::is_same_v<UserCut, AnyDoublet>) {
           const auto input = [&](int hit) { return scene.sites.inputs(scene.grid.entries(hit).site); };
           if (!user_cut(input(inner), input(outer))) return;
         }
         emit({outer, inner, lane(pair.curvature, i), lane(pair.tan_lambda, i)});
-        if (depths(inner) == Doublets::unreached) depths(inner) = depth + 1;
+        if (depth + 2 < scene.plan.cuts.road_layers && depths(inner) == Doublets::unreached) depths(inner) = depth + 1;
       });
     });
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Stretch stretch_of(Span origins) const {
+    const float half_length = luminous_sigmas * scene.layout.beam.sigma_z;
+    return origins.empty() ? Stretch{-half_length, half_length}
+                           : Stretch{reach(origins.begin, -1), reach(origins.end - 1, 1)};
   }
 
   /// How far a seed vertex may lie to one side.

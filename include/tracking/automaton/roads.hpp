@@ -100,9 +100,12 @@ struct RoadSearch {
     return density / tracks;
   }
 
-  KOKKOS_FUNCTION void operator()(int start, Emitter<Road>& emit) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int hit, Emitter<Road>& emit) const {
+    if (doublets.depths(hit) == 0 && !doublets.of_hit(hit).empty()) start_at(hit, emit);
+  }
+
+  TRELLIS_SELDOM_REACHED void start_at(int start, Emitter<Road>& emit) const {
     constexpr float hopeless = 5;  // a road this far behind the best of its hit is not followed
-    if (doublets.depths(start) != 0) return;
     const PassCuts& cuts = scene.plan.cuts;
     Best<Choice, max_hypotheses> best{cuts.roads_per_hit};
     const Span firsts = doublets.of_hit(start);

@@ -73,7 +73,7 @@ struct Best {
   KOKKOS_FUNCTION void offer(const Item& item) {
     if (size == limit && !(item.score > items[size - 1].score)) return;
     int place = size < limit ? size++ : size - 1;
-    for (; place > 0 && item.score > items[place - 1].score; --place) items[place] = items[place - 1];
+    for (; Capacity > 1 && place > 0 && item.score > items[place - 1].score; --place) items[place] = items[place - 1];
     items[place] = item;
   }
 };

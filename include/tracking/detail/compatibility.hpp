@@ -10,6 +10,14 @@ namespace trellis::detail {
 template <class Space>
 inline constexpr bool on_host = Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible;
 
+/// Whether kernels run their indices one after another, in order.
+template <class Space>
+inline constexpr bool is_sequential = false;
+#ifdef KOKKOS_ENABLE_SERIAL
+template <>
+inline constexpr bool is_sequential<Kokkos::Serial> = true;
+#endif
+
 /// Replaces each value by the sum of those before it, and returns the total.
 template <class Space>
 std::int64_t exclusive_scan(const Space& space, const Array<int>& values) {
@@ -19,14 +27,12 @@ std::int64_t exclusive_scan(const Space& space, const Array<int>& values) {
     if (final) values(i) = static_cast<int>(sum);
     sum += value;
   };
-  if constexpr (on_host<Space>) {
+  if constexpr (is_sequential<Space>) {
     // The scan of Kokkos 3.4 has one scratch buffer for all threads, which each run a tracker here.
-    if (space.concurrency() == 1) {
-      for (int i = 0; i < size_of(values); ++i) step(i, total, true);
-      return total;
-    }
+    for (int i = 0; i < size_of(values); ++i) step(i, total, true);
+  } else {
+    Kokkos::parallel_scan("trellis::scan", Kokkos::RangePolicy<Space>(space, 0, size_of(values)), step, total);
   }
-  Kokkos::parallel_scan("trellis::scan", Kokkos::RangePolicy<Space>(space, 0, size_of(values)), step, total);
   return total;
 }
 

@@ -34,9 +34,6 @@ struct Executor {
     typename Arena<Memory>::Mark mark_;
   };
 
-  /// Whether kernels run their indices one after another, in order.
-  [[nodiscard]] bool sequential() const { return on_host<Space> && space.concurrency() == 1; }
-
   template <class Body>
   void for_each(const char* label, int count, const Body& body) const {
     if (count == 0) return;
@@ -67,10 +64,11 @@ struct Executor {
 
   template <class T>
   void fill(const Array<T>& values, const T& value) const {
-    if constexpr (on_host<Space>) {
-      if (sequential()) return void(std::fill_n(values.data(), values.size(), value));
+    if constexpr (is_sequential<Space>) {
+      std::fill_n(values.data(), values.size(), value);
+    } else {
+      for_each("trellis::fill", size_of(values), Fill<T>{values, value});
     }
-    for_each("trellis::fill", size_of(values), Fill<T>{values, value});
   }
 
   /// The size to which `resize` can take an array without moving it.

@@ -17,29 +17,40 @@ struct Emitter {
   }
 };
 
+/// Runs the search of one source, and notes where its items went.
 template <class T, class Search>
-struct Expansion {
-  Search search;
-  T* data;
-  Array<Span> spans;
-  Array<int> offsets;    // where each source's items go, or their number while `data` is null
-  int first;             // the size of the output before
-  Emitter<T>* in_order;  // set if the sources run one after another
+KOKKOS_FORCEINLINE_FUNCTION void emit_from(const Search& search, int source, Emitter<T>& emit,
+                                           const Array<Span>& spans) {
+  const std::int64_t begin = emit.next;
+  search(source, emit);
+  if (emit.next != begin && spans.data() != nullptr)
+    spans(source) = {static_cast<int>(begin), static_cast<int>(emit.next)};
+}
 
-  // Counting and filling are the same machine code, so they round alike and agree on every cut.
+template <class T, class Search>
+struct InOrder {
+  Search search;
+  Array<Span> spans;
+  Emitter<T>* emit;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int source) const { emit_from(search, source, *emit, spans); }
+};
+
+/// Counting and filling are the same machine code, so they round alike and agree on every cut.
+template <class T, class Search>
+struct CountOrFill {
+  Search search;
+  Array<Span> spans;
+  Array<int> offsets;  ///< where each source's items go, or their number while `data` is null
+  T* data;
+  int first;  ///< the size of the output before
+
   KOKKOS_FUNCTION void operator()(int source) const {
-    Emitter<T> emit = in_order != nullptr ? *in_order
-                      : data == nullptr   ? Emitter<T>{nullptr, 0, 0}
-                                          : Emitter<T>{data, first + offsets(source), first + offsets(source + 1)};
-    const std::int64_t begin = emit.next;
-    if (in_order == nullptr && data != nullptr && begin == emit.end) return;
-    search(source, emit);
-    if (in_order != nullptr) in_order->next = emit.next;
-    if (in_order == nullptr && data == nullptr) {
-      offsets(source) = static_cast<int>(emit.next);
-    } else if (emit.next != begin && spans.data() != nullptr) {
-      spans(source) = {static_cast<int>(begin), static_cast<int>(emit.next)};
-    }
+    Emitter<T> emit{data, 0, 0};
+    if (data != nullptr) emit = {data, first + offsets(source), first + offsets(source + 1)};
+    if (data != nullptr && emit.next == emit.end) return;
+    emit_from(search, source, emit, spans);
+    if (data == nullptr) offsets(source) = static_cast<int>(emit.next);
   }
 };
 
@@ -50,21 +61,22 @@ void expand(Executor<Space>& executor, const char* label, int sources, const Sea
             const Array<Span>& spans = {}) {
   const int first = size_of(output);
   if (output.data() == nullptr) output = executor.template array<T>(0);
-  if (executor.sequential()) {
+  if constexpr (is_sequential<Space>) {
     // One run suffices if the free memory behind the output does.
     for (bool fits = false; !fits;) {
       Emitter<T> emit{output.data(), first, executor.room(output)};
-      executor.for_each(label, sources, Expansion<T, Search>{search, nullptr, spans, {}, first, &emit});
+      executor.for_each(label, sources, InOrder<T, Search>{search, spans, &emit});
       fits = emit.next <= emit.end;
       executor.resize(output, emit.next);
     }
-    return;
+  } else {
+    CountOrFill<T, Search> kernel{search, {}, executor.filled(sources + 1, 0), nullptr, first};
+    executor.for_each(label, sources, kernel);
+    executor.resize(output, first + exclusive_scan(executor.space, kernel.offsets));
+    kernel.spans = spans;
+    kernel.data = output.data();
+    if (size_of(output) > first) executor.for_each(label, sources, kernel);
   }
-  const Array<int> offsets = executor.filled(sources + 1, 0);
-  executor.for_each(label, sources, Expansion<T, Search>{search, nullptr, spans, offsets, first, nullptr});
-  executor.resize(output, first + exclusive_scan(executor.space, offsets));
-  if (size_of(output) == first) return;
-  executor.for_each(label, sources, Expansion<T, Search>{search, output.data(), spans, offsets, first, nullptr});
 }
 
 template <class Predicate>
@@ -73,6 +85,11 @@ struct Selection {
   KOKKOS_FUNCTION void operator()(int index, Emitter<int>& emit) const {
     if (predicate(index)) emit(index);
   }
+};
+
+struct IsSet {
+  Array<bool> flags;
+  KOKKOS_FUNCTION bool operator()(int index) const { return flags(index); }
 };
 
 /// The indices below `count` that satisfy `predicate`, in order.

@@ -17,6 +17,13 @@
 /// For code that is large or seldom run, which would cost its callers registers and compile time.
 #define TRELLIS_OUT_OF_LINE __attribute__((noinline)) KOKKOS_FUNCTION
 
+/// For the body of a kernel that most indices leave at once: on a CPU the test before it then stays in a tight loop.
+#ifdef TRELLIS_VECTOR_LANES
+#define TRELLIS_SELDOM_REACHED __attribute__((noinline, flatten))
+#else
+#define TRELLIS_SELDOM_REACHED KOKKOS_FUNCTION
+#endif
+
 /// Physics is written once, over a type `Real`: a float on a GPU, several floats side by side on a CPU.
 /// This is the only header with code for particular processors; the float overloads are its portable twin.
 namespace trellis::detail {
@@ -62,13 +69,18 @@ KOKKOS_FORCEINLINE_FUNCTION Real load(const float* from) {
   return value;
 }
 
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION unsigned first_lanes(unsigned mask, int count) {
+  return mask & ((1U << min(count, int{width<Real>})) - 1);
+}
+
 /// Calls `visit(lane)` for the set bits of a mask among the first `count` lanes.
 template <class Real, class Visit>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_lane(unsigned mask, [[maybe_unused]] int count, Visit visit) {
   if constexpr (width<Real> == 1) {
     if (mask != 0) visit(0);
   } else {
-    for (mask &= (1U << min(count, width<Real>)) - 1; mask != 0; mask &= mask - 1) visit(__builtin_ctz(mask));
+    for (mask = first_lanes<Real>(mask, count); mask != 0; mask &= mask - 1) visit(__builtin_ctz(mask));
   }
 }
 

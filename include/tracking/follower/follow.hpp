@@ -8,8 +8,9 @@ namespace trellis::detail {
 
 inline float hole_cost_of(const FollowerSettings& settings) { return -std::log1p(-settings.hit_efficiency); }
 
-/// Log odds against a particle that decays or interacts at a given layer, and against one that starts there.
-inline constexpr float end_cost = 3, birth_cost = 4;
+/// What it costs, in log odds, to end at a layer and to start there. Ending is rarer than this, but where a particle
+/// has decayed or interacted its products are waiting on the next layer.
+inline constexpr float end_cost = 1, birth_cost = 4;
 
 /// Empties a candidate that the pass does not accept; gives any other its layers and its hits in overlaps.
 template <class Real, int Layers>

@@ -58,6 +58,13 @@ struct Grid {
            first_of_cell(slice.first_cell + slice.row_of(low) * slice.columns);
   }
 
+  /// How many hits a window holds, if they are spread evenly over its rows.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float hits_in(const Slice& slice, const Window& window) const {
+    const auto rows = static_cast<float>(slice.row_of(window.high) - slice.row_of(window.low) + 1);
+    return static_cast<float>(hits_in_rows(slice, window.low, window.high)) * min(window.half_angle * (1 / pi), 1.F) *
+           min((window.high - window.low) * slice.rows_per_mm / rows, 1.F);
+  }
+
   /// Free hits per mm^2 about a hit, in the plane of the parameters of a track from the beam.
   [[nodiscard]] KOKKOS_FUNCTION float density(int hit, bool disk) const {
     const Slice& slice = slice_of(hit);

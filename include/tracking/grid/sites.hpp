@@ -1,7 +1,7 @@
 #pragma once
 
 #include <tracking/detail/sort.hpp>
-#include <tracking/hit.hpp>
+#include <tracking/hit_source.hpp>
 #include <tracking/propagation/measurement.hpp>
 #include <tracking/time/schedule.hpp>
 

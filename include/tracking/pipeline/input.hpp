@@ -58,7 +58,7 @@ auto open_job(Engine& engine, const Blueprint& blueprint, const Hits& source, co
 template <class Space>
 std::int64_t batch_hits(const Space& space) {
   constexpr std::int64_t per_thread = 1 << 16, per_device = 1 << 23;
-  return !on_host<Space> ? per_device : space.concurrency() == 1 ? 0 : per_thread * space.concurrency();
+  return !on_host<Space> ? per_device : is_sequential<Space> ? 0 : per_thread * space.concurrency();
 }
 
 /// The first blocks of some, up to a number of hits, and at least one.

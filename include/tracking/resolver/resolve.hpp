@@ -3,6 +3,7 @@
 #include <tracking/detail/expand.hpp>
 #include <tracking/follower/candidate.hpp>
 #include <tracking/grid/sites.hpp>
+#include <tracking/resolver/bid.hpp>
 
 /// Settles shared hits by rounds of bidding. A candidate wins once no better one that is still undecided wants any of
 /// its hits, so the outcome is that of accepting candidates one by one, best first.
@@ -12,8 +13,6 @@ enum class Verdict : std::uint8_t { undecided, won, lost, empty };
 
 template <int Layers>
 struct Auction {
-  static constexpr int round_bits = 14;
-
   Array<Candidate<Layers>> candidates;
   Array<Verdict> verdicts;
   Sites sites;
@@ -21,17 +20,6 @@ struct Auction {
   Array<int> open;                 ///< one flag: some candidate is still undecided
   ResolverSettings settings;
   int round = 0;
-
-  /// Later rounds outbid earlier ones, so bids need no clearing. Of equal scores the first wins, which is decided by
-  /// the coordinates of the hits.
-  [[nodiscard]] KOKKOS_FUNCTION unsigned long long bid_of(int index) const {
-    constexpr int score_bits = 32 - round_bits;
-    constexpr float per_score = 256, lowest_score = -64;
-    const auto score =
-        static_cast<unsigned>(clamp((candidates(index).score - lowest_score) * per_score, 0, (1 << score_bits) - 1));
-    return static_cast<unsigned long long>(static_cast<unsigned>(round) << score_bits | score) << 32 |
-           ~static_cast<unsigned>(index);
-  }
 
   KOKKOS_FUNCTION void bid(int index) const {
     if (verdicts(index) != Verdict::undecided) return;
@@ -49,14 +37,14 @@ struct Auction {
       verdicts(index) = candidate.size == 0 ? Verdict::empty : Verdict::lost;
       return;
     }
-    const unsigned long long offer = bid_of(index);
+    const unsigned long long offer = bid_of(candidate.score, index, round);
     for (int i = 0; i < candidate.size; ++i) Kokkos::atomic_fetch_max(&bids(candidate.sites[i]), offer);
   }
 
   KOKKOS_FUNCTION void award(int index) const {
     if (verdicts(index) != Verdict::undecided) return;
     const Candidate<Layers>& candidate = candidates(index);
-    const unsigned long long offer = bid_of(index);
+    const unsigned long long offer = bid_of(candidate.score, index, round);
     for (int i = 0; i < candidate.size; ++i) {
       if (bids(candidate.sites[i]) != offer) return void(open(0) = round);
     }
@@ -86,7 +74,7 @@ Array<Verdict> resolve(Executor<Space>& executor, const Array<Candidate<Layers>>
                           executor.template array<int>(1),
                           settings};
   for (bool open = count > 0; open; open = executor.read(auction.open) == auction.round) {
-    if (auction.round % ((1 << auction.round_bits) - 1) == 0) {
+    if (auction.round % ((1 << round_bits) - 1) == 0) {
       auction.round = 0;
       executor.fill(auction.bids, 0ULL);
       executor.fill(auction.open, 0);

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <tracking/detail/expand.hpp>
-#include <tracking/hit.hpp>
+#include <tracking/hit_source.hpp>
 #include <tracking/propagation/layout.hpp>
 #include <vector>
 

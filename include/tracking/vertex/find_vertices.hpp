@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tracking/vertex/peak.hpp>
+#include <tracking/vertex/pruning.hpp>
 
 /// One vertex finder serves the seed lines and the fitted tracks. In each round the strongest unexplained
 /// concentrations of lines become vertices, so a small collision shows once the large one beside it is explained.
@@ -100,26 +100,6 @@ struct Explanation {
   }
 };
 
-/// A very large collision has tails and fake tracks enough to mimic small vertices, so beside it they need more proof.
-struct StandsOut {
-  Mixture mixture;
-  Array<int> seeds;
-  float min_significance;
-
-  KOKKOS_FUNCTION void operator()(int index, Emitter<int>& emit) const {
-    constexpr float large = 150;  // tracks
-    const Peak& peak = mixture.peaks(seeds(index));
-    const Span segment = mixture.segment_of(seeds(index));
-    float largest = 0;
-    for (int i = partition_point({0, index}, [&](int other) { return seeds(other) < segment.begin; });
-         i < size_of(seeds) && seeds(i) < segment.end; ++i) {
-      const Origin& other = mixture.peaks(seeds(i)).origin;
-      if (other.time.overlaps(peak.origin.time)) largest = max(largest, other.tracks);
-    }
-    if (peak.significance > min_significance + 2.5F * log(max(largest / large, 1.F))) emit(seeds(index));
-  }
-};
-
 struct Tally {
   FoundVertices found;
 
@@ -169,10 +149,11 @@ FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, f
   const int count = size_of(mixture.lines);
   const Array<float> strengths = executor.filled(count, 0.F);
   const Array<bool> accepted = executor.filled(count, false);
+  const float lowest = max(min_significance - StandsOut::largest_discount, 0.F);
   // Every round uses up at least one seed.
   for (;;) {
     const typename Executor<Space>::Scope scope{executor};
-    executor.for_each("trellis::vertices::strength", count, Strength{mixture, strengths, min_significance});
+    executor.for_each("trellis::vertices::strength", count, Strength{mixture, strengths, lowest});
     const Array<int> seeds =
         indices_where(executor, "trellis::vertices::peaks", count, IsStrongest{mixture, strengths});
     if (size_of(seeds) == 0) break;
@@ -181,7 +162,7 @@ FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, f
         "trellis::vertices::accept", size_of(seeds), KOKKOS_LAMBDA(int i) {
           const int seed = seeds(i);
           const Peak& peak = mixture.peaks(seed);
-          accepted(seed) = peak.significance > min_significance && peak.origin.tracks > fewest_tracks;
+          accepted(seed) = peak.significance > lowest && peak.origin.tracks > fewest_tracks;
           strengths(seed) = -1;
           if (accepted(seed)) return;
           // Its neighbours would end in the same place.
@@ -193,13 +174,12 @@ FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, f
     executor.for_each("trellis::vertices::explain", count, Explanation{mixture, seeds, accepted, {}});
   }
   const Array<int> of_line = executor.template array<int>(count);
-  const Array<int> all = indices_where(
-      executor, "trellis::vertices::list", count, KOKKOS_LAMBDA(int i) { return accepted(i); });
+  const Array<int> all = indices_where(executor, "trellis::vertices::list", count, IsSet{accepted});
   FoundVertices found{mixture, {}, of_line};
   expand(executor, "trellis::vertices::prune", size_of(all), StandsOut{mixture, all, min_significance}, found.seeds);
   const Explanation explanation{mixture, found.seeds, accepted, of_line};
   for (int round = 0; round < refinements; ++round) {
-    if (round > 0) executor.for_each("trellis::vertices::explain", count, explanation);
+    executor.for_each("trellis::vertices::explain", count, explanation);
     for_each_team(executor, "trellis::vertices::refit", size_of(found.seeds), PeakFit{mixture, found.seeds, false});
   }
   executor.for_each("trellis::vertices::assign", count, explanation);

@@ -38,7 +38,7 @@ struct Miss {
 
   /// The same for its halo of decay daughters and tracks with a wrong hit, which must not pass for small vertices.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float halo_density(const Line& line) const {
-    constexpr float share = 0.06F;
+    constexpr float share = 0.04F;
     constexpr float narrowest = 0.1F;  // mm
     constexpr float sigmas = 3;
     const float secant2 = 1 + square(line.tan_lambda);

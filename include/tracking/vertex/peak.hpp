@@ -49,12 +49,12 @@ struct Mixture {
 
   /// The density of lines that belong to no vertex.
   [[nodiscard]] KOKKOS_FUNCTION float background(const Line& line) const {
-    constexpr float share = 0.1F;
+    constexpr float stray_share = 0.1F;
     constexpr float spread = 0.3F;  // mm in d0
     constexpr float shortest_beam = 10;
     const float area =
         2 * pi * max(beam.sigma_z, shortest_beam) * sqrt(line.d0_variance + square(spread) + square(beam.sigma_xy));
-    return (1 + share * lines_during(line.time)) / area;
+    return (1 + stray_share * lines_during(line.time)) / area;
   }
 
   /// A vertex of two tracks on the beam line, where a line passes it.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/automaton/roads.hpp>
+#include <tracking/resolver/bid.hpp>
 #include <tracking/vertex/vertex_list.hpp>
 
 /// Vertices before there are tracks: the automaton's own cells on the innermost layers serve as lines.
@@ -19,7 +20,7 @@ inline Pass pass_for(VertexSearch search, const VertexerSettings& settings) {
           .doublet_sigmas = 3,
           .cell_chi2 = 14,
           .min_cell_score = 0,
-          .min_road_score = -2,
+          .min_road_score = -1,
           .roads_per_hit = 1,
           .max_partners = 40,
           .min_layers = 3};
@@ -28,9 +29,18 @@ inline Pass pass_for(VertexSearch search, const VertexerSettings& settings) {
 struct LineOfRoad {
   RoadSearch search;
   Array<Road> roads;
-  Array<Line> lines;
+  Array<unsigned long long> bids;  ///< per hit
 
-  KOKKOS_FUNCTION void operator()(int index) const {
+  KOKKOS_FUNCTION void bid(int index) const {
+    for (int i = 1; i < 3; ++i)
+      Kokkos::atomic_fetch_max(&bids(roads(index).hits[i]), bid_of(roads(index).score, index));
+  }
+
+  /// Roads that share hits would agree on a vertex that is not there, so only the best of them makes a line.
+  KOKKOS_FUNCTION void operator()(int index, Emitter<Line>& emit) const {
+    for (int i = 1; i < 3; ++i) {
+      if (bids(roads(index).hits[i]) != bid_of(roads(index).score, index)) return;
+    }
     const Scene& scene = search.scene;
     const Grid& grid = scene.grid;
     const Cell& cell = search.cells.all(roads(index).cell);
@@ -39,16 +49,10 @@ struct LineOfRoad {
     const Kinks kinks{scene, outer, inner};
     const float per_radius = 1 / grid.r(inner.inner);
     const float inverse_pt = scene.layout.inverse_pt(outer.curvature);
-    lines(index) = {pair.z0,
-                    pair.origin_blur * (1 + square(pair.tan_lambda)),
-                    kinks.azimuth / kinks.per_offset,
-                    kinks.own_variance / square(kinks.per_offset) + pair.origin_blur,
-                    grid.x(inner.inner) * per_radius,
-                    grid.y(inner.inner) * per_radius,
-                    pair.tan_lambda,
-                    1 / square(inverse_pt),
-                    grid.slice_of(outer.outer).time & grid.slice_of(inner.outer).time & grid.slice_of(inner.inner).time,
-                    -1};
+    emit({pair.z0, pair.origin_blur * (1 + square(pair.tan_lambda)), kinks.azimuth / kinks.per_offset,
+          kinks.own_variance / square(kinks.per_offset) + pair.origin_blur, grid.x(inner.inner) * per_radius,
+          grid.y(inner.inner) * per_radius, pair.tan_lambda, 1 / square(inverse_pt),
+          grid.slice_of(outer.outer).time & grid.slice_of(inner.outer).time & grid.slice_of(inner.inner).time, -1});
   }
 };
 
@@ -60,8 +64,11 @@ Array<Line> find_lines(Executor<Space>& executor, const Scene& scene, const Arra
   const Cells cells = find_cells(executor, scene, doublets);
   const RoadSearch search{scene, doublets, cells, evolve(executor, scene, cells), hole_cost};
   const Array<Road> roads = find_roads(executor, search);
-  const Array<Line> lines = executor.template array<Line>(size_of(roads));
-  executor.for_each("trellis::seed_vertices::lines", size_of(roads), LineOfRoad{search, roads, lines});
+  const LineOfRoad line_of{search, roads, executor.filled(size_of(roads) > 0 ? scene.grid.size() : 0, 0ULL)};
+  executor.for_each(
+      "trellis::seed_vertices::bid", size_of(roads), KOKKOS_LAMBDA(int road) { line_of.bid(road); });
+  Array<Line> lines;
+  expand(executor, "trellis::seed_vertices::lines", size_of(roads), line_of, lines);
   return lines;
 }
 
@@ -103,7 +110,8 @@ struct SliceReview {
     // A sample of the lines of very many collisions shows only few of them.
     const float lines = mixture.lines_during(origins.schedule.slices(slice).time);
     const bool many = count > crowded_vertices || lines > largest * static_cast<float>(crowded_vertices);
-    if (many && square(static_cast<float>(count)) > precision * blurred * mixture.beam.sigma_z)
+    const bool unresolved = square(static_cast<float>(count)) >= precision * blurred * mixture.beam.sigma_z;
+    if ((many && unresolved) || lines > 2 * largest * static_cast<float>(crowded_vertices))
       origins.crowded(slice) = true;
     open(slice) = count < wanted_vertices && !origins.crowded(slice);
   }
@@ -125,6 +133,9 @@ SeedVertices find_seed_vertices(Executor<Space>& executor, Scene scene, std::spa
   const Array<bool> open = executor.filled(slices, true);
   scene.origins.crowded = seeds.crowded;
   for (int search = 0; search < (settings.peripheral_below > 0 ? vertex_searches : peripheral_search); ++search) {
+    if (search > 0 && settings.peripheral_below == 0 &&
+        size_of(indices_where(executor, "trellis::seed_vertices::open", slices, IsSet{open})) == 0)
+      break;
     if (search == peripheral_search) scene.grid = build_grid(executor, schedule, scene.sites, peripheral_use);
     scene.plan = plans[search];
     scene.plan.cuts.sampled_hits = settings.sampled_hits;

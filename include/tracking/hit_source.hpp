@@ -1,0 +1,35 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <concepts>
+#include <ranges>
+#include <tracking/hit.hpp>
+
+namespace trellis {
+
+/// Specialise this to pass hits of your own type: `static KOKKOS_FUNCTION Hit get(const T&)`.
+template <class T>
+struct HitAccess;
+
+template <>
+struct HitAccess<Hit> {
+  static KOKKOS_FUNCTION const Hit& get(const Hit& hit) { return hit; }
+};
+
+template <class T>
+concept HitType = std::is_trivially_copyable_v<T> && requires(const T& hit) {
+  { HitAccess<T>::get(hit) } -> std::convertible_to<Hit>;
+};
+
+template <class T>
+concept HitView = Kokkos::is_view<T>::value && HitType<typename T::non_const_value_type>;
+
+template <class T>
+concept HitRange =
+    !Kokkos::is_view<T>::value && std::ranges::contiguous_range<T> && HitType<std::ranges::range_value_t<T>>;
+
+/// A one-dimensional View in any memory space, or a contiguous range on the host, such as a std::vector.
+template <class T>
+concept HitSource = HitView<T> || HitRange<T>;
+
+}  // namespace trellis

@@ -1,0 +1,89 @@
+// Every layout, through the command, which has the pipeline compiled for each.
+#include <catch2/catch.hpp>
+#include <geometry/layout.hpp>
+#include <io/built_in_detectors.hpp>
+#include <random>
+#include <score/score.hpp>
+#include <simulate/simulate.hpp>
+#include <support/command.hpp>
+
+using namespace trellis;
+using namespace trellis::test;
+
+namespace {
+
+/// Nothing if this build leaves the layout out.
+std::optional<Score> reconstruct(const LabelledSample& sample, const ScoreRange& range = {}) {
+  const Scratch folder;
+  io::write_sample(folder.path(), sample.geometry, sample.hits, io::HitsFormat::binary);
+  const Scratch results;
+  const Outcome outcome = run_trellis(results, "reco '" + folder.path().string() + "' -o result");
+  if (TRELLIS_FEW_TOPOLOGIES && outcome.errors.find("TRELLIS_") != std::string::npos) return std::nullopt;
+  INFO(outcome.errors);
+  REQUIRE(outcome.status == 0);
+  return score(sample, read_reconstruction(results / "result"), range);
+}
+
+void check_untuned(const Geometry& geometry, const SimulationSettings& settings, const ScoreRange& range = {}) {
+  const std::optional<Score> figures = reconstruct(simulate(geometry, settings), range);
+  if (!figures) return;
+  CAPTURE(geometry.name, geometry.bz, geometry.layers.size());
+  CHECK(figures->findable > 200);
+  CHECK(figures->efficiency >= 0.98);
+  CHECK(figures->fake < 0.01);
+  CHECK(figures->duplicate < 0.005);
+}
+
+}  // namespace
+
+TEST_CASE("The bundled samples of other detectors keep their physics", "[layouts]") {
+  const auto [name, efficiency, perfect, vertices] = GENERATE(table<std::string, double, double, double>(
+      {{"alice3-pbpb", 0.985, 0.85, 1}, {"alice3-13-pp", 0.985, 0.85, 0.95}, {"pixel-ttbar", 0.975, 0.94, 0.75}}));
+  const std::optional<Score> figures = reconstruct(io::read_labelled_sample(TRELLIS_DATA_DIR "/" + name));
+  if (!figures) return;
+  CAPTURE(name);
+  CHECK(figures->efficiency >= efficiency);
+  CHECK(figures->perfect >= perfect);
+  CHECK(figures->vertex_efficiency >= vertices);
+  CHECK(figures->fake <= 0.008);
+  for (const double width : {figures->pull_qopt, figures->pull_d0, figures->pull_z0})
+    CHECK(width == Approx(1).margin(0.12));
+}
+
+TEST_CASE("Every built-in detector finds its tracks", "[layouts]") {
+  for (const Geometry& geometry : io::built_in_detectors())
+    check_untuned(geometry, {.events = 10, .dn_deta = 40, .noise = 10});
+}
+
+TEST_CASE("ITS3 takes 2000 particles per unit of eta", "[layouts]") {
+  check_untuned(io::load_detector("its3"), {.dn_deta = 2000});
+}
+
+TEST_CASE("Phase-2 takes a pile-up of 200", "[layouts]") {
+  check_untuned(io::load_detector("cms-phase2"), {.pile_up = 200, .dn_deta = 6, .max_eta = 4}, {.min_pt = 0.9});
+}
+
+TEST_CASE("Phase-1 takes a central Pb-Pb collision", "[layouts]") {
+  check_untuned(io::load_detector("cms-phase1"), {.dn_deta = 2000}, {.min_pt = 0.5});
+}
+
+TEST_CASE("Barrels drawn at random work untuned", "[layouts]") {
+  const int seed = GENERATE(range(0, 18));
+  std::mt19937 random(seed);
+  const auto between = [&](double low, double high) {
+    return static_cast<float>(low * std::pow(high / low, random() / 4294967296.0));
+  };
+  const int layers = 5 + seed % 9;
+  const float inner = between(10, 40), outer = between(200, 900), sigma = between(0.003, 0.02);
+  Geometry geometry{"random-" + std::to_string(seed),
+                    between(0.2, 4),
+                    {.sigma_xy = 0.02F, .sigma_z = 50},
+                    {beryllium_pipe(0.85F * inner, 0.5F)}};
+  for (int layer = 0; layer < layers; ++layer) {
+    const float part =
+        (static_cast<float>(layer) + (layer > 0 ? between(1, 1.6) - 1.3F : 0)) / static_cast<float>(layers - 1);
+    const float radius = inner + (outer - inner) * part * (0.3F + 0.7F * part);
+    geometry.layers.push_back(barrel(radius, 150 + 1.5F * radius, {between(0.002, 0.015), 0, sigma, sigma, 1000}));
+  }
+  check_untuned(geometry, {.seed = 1U + seed, .events = 3, .dn_deta = 200, .noise = 20});
+}

@@ -1,0 +1,103 @@
+#include <random>
+#include <tracking/fixtures.hpp>
+#include <tracking/lookup.hpp>
+
+using namespace trellis;
+using namespace trellis::test;
+
+TEST_CASE("Results are sorted by time, and found by frame and by hit") {
+  const LabelledSample sample = pp_collisions();
+  const Result result = reconstruct(sample);
+  CHECK(std::ranges::is_sorted(result.tracks, {}, [](const Track& track) { return track.time.begin; }));
+  CHECK(std::ranges::is_sorted(result.vertices, {}, [](const Vertex& vertex) { return vertex.time.begin; }));
+  const Lookup lookup{result};
+  std::size_t owned = 0;
+  for (const Hit& hit : sample.hits) {
+    for (const std::size_t track : lookup.tracks_with(hit.id)) {
+      const auto in_frame = lookup.tracks_during(frame_time(sample.geometry.layers[hit.layer], hit.frame));
+      owned += std::ranges::count(in_frame, track) * std::ranges::count(result.hits_of(result.tracks[track]), hit.id);
+    }
+  }
+  CHECK(owned == result.hit_ids.size());
+  CHECK(owned > sample.hits.size() / 3);
+}
+
+TEST_CASE("Staggered frames narrow a track's time, and overlapping blocks lose and repeat nothing") {
+  Geometry geometry = Its2::geometry();
+  for (int layer = 0; layer < 7; ++layer) {
+    geometry.layers[layer].frame_length = layer < 3 ? 2000 : 4000;
+    geometry.layers[layer].frame_offset = 570 * layer;
+  }
+  const LabelledSample sample = simulate(geometry, {.events = 150, .rate = 1000, .dn_deta = 10, .noise = 3});
+  const Result whole = reconstruct(sample, {.frames = {.block_hits = 1'000'000}});
+  const Result cut = reconstruct(sample, {.frames = {.block_hits = 100}});
+  CHECK(score(sample, whole).efficiency > 0.99);
+  CHECK(agreement(whole, cut) > 0.995);
+  CHECK(hit_lists(cut).size() == cut.tracks.size());
+  CHECK(score(sample, cut).vertex_efficiency > 0.97);
+  double length = 0;
+  for (const Track& track : whole.tracks) length += static_cast<double>(track.time.end - track.time.begin);
+  CHECK(length / static_cast<double>(whole.tracks.size()) < 600);
+}
+
+TEST_CASE("A time error reaches hits that fell in the next frame") {
+  LabelledSample sample = shoot(Its2::geometry(), {fan(30, 1)});
+  for (Hit& hit : sample.hits) hit.frame += hit.layer == 1 ? 1 : 0;
+  CHECK(score(sample, reconstruct(sample)).perfect == 0);
+  sample.geometry.layers[1].time_error = 100;
+  CHECK(score(sample, reconstruct(sample)).perfect == 1);
+}
+
+TEST_CASE("Triggers and a multiplicity window mask frames, and what they mask is counted") {
+  const LabelledSample sample = shoot(Its2::geometry(), {fan(10, 1, {}, 1), fan(40, 1, {}, 1e5), fan(160, 1, {}, 2e5)});
+  const std::vector<TimeRange> triggers{{200'000, 200'001}, {0, 5}};
+  const Result triggered = reconstruct(sample, {}, {.triggers = triggers});
+  CHECK(triggered.tracks.size() == 170);
+  CHECK(triggered.counters.masked_hits == std::ranges::count(sample.hits, 6, &Hit::frame));
+  CHECK(reconstruct(sample, {.frames = {.min_multiplicity = 20, .max_multiplicity = 100}}).tracks.size() == 40);
+}
+
+TEST_CASE("Huge frame numbers and gaps change nothing") {
+  LabelledSample sample = pp_collisions();
+  const Result plain = reconstruct(sample);
+  constexpr std::int64_t start = 100'000'000'000'001, stretch = 1'000'000'007;
+  for (Hit& hit : sample.hits) hit.frame = start + stretch * hit.frame;
+  const Result late = reconstruct(sample);
+  CHECK(late.hit_ids == plain.hit_ids);
+  CHECK(late.tracks.back().time.begin == start * 14820 + stretch * plain.tracks.back().time.begin);
+}
+
+TEST_CASE("The result is the same for any order of rows, source of memory and number of threads", "[threads]") {
+  LabelledSample sample = pp_collisions();
+  const Settings settings{.frames = {.block_hits = 500}};
+  Its2Tracker tracker{sample.geometry, settings};
+  const Result first = tracker.run(sample.hits);
+  REQUIRE(first.tracks.size() > 1000);
+  CHECK(identical(first, tracker.run_from_device_memory(sample.hits)));
+  CHECK(identical(first, reconstruct(sample)));
+  std::ranges::shuffle(sample.hits, std::mt19937{4});
+  CHECK(identical(first, tracker.run(sample.hits)));
+  for (const int threads : {1, 2, 16}) CHECK(identical(first, run_pool(threads, sample, settings)));
+}
+
+TEST_CASE("A memory limit splits the work, and skips only a frame that cannot fit", "[threads]") {
+  LabelledSample sample = pp_collisions(Its2::geometry(), 200);
+  const Result free = reconstruct(sample);
+  constexpr std::size_t limit = 4 << 20;
+  CHECK(std::ranges::max(free.counters.stages, {}, &StageCounters::bytes).bytes > limit);
+  const Result limited = run_pool(2, sample, {.max_memory = limit});
+  CHECK(identical(free, limited));
+  CHECK(limited.skipped.empty());
+  CHECK(std::ranges::max(limited.counters.stages, {}, &StageCounters::bytes).bytes <= limit);
+
+  for (Hit hit : simulate(sample.geometry, {.dn_deta = 0, .noise = 8000}).hits) {
+    hit.frame = -5;
+    hit.id += 1'000'000;
+    sample.hits.push_back(hit);
+  }
+  const Result noisy = reconstruct(sample, {.max_memory = limit});
+  REQUIRE_FALSE(noisy.skipped.empty());
+  for (const SkippedFrame& frame : noisy.skipped) CHECK(frame.frame == -5);
+  CHECK(std::ranges::includes(hit_lists(noisy), hit_lists(free)));
+  CHECK_THROWS_WITH(reconstruct(sample, {.max_memory = 1000}), Catch::Contains("too small"));
+}

@@ -1,0 +1,44 @@
+#include <tracking/fixtures.hpp>
+#include <tracking/tracker_pool.hpp>
+
+namespace trellis::test {
+
+struct Its2Tracker::Implementation {
+  Kokkos::DefaultExecutionSpace space;
+  Tracker<Its2> tracker;
+};
+
+Its2Tracker::Its2Tracker(const Geometry& geometry, const Settings& settings)
+    : implementation_{new Implementation{{}, Tracker<Its2>{{}, geometry, settings}}} {}
+
+Its2Tracker::~Its2Tracker() = default;
+
+const Result& Its2Tracker::run(std::span<const Hit> hits, const Conditions& conditions) {
+  return implementation_->tracker.run(implementation_->space, hits, conditions);
+}
+
+const Result& Its2Tracker::run_from_device_memory(std::span<const Hit> hits) {
+  const Kokkos::View<Hit*> view{"hits", hits.size()};
+  const auto host = Kokkos::create_mirror_view(view);
+  std::ranges::copy(hits, host.data());
+  Kokkos::deep_copy(view, host);
+  return implementation_->tracker.run(implementation_->space, view);
+}
+
+const Result& Its2Tracker::find_seed_vertices(std::span<const Hit> hits) {
+  return implementation_->tracker.find_seed_vertices(implementation_->space, hits);
+}
+
+const Result& Its2Tracker::follow(std::span<const Hit> hits, std::span<const Seed> seeds) {
+  return implementation_->tracker.follow(implementation_->space, hits, seeds);
+}
+
+Result run_pool(int threads, const LabelledSample& sample, const Settings& settings) {
+  return TrackerPool<Its2>{threads, sample.geometry, settings}.run(std::span{sample.hits});
+}
+
+Beam find_beam_of(const Geometry& geometry, std::span<const Hit> hits) {
+  return TrackerPool<Its2>{1, geometry}.estimate_beam(hits);
+}
+
+}  // namespace trellis::test

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <catch2/catch.hpp>
+#include <geometry/its2.hpp>
+#include <memory>
+#include <score/score.hpp>
+#include <set>
+#include <simulate/simulate.hpp>
+#include <tracking/conditions.hpp>
+#include <tracking/settings.hpp>
+
+/// The pipeline is compiled once, in fixtures.cpp, for all tests of it.
+namespace trellis::test {
+
+class Its2Tracker {
+ public:
+  explicit Its2Tracker(const Geometry& geometry = Its2::geometry(), const Settings& settings = {});
+  ~Its2Tracker();
+  const Result& run(std::span<const Hit> hits, const Conditions& conditions = {});
+  const Result& run_from_device_memory(std::span<const Hit> hits);
+  const Result& find_seed_vertices(std::span<const Hit> hits);
+  const Result& follow(std::span<const Hit> hits, std::span<const Seed> seeds);
+
+ private:
+  struct Implementation;
+  std::unique_ptr<Implementation> implementation_;
+};
+
+Result run_pool(int threads, const LabelledSample& sample, const Settings& settings = {});
+Beam find_beam_of(const Geometry& geometry, std::span<const Hit> hits);
+
+inline Result reconstruct(const LabelledSample& sample, const Settings& settings = {},
+                          const Conditions& conditions = {}) {
+  return Its2Tracker{sample.geometry, settings}.run(sample.hits, conditions);
+}
+
+inline LabelledSample bundled(const std::string& name) { return io::read_labelled_sample(TRELLIS_DATA_DIR "/" + name); }
+
+using HitLists = std::set<std::vector<std::uint64_t>>;
+
+inline HitLists hit_lists(const Result& result) {
+  HitLists lists;
+  for (const Track& track : result.tracks) lists.emplace(result.hits_of(track).begin(), result.hits_of(track).end());
+  return lists;
+}
+
+/// The share of the tracks of either result that the other has too.
+inline double agreement(const Result& one, const Result& other) {
+  const HitLists first = hit_lists(one), second = hit_lists(other);
+  const auto common = std::ranges::count_if(first, [&](const auto& list) { return second.contains(list); });
+  return static_cast<double>(common) / static_cast<double>(std::max(first.size(), second.size()));
+}
+
+inline bool identical(const Result& a, const Result& b) {
+  const auto same_track = [](const Track& s, const Track& t) {
+    return s.at_beam.q_over_pt == t.at_beam.q_over_pt && s.at_beam.covariance == t.at_beam.covariance &&
+           s.chi2 == t.chi2 && s.time == t.time && s.vertex == t.vertex && s.first_hit == t.first_hit;
+  };
+  const auto same_vertex = [](const Vertex& v, const Vertex& w) {
+    return v.x == w.x && v.z == w.z && v.time == w.time;
+  };
+  return a.hit_ids == b.hit_ids && std::ranges::equal(a.tracks, b.tracks, same_track) &&
+         std::ranges::equal(a.vertices, b.vertices, same_vertex);
+}
+
+inline Emission pion(double pt, double eta, double phi, int charge = 1) {
+  return {211 * charge, {pt * std::cos(phi), pt * std::sin(phi), pt * std::sinh(eta)}};
+}
+
+/// Pions of both charges, spread evenly in azimuth and over |eta| < 0.8.
+inline Collision fan(int count, double pt, Triple position = {}, double time = 1) {
+  Collision collision{position, time};
+  for (int i = 0; i < count; ++i) {
+    const double part = (i + 0.5) / count;
+    collision.particles.push_back(pion(pt, 1.6 * part - 0.8, 2.39996 * i, i % 2 == 0 ? 1 : -1));
+  }
+  return collision;
+}
+
+inline LabelledSample shoot(const Geometry& geometry, const std::vector<Collision>& collisions,
+                            SimulationSettings settings = {}) {
+  settings.efficiency = 1;
+  return simulate(geometry, settings, collisions);
+}
+
+inline LabelledSample pp_collisions(const Geometry& geometry = Its2::geometry(), int events = 60) {
+  return simulate(geometry, {.events = events, .rate = 150, .dn_deta = 12, .noise = 5});
+}
+
+}  // namespace trellis::test
