@@ -40,6 +40,7 @@ void describe(Pass& pass, Visit&& visit) {
   set(pass.inactive_layers, {"inactive_layers", "", "Layers whose hits are ignored; missing them is no hole."});
   set(pass.seeding_layers, {"seeding_layers", "", "Layers that the automaton may use."});
   set(pass.start_layers, {"start_layers", "", "Layers on which a road may have its outermost hit."});
+  set(pass.first_layers, {"first_layers", "", "Layers on which a track may have its innermost hit."});
   set(pass.hole_layers, {"hole_layers", "", "Layers on which a track may have a hole."});
 }
 

@@ -46,6 +46,7 @@ struct Pass {
   LayerMask seeding_layers = all_layers;
   LayerMask start_layers = all_layers;
   LayerMask hole_layers = all_layers;
+  LayerMask first_layers = all_layers;
 };
 
 struct VertexerSettings {
@@ -104,7 +105,7 @@ struct FrameSettings {
 inline std::vector<Pass> default_passes() {
   return {
       Pass{},
-      Pass{.min_pt = 0.1F, .in_crowded_frames = false, .start_depth = 1, .min_road_score = -2},
+      Pass{.min_pt = 0.1F, .start_depth = 1, .min_road_score = -2, .max_partners = 40},
       Pass{.min_pt = 0.045F,
            .in_crowded_frames = false,
            .start_depth = max_layers,
@@ -118,11 +119,24 @@ inline std::vector<Pass> default_passes() {
            .min_pt_by_length = {0.05F, 0.045F, 0.045F}},
       Pass{.pointing = Pointing::luminous_region,
            .min_pt = 0.15F,
-           .displacement = 4,
+           .displacement = 5,
            .road_layers = 4,
            .doublet_sigmas = 3,
            .cell_chi2 = 16,
            .max_partners = 12},
+      // Only detectors with many layers run this one: a long track proves itself, however far it misses the beam.
+      // It must start early, or it may be the rest of a found track that scattered hard.
+      Pass{.pointing = Pointing::luminous_region,
+           .min_pt = 0.2F,
+           .displacement = 20,
+           .seeding_depth = max_layers,
+           .start_depth = 1,
+           .road_layers = 4,
+           .doublet_sigmas = 3,
+           .cell_chi2 = 16,
+           .max_partners = 60,
+           .min_layers = 8,
+           .first_layers = 0b1111},
   };
 }
 
@@ -143,12 +157,8 @@ inline constexpr std::array<std::string_view, 4> preset_names{"online", "default
 inline Settings preset(std::string_view name) {
   Settings settings;
   if (name == "online") {
-    settings.passes = {Pass{}, Pass{.min_pt = 0.14F,
-                                    .in_crowded_frames = false,
-                                    .start_depth = 2,
-                                    .min_road_score = -1,
-                                    .max_partners = 20,
-                                    .min_score = 3}};
+    settings.passes = {
+        Pass{}, Pass{.min_pt = 0.14F, .start_depth = 2, .min_road_score = -1, .max_partners = 20, .min_score = 3}};
     settings.vertexer.sampled_hits = 150;
   } else if (name == "thorough") {
     for (Pass& pass : settings.passes) {
@@ -156,7 +166,12 @@ inline Settings preset(std::string_view name) {
       pass.cell_chi2 = 25;
       pass.roads_per_hit = 2;
     }
-    settings.passes[2].max_partners = 24;
+    settings.passes[1].max_partners = 100;
+    settings.passes[2].max_partners = 40;
+    settings.passes[2].min_pt = 0.04F;
+    settings.passes[2].min_pt_by_length = {0.04F};
+    settings.passes[2].min_score = 1;
+    settings.passes[2].max_holes = 2;
     settings.passes.push_back(Pass{.pointing = Pointing::luminous_region,
                                    .min_pt = 0.1F,
                                    .displacement = 15,

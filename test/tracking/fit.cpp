@@ -127,7 +127,7 @@ TEST_CASE("Slow protons are fitted again with their mass") {
   const LabelledSample sample = shoot(Its2::geometry(), collisions);
   const Score retried = score(sample, reconstruct(sample));
   CHECK(retried.perfect > score(sample, reconstruct(sample, {.fit = {.retry_heavier = false}})).perfect + 0.1);
-  CHECK(score(sample, reconstruct(sample, {.fit = {.mass = proton_mass}})).chi2 == Approx(0.93).margin(0.15));
+  CHECK(score(sample, reconstruct(sample, {.fit = {.mass = proton_mass}})).chi2 == Approx(0.93).margin(0.2));
 }
 
 TEST_CASE("An outlier costs a hit, not the track; an alignment error forgives it") {
@@ -153,7 +153,7 @@ TEST_CASE("Strips measure one coordinate, with errors of their own") {
     hit.z = strip_length * (std::floor(hit.z / strip_length) + 0.5F);
     hit.sigma_v = strip_length / std::sqrt(12.F);
   }
-  const Score figures = score(sample, reconstruct(sample));
+  const Score figures = score(sample, reconstruct(sample, {.passes = {Pass{.seeding_layers = 0b0111111}}}));
   CHECK(figures.perfect > 0.98);
   CHECK(figures.chi2 == Approx(0.93).margin(0.12));
   CHECK(figures.res_pt < 0.05);

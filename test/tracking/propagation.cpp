@@ -92,8 +92,8 @@ TEST_CASE("Helix and Runge-Kutta steps agree with a fine integration, and their 
   CAPTURE(kind, q_over_pt);
   CHECK(std::hypot(end.x, end.y) == Approx(380).margin(2e-3));
   const Parameters miss = difference(integrate(field, start, Parameters::Zero(), end), end);
-  CHECK(miss.head<2>().norm() < (kind == 2 ? 0.01 : 0.002));
-  CHECK(miss.tail<3>().norm() < 2e-4);
+  CHECK(miss.head<2>().norm() < (kind == 2 ? 0.03 : 0.002));  // mm; the map is only linear between its nodes
+  CHECK(miss.tail<3>().norm() < (kind == 2 ? 1e-3 : 2e-4));
 
   // A covariance of rank one comes out as the outer product of one column of the Jacobian.
   for (int column = 0; column < 5; ++column) {

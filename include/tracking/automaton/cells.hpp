@@ -48,7 +48,7 @@ struct Kinks {
     // For a displaced track the beam's curvature is wrong, and that of the three hits is better.
     const bool displaced = scene.plan.cuts.displacement > 0;
     const float bending =
-        displaced ? curvature_through(grid.position(c), grid.position(b), grid.position(a)) : curvature;
+        displaced ? curvature_through(grid.position(c), grid.position(b), grid.position(a)) : outer.curvature;
     const float inverse_pt = scene.inverse_pt(bending);
     const float secant2 = 1 + square(outer.tan_lambda);
     const float power =
@@ -95,7 +95,7 @@ struct CellSearch {
   };
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bound bound_of(const Doublet& outer) const {
-    constexpr float leeway = 1.3F;  // for the incidence, and for the partner's share in the curvature
+    constexpr float leeway = 1.6F;  // for the incidence
     const Grid& grid = scene.grid;
     const LayerPlan &first = scene.plan.layers(grid.entries(outer.outer).layer),
                     &second = scene.plan.layers(grid.entries(outer.inner).layer);

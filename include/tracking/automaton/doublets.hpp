@@ -83,10 +83,20 @@ struct DoubletSearch {
     const Span links = scene.plan.layers(entry.layer).links;
     for (int i = links.begin; i < links.end; ++i) {
       const ActiveLink& link = scene.plan.links(i);
-      if (!link.outer_bands.has(band)) continue;
+      if (!link.outer_bands.has(band) || (link.dead_layer >= 0 && !passes_dead_region(outer, link.dead_layer)))
+        continue;
       const Span slices = grid.schedule.slices_during(link.inner, grid.slice_of(outer).time);
       for (int slice = slices.begin; slice < slices.end; ++slice) search(outer, link, slice, emit);
     }
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION bool passes_dead_region(int outer, int layer_index) const {
+    constexpr float spread = 0.3F;  // rad: how far tracks stray from the line to the detector's centre
+    const Surface& layer = scene.layout.surfaces(layer_index);
+    const Point<float> hit = scene.grid.position(outer);
+    const float part = layer.position / (layer.disk ? hit.z : scene.grid.r(outer));
+    return scene.layout.is_dead(layer, {part * hit.x, part * hit.y, part * hit.z},
+                                spread * (1 - part) * scene.grid.r(outer));
   }
 
   /// One window serves all vertices while it holds few hits: testing a hit costs less than opening another window.
@@ -208,8 +218,9 @@ struct DoubletSearch {
         scattering_power(square(inverse_pt + scene.layout.least_inverse_pt) / secant2, scene.layout.mass);
     const float blur =
         secant2 * square(far * arc) * power * (layer.upstream + link.between) * layer.typical_path(secant2);
-    const float margin = scene.plan.cuts.doublet_sigmas *
-                         sqrt((blur + scene.origin_variance()) * square(1 - near) + 2 * layer.hit_variance());
+    const float margin =
+        scene.plan.cuts.doublet_sigmas * sqrt((blur + scene.origin_variance()) * square(1 - near) +
+                                              layer.hit_variance() + scene.layer_of(outer).hit_variance());
     Window window{0, 0, scene.grid.entries(outer).turn, 0};
     float inner_r = layer.r_min;
     if (layer.disk) {

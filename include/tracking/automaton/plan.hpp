@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <geometry/topology.hpp>
 #include <span>
 #include <tracking/detail/executor.hpp>
@@ -29,6 +30,9 @@ struct ActiveLink {
   float between = 0;               ///< thickness that it jumps, weighted by its lever arm
   float length = huge;             ///< mm; the shortest of its doublets
   int holes = max_layers;
+  int dead_layer = -1;  ///< if set, the link is only for tracks that pass through a dead region of this layer
+
+  [[nodiscard]] KOKKOS_FUNCTION bool jumps() const { return holes > 0 || dead_layer >= 0; }
 };
 
 struct LayerPlan {
@@ -47,7 +51,7 @@ struct PassCuts {
   float largest_inverse_pt, displacement, doublet_sigmas, cell_chi2;
   float min_cell_score, min_road_score, min_score;
   int road_layers, road_holes, roads_per_hit, max_partners, max_holes, min_layers;
-  LayerMask inactive_layers, hole_layers;
+  LayerMask inactive_layers, hole_layers, first_layers;
   int sampled_hits = 0;  ///< if not 0, roads start only in a wedge with about this many hits
 };
 
@@ -57,6 +61,9 @@ struct Plan {
   Array<ActiveLink> links;
   Array<float> min_pt_by_length;
   int longest_road = 0;
+
+  /// The detector has no layers on which this pass could find a track.
+  [[nodiscard]] bool is_idle() const { return links.size() == 0; }
 
   [[nodiscard]] KOKKOS_FUNCTION const ActiveLink& link(int outer, int inner) const {
     int index = layers(outer).links.begin;
@@ -108,14 +115,12 @@ class Planner {
     select_links(graphs);
   }
 
-  [[nodiscard]] bool finds_nothing() const { return links_.empty(); }
-
   template <class Space>
   Plan upload(Executor<Space>& executor) const {
     const Pass& p = pass_;
     return {{p.pointing, p.in_crowded_frames, 1 / p.min_pt, p.displacement, p.doublet_sigmas, p.cell_chi2,
              p.min_cell_score, p.min_road_score, p.min_score, p.road_layers, p.road_holes, p.roads_per_hit,
-             p.max_partners, p.max_holes, p.min_layers, p.inactive_layers, p.hole_layers},
+             p.max_partners, p.max_holes, p.min_layers, p.inactive_layers, p.hole_layers, p.first_layers},
             executor.upload(layers_),
             executor.upload(links_),
             executor.upload(p.min_pt_by_length),
@@ -132,6 +137,9 @@ class Planner {
       const int layer = crossings[i].surface;
       if (layer >= std::ssize(layers_) || has_layer(pass_.inactive_layers, layer)) continue;
       ++active;
+      // A barrel is as deep as ever for a ray that starts beyond the ends of the inner ones.
+      if (!surfaces_[layer].disk)
+        usable = std::max(usable, std::popcount(pass_.seeding_layers & (layer_bit(layer) - 1)));
       if (has_layer(pass_.seeding_layers, layer) && usable++ < pass_.seeding_depth) stops_.push_back({i, active});
     }
     const int last = static_cast<int>(stops_.size()) - 1;
@@ -144,19 +152,30 @@ class Planner {
       innermost_start = stop;
     }
     if (innermost_start > last) return;
-    const int innermost = std::max(0, innermost_start - pass_.road_layers + 1 - pass_.road_holes);
+    const auto layer_at = [&](int stop) { return crossings[stops_[stop].crossing].surface; };
+    const auto has_dead = [&](int stop) { return !surfaces_[layer_at(stop)].dead.empty(); };
+    int innermost = std::max(0, innermost_start - pass_.road_layers + 1 - pass_.road_holes);
     longest_road_ = std::max(longest_road_, last - innermost + 1);
+    const auto part = [&](int inner, int outer) {
+      return std::span{crossings}.subspan(stops_[inner].crossing, stops_[outer].crossing - stops_[inner].crossing + 1);
+    };
+    // A pass that allows no holes in its roads still jumps a dead region.
+    bool jumps = false;
+    for (int stop = innermost; stop < last; ++stop) jumps = jumps || (pass_.road_holes == 0 && has_dead(stop));
+    if (jumps && innermost > 0) --innermost;
+    for (int stop = innermost + 1; stop < last && jumps; ++stop) {
+      if (has_dead(stop)) join(part(stop - 1, stop + 1), 0, tan_lambda, layer_at(stop));
+    }
     for (int outer = last; outer > innermost; --outer) {
       for (int inner = outer - 1; inner >= std::max(innermost, outer - 1 - pass_.road_holes); --inner) {
-        join(std::span{crossings}.subspan(stops_[inner].crossing, stops_[outer].crossing - stops_[inner].crossing + 1),
-             outer - inner - 1, tan_lambda);
-        if (!has_layer(pass_.hole_layers, crossings[stops_[inner].crossing].surface)) break;
+        join(part(inner, outer), outer - inner - 1, tan_lambda, -1);
+        if (!has_layer(pass_.hole_layers, layer_at(inner))) break;
       }
     }
   }
 
   /// Opens the link between the ends of a part of a ray.
-  void join(std::span<const RayCrossing> part, int holes, float tan_lambda) {
+  void join(std::span<const RayCrossing> part, int holes, float tan_lambda, int dead_layer) {
     constexpr float margin = 0.03F;  // of the inner layer's extent, for scattering and the spacing of the rays
     constexpr float lever = 0.5F;    // a scatterer halfway along a doublet turns it by a part of its own angle
     const RayCrossing &inner = part.front(), &outer = part.back();
@@ -168,6 +187,7 @@ class Planner {
     link.low = std::min(link.low, inner.coordinate - slack);
     link.high = std::max(link.high, inner.coordinate + slack);
     link.length = std::min(link.length, (outer.arc - inner.arc) * std::hypot(1.F, tan_lambda));
+    link.dead_layer = link.holes == max_layers || link.dead_layer == dead_layer ? dead_layer : -1;
     link.holes = std::min(link.holes, holes);
     float between = 0;
     for (const RayCrossing& crossing : part.subspan(1, part.size() - 2))

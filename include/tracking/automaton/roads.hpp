@@ -126,12 +126,12 @@ struct RoadSearch {
     for (int i = 0; i < best.size && best.items[i].score > best.items[0].score - hopeless; ++i) {
       const Choice& choice = best.items[i];
       const Doublet& first = doublets.all(cells.all(choice.cell).outer);
-      Road road{{first.outer, first.inner}, 2, choice.cell, choice.first_score, link_of(first).holes > 0};
+      Road road{{first.outer, first.inner}, 2, choice.cell, choice.first_score, link_of(first).jumps()};
       for (int cell = choice.cell; road.size < cuts.road_layers && cell >= 0; cell = chains(cell).next) {
         const Doublet& next = doublets.all(cells.all(cell).inner);
         road.hits[road.size++] = next.inner;
         road.score += cells.all(cell).score;
-        road.has_holes = road.has_holes || link_of(next).holes > 0;
+        road.has_holes = road.has_holes || link_of(next).jumps();
       }
       emit(road);
     }

@@ -42,11 +42,13 @@ KOKKOS_FORCEINLINE_FUNCTION Real atan_series(Real x2) {
 /// atan(x) / x.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real atan_ratio(Real x) {
-  const Real x2 = x * x;
-  if (bits(x2 > 1.F) == 0) return atan_series(x2);
-  const Real inverse = 1.F / max(abs(x), Real{1.F});
-  return select(x2 > 1.F, inverse * (pi / 2 - inverse * atan_series(inverse * inverse)),
-                atan_series(min(x2, Real{1.F})));
+  // One call of the series serves both ranges, so that a lane's rounding does not depend on the others.
+  const auto is_large = abs(x) > Real{1.F};
+  const bool any_large = bits(is_large) != 0;
+  Real inverse = 1.F;
+  if (any_large) inverse = 1.F / max(abs(x), Real{1.F});
+  const Real series = atan_series(square(select(is_large, inverse, x)));
+  return any_large ? select(is_large, inverse * (pi / 2 - inverse * series), series) : series;
 }
 
 /// asin(x) / x for |x| <= 0.9, to 1e-4: enough for search windows. Beyond, it stays at its last value.

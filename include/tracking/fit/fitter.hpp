@@ -147,12 +147,16 @@ struct Fitter {
       const int index = direction > 0 ? i : route.size - 1 - i;
       const Stop<Real>& stop = route.stops[index];
       const Point<Real>& to = stop.place.position;
+      const auto waits = stop.weight < Real{0.F};
+      if (bits(waits) != 0) result = state;
       propagate_to(layout, state, to.x, to.y);
       const MaterialEffect<Real> effect = stop.effect_on(state.helix, inverse_p2, mass, direction);
       observe(index, state, effect);
-      chi2 += state.update({state.helix, stop.place}, stop.weight);
+      chi2 += state.update({state.helix, stop.place}, max(stop.weight, Real{0.F}));
       state.cross(effect);
       inverse_p2 *= square(effect.inverse_p_factor);
+      // Even a step of no length rounds, and a track must not depend on those in the other lanes.
+      if (bits(waits) != 0) state.take_where(waits, result);
     }
     result = state;
     return chi2;

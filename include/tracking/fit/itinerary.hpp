@@ -9,7 +9,7 @@ namespace trellis::detail {
 template <class Real>
 struct Stop {
   Measurement<Real> place;
-  Real weight;  ///< 1 at a hit, 0 where there is only material
+  Real weight;  ///< 1 at a hit, 0 where there is only material, -1 where a track waits for longer ones
   Real x_over_x0, g_per_cm2;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION MaterialEffect<Real> effect_on(const Helix<Real>& helix, Real inverse_p2,
@@ -122,7 +122,7 @@ struct Itinerary {
 
   /// Lets the shorter tracks wait at their last stop.
   KOKKOS_FUNCTION void pad(int track, const Measurement<float>& last) {
-    for (int stop = sizes[track]; stop < size; ++stop) set(track, stop, {last, 0, 0, 0});
+    for (int stop = sizes[track]; stop < size; ++stop) set(track, stop, {last, -1, 0, 0});
   }
 
  private:

@@ -8,9 +8,9 @@ namespace trellis::detail {
 
 inline float hole_cost_of(const FollowerSettings& settings) { return -std::log1p(-settings.hit_efficiency); }
 
-/// What it costs, in log odds, to end at a layer and to start there. Ending is rarer than this, but where a particle
-/// has decayed or interacted its products are waiting on the next layer.
-inline constexpr float end_cost = 1, birth_cost = 4;
+/// What it costs, in log odds, to end at a layer and to start there. Ending is favoured: nothing after a last hit
+/// confirms it, and where a particle has decayed or interacted its products are waiting on the next layer.
+inline constexpr float end_cost = -0.7F, birth_cost = 4;
 
 /// Empties a candidate that the pass does not accept; gives any other its layers and its hits in overlaps.
 template <class Real, int Layers>
@@ -18,7 +18,8 @@ KOKKOS_FUNCTION void complete(const Scene& scene, const FollowerSettings& settin
                               Candidate<Layers>& candidate) {
   const int extra = candidate.size - scene.plan.cuts.min_layers;
   const Array<float>& min_pt = scene.plan.min_pt_by_length;
-  if (extra < 0 || !(candidate.score >= scene.plan.cuts.min_score) ||
+  if (extra < 0 || !has_layer(scene.plan.cuts.first_layers, scene.sites(candidate.sites[0]).layer) ||
+      !(candidate.score >= scene.plan.cuts.min_score) ||
       (extra < size_of(min_pt) && abs(candidate.q_over_pt) * min_pt(extra) > 1)) {
     candidate.size = 0;
     return;
@@ -55,14 +56,15 @@ struct RoadFollower {
       if (!scene.sites.is_free(sites[i])) return;
     }
     const PassCuts& cuts = scene.plan.cuts;
-    const Trail<Layers> inner = follow_inward(road, sites);
+    const float curvature = curvature_of(sites, road.size);
+    const Trail<Layers> inner = follow_inward(road, sites, curvature);
     if (inner.score < cuts.min_score - rescue(inner) || inner.holes > cuts.max_holes) return;
     for (int i = 0; i < inner.size; ++i) candidate.sites[i] = inner.sites[inner.size - 1 - i];
     candidate.size = inner.size;
     candidate.score = inner.score;
     candidate.q_over_pt = inner.inverse_pt;
     if (settings.outward && (has_layers_beyond(sites[0]) || road.has_holes))
-      follow_outward(inner, road.size, candidate);
+      follow_outward(inner, road.size, curvature, candidate);
     if (cuts.displacement > 0 && may_be_looper(candidate)) return void(candidate.size = 0);
     candidate.pass = static_cast<std::int16_t>(pass);
     candidate.seed = -1;
@@ -81,13 +83,16 @@ struct RoadFollower {
 
   [[nodiscard]] KOKKOS_FUNCTION int longest() const { return min(Layers, settings.max_length); }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Trail<Layers> follow_inward(const Road& road, const int* sites) const {
-    const bool displaced = scene.plan.cuts.displacement > 0;
+  [[nodiscard]] KOKKOS_FUNCTION float curvature_of(const int* sites, int size) const {
     const auto at = [&](int i) { return scene.sites(sites[i]).position(); };
-    const int last = road.size - 1;
-    const float curvature = scene.layout.bend == 0 ? 0
-                            : displaced            ? curvature_through(at(last), at(last / 2), at(0))
-                                                   : curvature_through({0, 0, 0}, at(last), at(0));
+    if (scene.layout.bend == 0) return 0;
+    return scene.plan.cuts.displacement > 0 ? curvature_through(at(size - 1), at(size / 2), at(0))
+                                            : curvature_through({0, 0, 0}, at(size - 1), at(0));
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Trail<Layers> follow_inward(const Road& road, const int* sites,
+                                                                        float curvature) const {
+    const bool displaced = scene.plan.cuts.displacement > 0;
     const Walker walk{scene,
                       settings,
                       -1,
@@ -103,13 +108,13 @@ struct RoadFollower {
     return walk.explore(branch);
   }
 
-  KOKKOS_FUNCTION void follow_outward(const Trail<Layers>& inner, int road_size, Candidate<Layers>& candidate) const {
+  KOKKOS_FUNCTION void follow_outward(const Trail<Layers>& inner, int road_size, float curvature,
+                                      Candidate<Layers>& candidate) const {
     constexpr int memory = 4;  // hits; scattering makes a track forget earlier ones
     const int size = candidate.size;
     const int first = max(0, min(size - memory, size - road_size - 2));
     const Walker walk{scene, settings, +1, {}, false, hole_cost, end_cost, longest() - first};
-    Branch<Layers> branch =
-        walk.start(candidate.sites[first], candidate.sites[first + 1], scene.layout.bend * candidate.q_over_pt);
+    Branch<Layers> branch = walk.start(candidate.sites[first], candidate.sites[first + 1], curvature);
     branch.trail.score = inner.score;
     branch.trail.holes = inner.holes;
     branch.trail.time = inner.time;
@@ -131,7 +136,7 @@ struct RoadFollower {
     if (layout.barrels == 0 || abs(curvature) * layout.surfaces(layout.barrels - 1).position < 2) return false;
     const Helix<float> helix = helix_through(scene.sites(candidate.sites[0]).position(),
                                              scene.sites(candidate.sites[1]).position(), 1, curvature, 0);
-    constexpr float nearest = 1;  // mm: a later turn misses the beam line, having lost energy and scattered
+    constexpr float nearest = 0.2F;  // mm: a later turn misses the beam line, having lost energy and scattered
     Helix<float> at_beam = helix;
     at_beam.move(helix.step_to_point(curvature, 0, 0));
     return abs(at_beam.left(at_beam.x, at_beam.y)) > nearest &&

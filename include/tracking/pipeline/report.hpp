@@ -67,7 +67,6 @@ struct FitFailures {
 /// Appends a batch's tracks and vertices to a result.
 template <class Space, int Layers>
 void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const VertexSettings& settings, Result& result) {
-  constexpr int refinements = 2;
   const Schedule schedule = fitted.schedule;
   const int count = size_of(fitted.candidates);
   const Array<Span> times = executor.template array<Span>(count);
@@ -86,7 +85,7 @@ void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const Verte
   expand(executor, "trellis::vertices::from_tracks", count, LineOfTrack<Layers>{fitted, times}, lines);
   const Beam beam = fitted.layout.beam;
   const FoundVertices found =
-      find_vertices(executor, sort_lines(executor, schedule, beam, lines), settings.min_significance, refinements);
+      find_vertices(executor, sort_lines(executor, schedule, beam, lines), settings.min_significance, true);
   Array<Peak> peaks;
   gather_peaks(executor, found, false, peaks);
   const VertexList list = list_vertices(executor, schedule, beam, peaks);

@@ -79,6 +79,7 @@ struct Reconstruct {
     for (int pass = 0; pass < std::ssize(batch.plans); ++pass) {
       typename Executor<Space>::Scope scope{executor};
       scene.plan = batch.plans[pass];
+      if (scene.plan.is_idle()) continue;
       const bool peripheral = scene.plan.cuts.pointing == Pointing::peripheral_vertices;
       if (pass > 0 || peripheral)
         scene.grid = build_grid(executor, schedule, scene.sites, peripheral ? peripheral_use : ordinary_use);

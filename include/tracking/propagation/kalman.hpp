@@ -93,6 +93,19 @@ struct KalmanState {
     helix.q_over_pt *= effect.inverse_p_factor;
   }
 
+  template <class Mask>
+  KOKKOS_FORCEINLINE_FUNCTION void take_where(Mask mask, const KalmanState& other) {
+    const Helix<Real>&h = helix, &o = other.helix;
+    helix = {select(mask, o.x, h.x),
+             select(mask, o.y, h.y),
+             select(mask, o.z, h.z),
+             select(mask, o.cos_phi, h.cos_phi),
+             select(mask, o.sin_phi, h.sin_phi),
+             select(mask, o.tan_lambda, h.tan_lambda),
+             select(mask, o.q_over_pt, h.q_over_pt)};
+    for (int i = 0; i < 25; ++i) covariance(i) = select(mask, other.covariance(i), covariance(i));
+  }
+
   /// Filters a hit at the track's closest approach and returns its chi2. A `weight` of 0 leaves the state as it is.
   KOKKOS_FORCEINLINE_FUNCTION Real update(const Residual<Real>& hit, Real weight) {
     Matrix5<Real>& c = covariance;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/vertex/pruning.hpp>
+#include <tracking/vertex/splitting.hpp>
 
 /// One vertex finder serves the seed lines and the fitted tracks. In each round the strongest unexplained
 /// concentrations of lines become vertices, so a small collision shows once the large one beside it is explained.
@@ -141,10 +142,9 @@ Mixture sort_lines(Executor<Space>& executor, const Schedule& schedule, const Be
   return mixture;
 }
 
-/// `refinements` is how often all vertices are fitted again, sharing their lines.
+/// `refine` splits merged vertices, and then fits all again, sharing their lines.
 template <class Space>
-FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, float min_significance,
-                            int refinements) {
+FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, float min_significance, bool refine) {
   constexpr float fewest_tracks = 1.5F;
   const int count = size_of(mixture.lines);
   const Array<float> strengths = executor.filled(count, 0.F);
@@ -173,16 +173,25 @@ FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, f
         });
     executor.for_each("trellis::vertices::explain", count, Explanation{mixture, seeds, accepted, {}});
   }
-  const Array<int> of_line = executor.template array<int>(count);
   const Array<int> all = indices_where(executor, "trellis::vertices::list", count, IsSet{accepted});
-  FoundVertices found{mixture, {}, of_line};
+  FoundVertices found{mixture, {}, executor.template array<int>(count)};
   expand(executor, "trellis::vertices::prune", size_of(all), StandsOut{mixture, all, min_significance}, found.seeds);
-  const Explanation explanation{mixture, found.seeds, accepted, of_line};
-  for (int round = 0; round < refinements; ++round) {
-    executor.for_each("trellis::vertices::explain", count, explanation);
+  const auto assign = [&] {
+    executor.for_each("trellis::vertices::assign", count, Explanation{mixture, found.seeds, accepted, found.of_line});
+  };
+  assign();
+  if (refine) {
+    const Array<int> whole = found.seeds;
+    executor.fill(accepted, false);
+    executor.for_each(
+        "trellis::vertices::mark", size_of(whole), KOKKOS_LAMBDA(int i) { accepted(whole(i)) = true; });
+    for_each_team(executor, "trellis::vertices::split", size_of(whole),
+                  Splitting{mixture, whole, found.of_line, accepted});
+    found.seeds = indices_where(executor, "trellis::vertices::list", count, IsSet{accepted});
+    assign();
     for_each_team(executor, "trellis::vertices::refit", size_of(found.seeds), PeakFit{mixture, found.seeds, false});
+    assign();
   }
-  executor.for_each("trellis::vertices::assign", count, explanation);
   for_each_team(executor, "trellis::vertices::tally", size_of(found.seeds), Tally{found});
   return found;
 }

@@ -140,8 +140,8 @@ SeedVertices find_seed_vertices(Executor<Space>& executor, Scene scene, std::spa
     scene.plan = plans[search];
     scene.plan.cuts.sampled_hits = settings.sampled_hits;
     const Mixture mixture = sort_lines(executor, schedule, scene.layout.beam, find_lines<Real>(executor, scene, open));
-    gather_peaks(executor, find_vertices(executor, mixture, settings.min_significance, 0), search == peripheral_search,
-                 seeds.peaks);
+    gather_peaks(executor, find_vertices(executor, mixture, settings.min_significance, false),
+                 search == peripheral_search, seeds.peaks);
     seeds.origins = sort_origins(executor, schedule, seeds.peaks);
     const int wanted = search == ordinary_search ? 1 : settings.peripheral_below;
     executor.for_each(
