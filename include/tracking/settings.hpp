@@ -174,7 +174,7 @@ inline Settings preset(std::string_view name) {
     settings.passes[2].max_holes = 2;
     settings.passes.push_back(Pass{.pointing = Pointing::luminous_region,
                                    .min_pt = 0.1F,
-                                   .displacement = 15,
+                                   .displacement = 20,
                                    .road_layers = 4,
                                    .doublet_sigmas = 3,
                                    .cell_chi2 = 16,

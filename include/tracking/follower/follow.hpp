@@ -10,7 +10,7 @@ inline float hole_cost_of(const FollowerSettings& settings) { return -std::log1p
 
 /// What it costs, in log odds, to end at a layer and to start there. Ending is favoured: nothing after a last hit
 /// confirms it, and where a particle has decayed or interacted its products are waiting on the next layer.
-inline constexpr float end_cost = -0.7F, birth_cost = 4;
+inline constexpr float end_cost = -1, birth_cost = 1;
 
 /// Empties a candidate that the pass does not accept; gives any other its layers and its hits in overlaps.
 template <class Real, int Layers>
