@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <convert/event.hpp>
+#include <geometry/solenoid.hpp>
 
 namespace trellis {
 namespace {
@@ -114,6 +115,10 @@ Conversion convert_trackml(const std::filesystem::path& path) {
   const auto module_file = find_modules(files.folder());
   const auto modules = module_file ? std::optional{read_modules(*module_file)} : std::nullopt;
   Conversion conversion{{numbering.geometry(), read_hits(files.hits(), numbering, modules)}};
+  // The files have no field. This coil is fitted to the turns of their true momenta; it falls to half at the last
+  // disks.
+  constexpr Solenoid coil{.radius = 1260, .half_length = 2640, .central_field = 2};
+  conversion.sample.geometry.field_map = field_map_of(coil, {0, 1100, 23}, {-3100, 3100, 125});
   LabelledSample& sample = conversion.sample;
   if (modules) {
     share_resolutions(sample);

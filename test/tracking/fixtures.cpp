@@ -33,6 +33,10 @@ const Result& Its2Tracker::follow(std::span<const Hit> hits, std::span<const See
   return implementation_->tracker.follow(implementation_->space, hits, seeds);
 }
 
+std::size_t bytes_of_copy(std::span<const Hit> hits) {
+  return detail::on_host<Kokkos::DefaultExecutionSpace> ? 0 : hits.size_bytes();
+}
+
 Result run_pool(int threads, const LabelledSample& sample, const Settings& settings) {
   return TrackerPool<Its2>{threads, sample.geometry, settings}.run(std::span{sample.hits});
 }

@@ -26,6 +26,9 @@ class Its2Tracker {
   std::unique_ptr<Implementation> implementation_;
 };
 
+/// The working memory that a copy of the hits takes on this back end.
+std::size_t bytes_of_copy(std::span<const Hit> hits);
+
 Result run_pool(int threads, const LabelledSample& sample, const Settings& settings = {});
 Beam find_beam_of(const Geometry& geometry, std::span<const Hit> hits);
 

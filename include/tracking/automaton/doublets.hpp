@@ -196,7 +196,7 @@ struct DoubletSearch {
   /// Where tracks from a stretch of the beam through the outer hit cross the inner layer, down to some pT.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Window window_of(int outer, const ActiveLink& link, Stretch stretch,
                                                              float inverse_pt) const {
-    constexpr float steepest = 0.9F;  // sine of the incidence at the outer hit
+    constexpr float steepest = 0.999F;  // sine of the incidence at the outer hit
     const Surface& layer = scene.layout.surfaces(link.inner);
     const float r = scene.grid.r(outer), z = scene.grid.z(outer), per_r = 1 / r;
     const float bending = min(0.5F * abs(scene.layout.bend) * inverse_pt, steepest * per_r);

@@ -51,12 +51,11 @@ KOKKOS_FORCEINLINE_FUNCTION Real atan_ratio(Real x) {
   return any_large ? select(is_large, inverse * (pi / 2 - inverse * series), series) : series;
 }
 
-/// asin(x) / x for |x| <= 0.9, to 1e-4: enough for search windows. Beyond, it stays at its last value.
+/// asin(x) / x, to 1e-4: enough for the automaton. Beyond |x| = 1 it stays at pi / 2.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real asin_ratio(Real x) {
-  const Real x2 = min(x * x, Real{0.81F});
-  const Real x4 = x2 * x2;
-  return 1.F + 0.171388317F * x2 + x4 * (0.00393714593F + 0.379192428F * x2 + x4 * (0.461640556F * x2 - 0.603579766F));
+  const Real w = 1.F - sqrt(max(1.F - x * x, Real{0.F})), w2 = w * w;
+  return 1.F + w * (1.F / 3) + w2 * (0.1293951F + 0.0830252F * w + w2 * (0.0554600F * w - 0.0305026F));
 }
 
 /// sin(x) / x for |x| <= pi / 2, to 1e-8.

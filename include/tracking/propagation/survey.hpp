@@ -144,7 +144,7 @@ class Survey {
   }
 
   [[gnu::cold]] void shoot(float z0, float tan_lambda, float curvature, std::vector<RayCrossing>& crossings) const {
-    constexpr float steepest = 0.9F;  // sine of the incidence beyond which a ray counts as curled up
+    constexpr float steepest = 0.99F;  // sine of the incidence beyond which a ray counts as curled up
     const float secant = std::hypot(1.F, tan_lambda);
     crossings.clear();
     for (int i = 0; i < std::ssize(surfaces_); ++i) {

@@ -83,7 +83,8 @@ TEST_CASE("The result is the same for any order of rows, source of memory and nu
 TEST_CASE("A memory limit splits the work, and skips only a frame that cannot fit", "[threads]") {
   LabelledSample sample = pp_collisions(Its2::geometry(), 200);
   const Result free = reconstruct(sample);
-  constexpr std::size_t limit = 4 << 20;
+  constexpr std::size_t spare = 4 << 20;
+  const std::size_t limit = spare + bytes_of_copy(sample.hits);
   CHECK(std::ranges::max(free.counters.stages, {}, &StageCounters::bytes).bytes > limit);
   const Result limited = run_pool(2, sample, {.max_memory = limit});
   CHECK(identical(free, limited));
@@ -95,7 +96,7 @@ TEST_CASE("A memory limit splits the work, and skips only a frame that cannot fi
     hit.id += 1'000'000;
     sample.hits.push_back(hit);
   }
-  const Result noisy = reconstruct(sample, {.max_memory = limit});
+  const Result noisy = reconstruct(sample, {.max_memory = spare + bytes_of_copy(sample.hits)});
   REQUIRE_FALSE(noisy.skipped.empty());
   for (const SkippedFrame& frame : noisy.skipped) CHECK(frame.frame == -5);
   CHECK(std::ranges::includes(hit_lists(noisy), hit_lists(free)));
