@@ -100,7 +100,7 @@ struct StageCounters {
   Stage stage = Stage::hits;
   int pass = -1;             ///< -1 outside the passes
   std::int64_t made = 0;     ///< objects that came out
-  std::int64_t dropped = 0;  ///< objects that went in and led to nothing
+  std::int64_t dropped = 0;  ///< objects that went in and started none
   std::int64_t limited = 0;  ///< searches cut short by a setting that bounds the work
   double seconds = 0;
   std::size_t bytes = 0;  ///< most working memory in use at its end

@@ -105,7 +105,7 @@ struct FrameSettings {
 inline std::vector<Pass> default_passes() {
   return {
       Pass{},
-      Pass{.min_pt = 0.1F, .start_depth = 1, .min_road_score = -2, .max_partners = 40},
+      Pass{.min_pt = 0.1F, .start_depth = 1, .min_road_score = -1, .max_partners = 40},
       Pass{.min_pt = 0.045F,
            .in_crowded_frames = false,
            .start_depth = max_layers,
@@ -113,7 +113,7 @@ inline std::vector<Pass> default_passes() {
            .doublet_sigmas = 3,
            .cell_chi2 = 16,
            .min_cell_score = -1,
-           .min_road_score = -2,
+           .min_road_score = -1,
            .max_partners = 12,
            .min_score = 3,
            .min_pt_by_length = {0.05F, 0.045F, 0.045F}},
@@ -123,11 +123,11 @@ inline std::vector<Pass> default_passes() {
            .road_layers = 4,
            .doublet_sigmas = 3,
            .cell_chi2 = 16,
-           .max_partners = 12},
+           .max_partners = 10},
       // Only detectors with many layers run this one: a long track proves itself, however far it misses the beam.
       // It must start early, or it may be the rest of a found track that scattered hard.
       Pass{.pointing = Pointing::luminous_region,
-           .min_pt = 0.2F,
+           .min_pt = 0.15F,
            .displacement = 20,
            .seeding_depth = max_layers,
            .start_depth = 1,

@@ -133,6 +133,7 @@ TEST_CASE("A track goes to a plane, a point and back, and says when it cannot") 
 
 TEST_CASE("In a falling field the pulls are right with its map, and wrong without") {
   std::vector<Collision> collisions;
+  collisions.reserve(40);
   for (int i = 0; i < 40; ++i) collisions.push_back(fan(50, 0.5 + 0.05 * i, {0, 0, 5.0 * i - 100}, 1 + 2e4 * i));
   for (Collision& collision : collisions) {
     for (Emission& particle : collision.particles) particle.momentum[2] *= 1.5;

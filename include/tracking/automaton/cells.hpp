@@ -95,7 +95,7 @@ struct CellSearch {
   };
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bound bound_of(const Doublet& outer) const {
-    constexpr float leeway = 1.6F;  // for the incidence
+    constexpr float leeway = 1.3F;  // for the incidence
     const Grid& grid = scene.grid;
     const LayerPlan &first = scene.plan.layers(grid.entries(outer.outer).layer),
                     &second = scene.plan.layers(grid.entries(outer.inner).layer);

@@ -14,9 +14,9 @@ struct Doublet {
 
 struct Doublets {
   Array<Doublet> all;
-  Array<Span> of_hit;            ///< by outer hit
-  Array<std::uint8_t> depths;    ///< links from the nearest start of a road, or `unreached`
-  Array<std::uint8_t> narrowed;  ///< 1 where max_partners narrowed a window
+  Array<Span> of_hit;          ///< by outer hit
+  Array<std::uint8_t> depths;  ///< links from the nearest start of a road, or `unreached`
+  Array<bool> narrowed;        ///< per hit: whether max_partners narrowed a window
   static constexpr std::uint8_t unreached = 255;
 };
 
@@ -64,7 +64,8 @@ template <class Real, class UserCut>
 struct DoubletSearch {
   Scene scene;
   UserCut user_cut;
-  Array<std::uint8_t> depths, narrowed;
+  Array<std::uint8_t> depths;
+  Array<bool> narrowed;
   int depth;
 
   struct Stretch {
@@ -120,7 +121,7 @@ struct DoubletSearch {
           const float half_angle = min(window.half_angle, float{pi}) * part;
           window = window_of(outer, link, stretch, inverse_pt *= part);
           window.half_angle = min(window.half_angle, half_angle);
-          narrowed(outer) = 1;
+          narrowed(outer) = true;
         }
         // A doublet between two groups belongs to the nearer.
         const auto middle = [&](int next) { return 0.5F * (reach(next - 1, 0) + reach(next, 0)); };
@@ -263,24 +264,12 @@ template <class Real, class Space, class UserCut = AnyDoublet>
 Doublets find_doublets(Executor<Space>& executor, const Scene& scene, const Array<std::uint8_t>& starts,
                        const UserCut& user_cut = {}) {
   const int hits = scene.grid.size();
-  Doublets doublets{{}, executor.filled(hits, Span{}), starts, executor.filled(hits, std::uint8_t{0})};
+  Doublets doublets{{}, executor.filled(hits, Span{}), starts, executor.filled(hits, false)};
   for (int depth = 0; depth + 1 < scene.plan.cuts.road_layers; ++depth) {
     const DoubletSearch<Real, UserCut> search{scene, user_cut, starts, doublets.narrowed, depth};
     expand(executor, "trellis::doublets", hits, search, doublets.all, doublets.of_hit);
   }
   return doublets;
-}
-
-template <class Space>
-int count_narrowed(Executor<Space>& executor, const Doublets& doublets) {
-  const typename Executor<Space>::Scope scope{executor};
-  const Array<std::uint8_t> narrowed = doublets.narrowed;
-  const Array<int> count = executor.filled(1, 0);
-  executor.for_each(
-      "trellis::doublets::narrowed", size_of(narrowed), KOKKOS_LAMBDA(int hit) {
-        if (narrowed(hit) != 0) Kokkos::atomic_fetch_add(&count(0), 1);
-      });
-  return executor.read(count);
 }
 
 }  // namespace trellis::detail

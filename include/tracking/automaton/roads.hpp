@@ -13,7 +13,7 @@ struct Chain {
 };
 
 struct Road {
-  int hits[max_road_layers];  ///< in the grid, from the outside in  // NOLINT(modernize-avoid-c-arrays)
+  int hits[max_road_layers];  ///< in the grid, from the outside in
   int size;
   int cell;     ///< its outermost
   float score;  ///< log odds, holes not charged

@@ -16,7 +16,7 @@ class Array {
 
   template <class Index>
   KOKKOS_FORCEINLINE_FUNCTION T& operator()(Index index) const {
-#if defined(KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK) || defined(TRELLIS_CHECK_BOUNDS)
+#ifdef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK
     if (static_cast<std::size_t>(index) >= size()) Kokkos::abort("Trellis: an index is out of bounds");
 #endif
     return data_[index];
@@ -64,7 +64,7 @@ KOKKOS_FORCEINLINE_FUNCTION int partition_point(Span span, IsBefore is_before) {
 /// The items of highest `score` among those offered, best first. Of equal ones the earlier wins.
 template <class Item, int Capacity>
 struct Best {
-  Item items[Capacity];  // NOLINT(modernize-avoid-c-arrays): std::array is not for kernels
+  Item items[Capacity];
   int size = 0;
   int limit;
 

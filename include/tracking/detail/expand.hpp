@@ -92,6 +92,18 @@ struct IsSet {
   KOKKOS_FUNCTION bool operator()(int index) const { return flags(index); }
 };
 
+template <class Space, class Predicate>
+int count_where(Executor<Space>& executor, const char* label, int count, const Predicate& predicate) {
+  int total = 0;
+  const auto add = KOKKOS_LAMBDA(int index, int& sum) { sum += predicate(index) ? 1 : 0; };
+  if constexpr (is_sequential<Space>) {
+    for (int index = 0; index < count; ++index) add(index, total);
+  } else {
+    Kokkos::parallel_reduce(label, Kokkos::RangePolicy<Space>(executor.space, 0, count), add, total);
+  }
+  return total;
+}
+
 /// The indices below `count` that satisfy `predicate`, in order.
 template <class Space, class Predicate>
 Array<int> indices_where(Executor<Space>& executor, const char* label, int count, const Predicate& predicate) {

@@ -102,8 +102,8 @@ struct Lanes {
   FloatVector values;
 
   Lanes() = default;
-  Lanes(FloatVector vector) : values{vector} {}          // NOLINT(google-explicit-constructor)
-  Lanes(float value) : values{value - FloatVector{}} {}  // NOLINT(google-explicit-constructor)
+  Lanes(FloatVector vector) : values{vector} {}
+  Lanes(float value) : values{value - FloatVector{}} {}
 
   friend Lanes operator-(Lanes a) { return -a.values; }
   friend Lanes operator+(Lanes a, Lanes b) { return a.values + b.values; }

@@ -7,7 +7,7 @@ namespace trellis::detail {
 
 template <int Size>
 struct Sums {
-  float values[Size]{};  // NOLINT(modernize-avoid-c-arrays): std::array is not for kernels
+  float values[Size]{};
 
   KOKKOS_FUNCTION float& operator[](int i) { return values[i]; }
   KOKKOS_FUNCTION float operator[](int i) const { return values[i]; }

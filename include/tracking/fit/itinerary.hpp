@@ -90,8 +90,8 @@ TRELLIS_OUT_OF_LINE void for_each_stop_between(const Layout& layout, const Point
 /// The stops of width<Real> tracks, side by side, from the beam outward.
 template <class Real, int Capacity>
 struct Itinerary {
-  Stop<Real> stops[Capacity];  // NOLINT(modernize-avoid-c-arrays)
-  int sizes[width<Real>];      // NOLINT(modernize-avoid-c-arrays)
+  Stop<Real> stops[Capacity];
+  int sizes[width<Real>];
   int size = 0;
 
   /// Enters one track. `z0` is about where it leaves the beam line.

@@ -10,7 +10,7 @@ template <int Layers>
 struct Candidate {
   static constexpr int capacity = 2 * Layers;
 
-  int sites[capacity];  ///< from the inside out  // NOLINT(modernize-avoid-c-arrays)
+  int sites[capacity];  ///< from the inside out
   int size;             ///< 0 if the seed led nowhere
   float score;
   float q_over_pt;  ///< at its innermost hit

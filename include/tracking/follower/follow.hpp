@@ -10,7 +10,7 @@ inline float hole_cost_of(const FollowerSettings& settings) { return -std::log1p
 
 /// What it costs, in log odds, to end at a layer and to start there. Ending is favoured: nothing after a last hit
 /// confirms it, and where a particle has decayed or interacted its products are waiting on the next layer.
-inline constexpr float end_cost = -1, birth_cost = 1;
+inline constexpr float end_cost = -1.15F, birth_cost = 1;
 
 /// Empties a candidate that the pass does not accept; gives any other its layers and its hits in overlaps.
 template <class Real, int Layers>
@@ -48,7 +48,7 @@ struct RoadFollower {
     Candidate<Layers>& candidate = candidates(index);
     const Road& road = roads(chosen.data() == nullptr ? index : chosen(index));
     candidate.size = 0;
-    int sites[max_road_layers];  // NOLINT(modernize-avoid-c-arrays)
+    int sites[max_road_layers];
     LayerMask seed_layers = 0;
     for (int i = 0; i < road.size; ++i) {
       sites[i] = scene.grid.entries(road.hits[i]).site;

@@ -58,7 +58,7 @@ template <class Real, int Layers>
 KOKKOS_FUNCTION void add_twins(const Scene& scene, Candidate<Layers>& candidate) {
   constexpr float thicknesses = 3;  // the layer's own sensors, and the doubt about the direction
   const int size = candidate.size;
-  int singles[Layers];  // NOLINT(modernize-avoid-c-arrays)
+  int singles[Layers];
   for (int i = 0; i < size; ++i) singles[i] = candidate.sites[i];
   const float curvature = scene.layout.bend * candidate.q_over_pt;
   candidate.size = 0;

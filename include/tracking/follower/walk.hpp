@@ -10,7 +10,7 @@ namespace trellis::detail {
 /// The hits of one hypothesis, in the order they were met, and their worth.
 template <int Layers>
 struct Trail {
-  int sites[Layers];  // NOLINT(modernize-avoid-c-arrays)
+  int sites[Layers];
   int size = 0;
   int holes = 0;
   float score = 0;
@@ -77,8 +77,8 @@ struct Walk {
 
   /// Follows a branch and its offspring to the end, and returns the best trail; its score is -huge if none is allowed.
   [[nodiscard]] TRELLIS_OUT_OF_LINE Trail<Layers> explore(const Branch<Layers>& root) const {
-    constexpr float hopeless = 7;             // log odds behind the leader
-    Branch<Layers> pools[2][max_hypotheses];  // NOLINT(modernize-avoid-c-arrays)
+    constexpr float hopeless = 6;  // log odds behind the leader
+    Branch<Layers> pools[2][max_hypotheses];
     pools[0][0] = root;
     Trail<Layers> best;
     best.score = -huge;

@@ -13,7 +13,7 @@ const UserHit* make_readable(Executor<Space>& executor, const UserHit* hits, std
                                : std::is_same_v<Memory, typename Space::memory_space>) {
     return hits;
   } else {
-    UserHit* const copy = reinterpret_cast<UserHit*>(executor.arena.allocate(count * sizeof(UserHit)));
+    auto* const copy = reinterpret_cast<UserHit*>(executor.arena.allocate(count * sizeof(UserHit)));
     executor.template copy<typename Space::memory_space, Memory>(copy, hits, count);
     return copy;
   }

@@ -23,6 +23,18 @@ struct HasVerdict {
   KOKKOS_FUNCTION bool operator()(int index) const { return verdicts(index) == one || verdicts(index) == other; }
 };
 
+struct IsUnpaired {
+  Doublets doublets;
+  KOKKOS_FUNCTION bool operator()(int hit) const {
+    return doublets.depths(hit) != Doublets::unreached && doublets.of_hit(hit).empty();
+  }
+};
+
+struct IsEmpty {
+  Array<Span> spans;
+  KOKKOS_FUNCTION bool operator()(int index) const { return spans(index).empty(); }
+};
+
 /// Adds the winners, and on request the losers, to the accepted; returns how many.
 template <class Space, int Layers>
 int accept(Executor<Space>& executor, const Array<Candidate<Layers>>& candidates, const Array<Verdict>& verdicts,
@@ -69,9 +81,13 @@ void run_pass(Executor<Space>& executor, const Scene& scene, const Settings& set
               int pass, Accepted<Layers>& accepted, Stopwatch<Space>& watch) {
   const float hole_cost = hole_cost_of(settings.follower);
   const Doublets doublets = find_doublets<Real>(executor, scene, find_starts(executor, scene, {}), user_cut);
-  watch.lap(Stage::doublets, pass, size_of(doublets.all), 0, count_narrowed(executor, doublets));
+  const int hits = scene.grid.size();
+  watch.lap(Stage::doublets, pass, size_of(doublets.all),
+            count_where(executor, "trellis::doublets::unpaired", hits, IsUnpaired{doublets}),
+            count_where(executor, "trellis::doublets::narrowed", hits, IsSet{doublets.narrowed}));
   const Cells cells = find_cells(executor, scene, doublets);
-  watch.lap(Stage::cells, pass, size_of(cells.all));
+  watch.lap(Stage::cells, pass, size_of(cells.all),
+            count_where(executor, "trellis::cells::unjoined", size_of(doublets.all), IsEmpty{cells.of_doublet}));
   const Array<Road> roads = find_roads(executor, {scene, doublets, cells, evolve(executor, scene, cells), hole_cost});
   watch.lap(Stage::roads, pass, size_of(roads), size_of(cells.all) - size_of(roads));
 

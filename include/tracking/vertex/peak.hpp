@@ -11,8 +11,8 @@ namespace trellis::detail {
 
 struct Peak {
   Origin origin;
-  float covariance[6];  // NOLINT(modernize-avoid-c-arrays)
-  float significance;   ///< log odds
+  float covariance[6];
+  float significance;  ///< log odds
   float chi2, sum_pt2;
   int contributors;
 };

@@ -134,7 +134,7 @@ SeedVertices find_seed_vertices(Executor<Space>& executor, Scene scene, std::spa
   scene.origins.crowded = seeds.crowded;
   for (int search = 0; search < (settings.peripheral_below > 0 ? vertex_searches : peripheral_search); ++search) {
     if (search > 0 && settings.peripheral_below == 0 &&
-        size_of(indices_where(executor, "trellis::seed_vertices::open", slices, IsSet{open})) == 0)
+        count_where(executor, "trellis::seed_vertices::open", slices, IsSet{open}) == 0)
       break;
     if (search == peripheral_search) scene.grid = build_grid(executor, schedule, scene.sites, peripheral_use);
     scene.plan = plans[search];
