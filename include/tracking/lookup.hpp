@@ -29,8 +29,8 @@ class Lookup {
   /// Indices in Result::tracks: none or one, unless hits may be shared.
   [[nodiscard]] std::vector<std::size_t> tracks_with(std::uint64_t hit_id) const {
     std::vector<std::size_t> tracks;
-    for (const Owner& owner : std::ranges::equal_range(owners_, hit_id, {}, &Owner::first))
-      tracks.push_back(owner.second);
+    auto owner = std::ranges::lower_bound(owners_, hit_id, {}, &Owner::first);
+    for (; owner != owners_.end() && owner->first == hit_id; ++owner) tracks.push_back(owner->second);
     return tracks;
   }
 
