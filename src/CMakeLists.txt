@@ -59,12 +59,13 @@ if(TRELLIS_BUILD_COMMAND)
 
   include(../cmake/Layouts.cmake)
   file(GLOB subcommands CONFIGURE_DEPENDS command/*.cpp)
-  add_executable(trellis_command ${layout_sources} ${subcommands})
-  target_link_libraries(trellis_command PRIVATE Trellis::trellis trellis_main trellis_reco trellis_simulate
-                                                trellis_score trellis_convert)
-  target_compile_definitions(trellis_command PRIVATE TRELLIS_VERSION="${PROJECT_VERSION}")
+  add_library(trellis_subcommands OBJECT ${subcommands})
+  target_link_libraries(trellis_subcommands PUBLIC trellis_reco trellis_simulate trellis_score trellis_convert)
+  target_compile_definitions(trellis_subcommands PRIVATE TRELLIS_VERSION="${PROJECT_VERSION}")
+  trellis_compile_as_one(trellis_subcommands)
+  set_property(TARGET trellis_subcommands PROPERTY UNITY_BUILD_UNIQUE_ID registered) # the one name that they all use
+
+  add_executable(trellis_command ${layout_sources} back_end/back_end.cpp)
+  target_link_libraries(trellis_command PRIVATE Trellis::trellis trellis_main trellis_subcommands)
   set_property(TARGET trellis_command PROPERTY OUTPUT_NAME trellis)
-  trellis_compile_as_one(trellis_command)
-  set_property(TARGET trellis_command PROPERTY UNITY_BUILD_UNIQUE_ID registered) # the one name that all subcommands use
-  set_property(SOURCE ${layout_sources} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON) # these are worth a core each
 endif()

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <back_end/back_end.hpp>
 #include <command/settings_options.hpp>
 #include <reco/batch.hpp>
-#include <reco/kokkos_scope.hpp>
 #include <reco/ranks.hpp>
 #include <thread>
 
@@ -55,7 +55,7 @@ class Reco : public Subcommand {
                                      .resume = resume_,
                                      .show_stages = jobs.size() == 1,
                                      .show_progress = alone};
-    const Kokkos::ScopeGuard kokkos = reco::start_kokkos(options.threads);
+    const auto kokkos = back_end::start(options.threads);
     const reco::Tally tally = reco::run_batch(own_share(jobs, ranks), options);
 
     // mpirun ends all ranks as soon as one exits with a fault, so none may leave before the others are done.

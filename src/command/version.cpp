@@ -1,14 +1,10 @@
 #include <fmt/core.h>
 
-#include <Kokkos_Core.hpp>
+#include <back_end/back_end.hpp>
 #include <command/subcommand.hpp>
 
 namespace trellis::command {
 
-std::string version() {
-  constexpr int base = 100;  // Kokkos gives each part of its version two digits
-  return fmt::format("trellis {} (Kokkos {}.{}.{}, {} back end)", TRELLIS_VERSION, KOKKOS_VERSION / base / base,
-                     KOKKOS_VERSION / base % base, KOKKOS_VERSION % base, Kokkos::DefaultExecutionSpace::name());
-}
+std::string version() { return fmt::format("trellis {} ({})", TRELLIS_VERSION, back_end::description()); }
 
 }  // namespace trellis::command

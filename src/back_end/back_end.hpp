@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+/// All that the subcommands need of Kokkos, so that a GPU compiler never sees them.
+namespace trellis::back_end {
+
+/// Keeps Kokkos running for as long as the result lives.
+std::shared_ptr<const void> start(int threads);
+
+/// Such as "Kokkos 4.6.1, Cuda back end".
+std::string description();
+
+}  // namespace trellis::back_end
