@@ -28,6 +28,7 @@ TEST_CASE("The seeding vertexer finds a small collision beside a large one, and 
 
 TEST_CASE("Final vertices have honest errors, their tracks and their summed pT squared") {
   std::vector<Collision> collisions;
+  collisions.reserve(200);
   for (int i = 0; i < 200; ++i)
     collisions.push_back(fan(30, 1, {0.03 * std::sin(i), 0.03 * std::cos(3 * i), 0.5 * i - 50}, 1 + 2e4 * i));
   const Result result = reconstruct(shoot(Its2::geometry(), collisions));
