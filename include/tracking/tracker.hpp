@@ -56,6 +56,11 @@ class Tracker {
     return complete(open(space, hits, conditions), detail::FollowSeeds<Shape>{seeds});
   }
 
+  /// Says, in sentences for the user, if the settings can find no track in this detector or on some of its layers.
+  [[nodiscard]] std::vector<std::string> warnings(LayerMask layers_with_hits = all_layers) const {
+    return blueprint_.warnings(layers_with_hits);
+  }
+
   [[nodiscard]] const Geometry& geometry() const { return blueprint_.geometry; }
   [[nodiscard]] const Settings& settings() const { return blueprint_.settings; }
 

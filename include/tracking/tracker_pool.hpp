@@ -54,6 +54,11 @@ class TrackerPool {
     });
   }
 
+  /// As Tracker::warnings.
+  [[nodiscard]] std::vector<std::string> warnings(LayerMask layers_with_hits = all_layers) const {
+    return blueprint_.warnings(layers_with_hits);
+  }
+
  private:
   void make_engines(int count) {
     const std::size_t limit = blueprint_.settings.max_memory;

@@ -139,6 +139,7 @@ class BoundTracker {
   py::tuple run(const py::dict& table) {
     const std::vector<Hit> hits = hits_from_table(table, geometry_);
     std::unique_lock lock{mutex_, std::defer_lock};  // held until the engine's result has been copied
+    std::vector<std::string> warnings;
     const Result& result = *without_gil([&] {
       lock.lock();
       if (settings_.input.estimate_beam) {
@@ -146,6 +147,7 @@ class BoundTracker {
         moved.beam = layout_->make_engine(threads_, geometry_, settings_.tracker)->estimate_beam(hits);
         engine_ = layout_->make_engine(threads_, moved, settings_.tracker);
       }
+      warnings = engine_->warnings(hits);
       return &engine_->run(hits, conditions_.view());
     });
 
@@ -156,7 +158,8 @@ class BoundTracker {
       offsets.push_back(std::ssize(ids));
     }
     return py::make_tuple(track_table(result.tracks, settings_.output.covariances), column_of(ids), column_of(offsets),
-                          vertex_table(result.vertices), vertex_table(result.seed_vertices), summarise(result));
+                          vertex_table(result.vertices), vertex_table(result.seed_vertices), summarise(result),
+                          warnings);
   }
 
  private:

@@ -99,6 +99,11 @@ def test_bad_detectors_and_settings_are_named() -> None:
         trellis.Tracker("its2", threads=0)
 
 
+def test_settings_that_can_find_nothing_warn(small: Sample) -> None:
+    with pytest.warns(RuntimeWarning, match="no pass can find a track"):
+        trellis.reconstruct(small.hits, "its2", settings={"passes": 1, "passes.0.seeding_layers": [0, 1]})
+
+
 def test_settings_act(small: Sample, tmp_path: Path) -> None:
     (tmp_path / "muons.toml").write_text("[fit]\nmass = 0.106\nretry_heavier = false\n")
     changes = {"passes": 1, "passes.0.inactive_layers": [0]}

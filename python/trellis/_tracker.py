@@ -75,11 +75,13 @@ class Tracker:
         `hits` is a dict of arrays, a pandas frame or a structured array with the columns `layer`, `x`, `y` and `z`, and
         optionally `hit_id`, `rof`, `alpha`, `stereo`, `sigma_u` and `sigma_v`.
         """
-        result = Result(*self._tracker.run(hit_columns(hits)))
+        outcome = self._tracker.run(hit_columns(hits))
+        result, messages = Result(*outcome[:-1]), outcome[-1]
         result.tracks["quality"] = QUALITIES[result.tracks["quality"]]
         result.summary["settings"] = json.loads(self._settings)
         if skipped := result.summary["skipped_frames"]:
-            message = f"{len(skipped)} frames did not fit in max_memory; summary['skipped_frames'] names them"
+            messages.append(f"{len(skipped)} frames did not fit in max_memory; summary['skipped_frames'] names them")
+        for message in messages:
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         return result
 

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <chrono>
 #include <future>
 #include <io/condition_files.hpp>
@@ -41,17 +40,6 @@ std::optional<Input> read_input(const Job& job, const BatchOptions& options) {
   if (options.resume && io::is_complete(job.result, provenance)) return std::nullopt;
   io::check_destination(job.result, io::FolderKind::result);
   return Input{provenance, io::read_sample(job.sample), {options.settings.input, job.sample}, watch.seconds()};
-}
-
-void warn_if_hopeless(const std::string& sample, std::span<const Hit> hits, const Settings& settings) {
-  LayerMask layers = 0;
-  for (const Hit& hit : hits) layers |= layer_bit(hit.layer);
-  const auto can_find = [&](const Pass& pass) {
-    return std::popcount(layers & ~pass.inactive_layers) >= pass.min_layers;
-  };
-  if (hits.empty() || std::ranges::any_of(settings.passes, can_find)) return;
-  io::warn(fmt::format("{}: no pass can find a track: {} layers have hits, too few for min_layers and inactive_layers",
-                       sample, std::popcount(layers)));
 }
 
 class Batch {
@@ -96,7 +84,8 @@ class Batch {
     auto& [geometry, hits] = input.sample;
     const Layout* layout = find_layout(geometry);
     if (layout == nullptr) throw io::InputError{job.sample / "detector.json", explain_missing_layout(geometry)};
-    warn_if_hopeless(job.sample.string(), hits, options_->settings.tracker);
+    for (const std::string& warning : engine_for(*layout, geometry).warnings(hits))
+      io::warn(job.sample.string() + ": " + warning);
     if (options_->settings.input.estimate_beam) geometry.beam = engine_for(*layout, geometry).estimate_beam(hits);
 
     io::RunReport report{.provenance = input.provenance,

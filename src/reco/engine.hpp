@@ -19,6 +19,7 @@ class Engine {
   /// The result is valid until the next call.
   virtual const Result& run(std::span<const Hit> hits, const Conditions& conditions) = 0;
   virtual Beam estimate_beam(std::span<const Hit> hits) = 0;
+  [[nodiscard]] virtual std::vector<std::string> warnings(std::span<const Hit> hits) const = 0;
 };
 
 /// A topology that the command was compiled for.

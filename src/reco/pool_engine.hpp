@@ -18,6 +18,11 @@ class PoolEngine : public Engine {
     return pool_.run(hits, conditions);
   }
   Beam estimate_beam(std::span<const Hit> hits) override { return pool_.estimate_beam(hits); }
+  [[nodiscard]] std::vector<std::string> warnings(std::span<const Hit> hits) const override {
+    LayerMask layers = hits.empty() ? all_layers : 0;  // an empty input is nobody's mistake
+    for (const Hit& hit : hits) layers |= layer_bit(hit.layer);
+    return pool_.warnings(layers);
+  }
 
  private:
   TrackerPool<Detector, Kokkos::DefaultExecutionSpace> pool_;

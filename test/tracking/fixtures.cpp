@@ -33,6 +33,10 @@ const Result& Its2Tracker::follow(std::span<const Hit> hits, std::span<const See
   return implementation_->tracker.follow(implementation_->space, hits, seeds);
 }
 
+std::vector<std::string> Its2Tracker::warnings(LayerMask layers_with_hits) const {
+  return implementation_->tracker.warnings(layers_with_hits);
+}
+
 std::size_t bytes_of_copy(std::span<const Hit> hits) {
   return detail::on_host<Kokkos::DefaultExecutionSpace> ? 0 : hits.size_bytes();
 }

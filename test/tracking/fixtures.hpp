@@ -20,6 +20,7 @@ class Its2Tracker {
   const Result& run_from_device_memory(std::span<const Hit> hits);
   const Result& find_seed_vertices(std::span<const Hit> hits);
   const Result& follow(std::span<const Hit> hits, std::span<const Seed> seeds);
+  [[nodiscard]] std::vector<std::string> warnings(LayerMask layers_with_hits = all_layers) const;
 
  private:
   struct Implementation;

@@ -90,6 +90,31 @@ TEST_CASE("Tracks survive the loss of any one layer") {
   CHECK(reconstruct(without_layers(shoot(Its2::geometry(), {fan(30, 0.7)}), layer_bit(layer))).tracks.size() == 30);
 }
 
+TEST_CASE("Settings that can find nothing give a warning that names the cause") {
+  const LabelledSample sample = shoot(Its2::geometry(), {fan(30, 0.7)});
+  const auto [passes, cause] = GENERATE(table<std::vector<Pass>, std::string>({
+      {std::vector<Pass>{}, "no passes"},
+      {{Pass{.min_layers = 8}}, "passes.0 needs 8 layers (min_layers) but has 7"},
+      {{Pass{.inactive_layers = ~layer_bit(2)}}, "but has 1"},
+      {{Pass{.first_layers = layer_bit(7)}}, "first_layers"},
+      {{Pass{.pointing = Pointing::peripheral_vertices}}, "vertexer.peripheral_below"},
+      {{Pass{.seeding_layers = 0b11}, Pass{.start_layers = layer_bit(1)}}, "passes.1 has no road"},
+  }));
+  Its2Tracker tracker{sample.geometry, {.passes = passes}};
+  CHECK_THAT(tracker.warnings().at(0), Catch::Contains(cause));
+  CHECK(tracker.run(sample.hits).tracks.empty());
+}
+
+TEST_CASE("Hits on one layer give a warning and no tracks; the presets give no warning") {
+  const int layer = GENERATE(0, 3, 6);
+  Its2Tracker tracker;
+  CHECK(tracker.run(without_layers(shoot(Its2::geometry(), {fan(30, 0.7)}), ~layer_bit(layer)).hits).tracks.empty());
+  CHECK(tracker.warnings(layer_bit(layer)).size() == 1);
+  CHECK(tracker.warnings(~layer_bit(layer)).empty());
+  for (const std::string_view name : preset_names)
+    CHECK(Its2Tracker(Its2::geometry(), preset(name)).warnings().empty());
+}
+
 TEST_CASE("A pass obeys its limits on holes, layers and pT") {
   const LabelledSample whole = shoot(Its2::geometry(), {fan(30, 0.7)});
   LabelledSample holed = without_layers(whole, layer_bit(1));
