@@ -1,59 +1,95 @@
 // Whatever a file holds, a parser returns or throws InputError; and what we then write, we can read again.
-#include <sys/mman.h>
-#include <unistd.h>
-
+#include <convert/convert.hpp>
 #include <geometry/its2.hpp>
 #include <io/condition_files.hpp>
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
-#include <io/output_file.hpp>
-#include <io/sample_formats.hpp>
+#include <io/map_files.hpp>
 #include <io/settings_file.hpp>
+#include <score/reconstruction.hpp>
+#include <support/files.hpp>
 
 namespace trellis::fuzz {
 
 using Path = std::filesystem::path;
 
-Path file_holding(std::string_view bytes) {
-  static const Path in_memory = "/proc/self/fd/" + std::to_string(memfd_create("input", 0));
-  io::write_document(in_memory, bytes);
-  return in_memory;
+const test::Scratch folder;
+
+/// Cuts the input at form feeds into files of these names. The last takes the rest.
+void spread(std::string_view bytes, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    const std::size_t end = name == names.back() ? bytes.size() : std::min(bytes.find('\f'), bytes.size());
+    folder.write(name, bytes.substr(0, end));
+    bytes.remove_prefix(std::min(end + 1, bytes.size()));
+  }
+}
+
+template <class Parse>
+void allow_refusal(Parse parse) {
+  try {
+    parse();
+  } catch (const io::InputError&) {
+  }
 }
 
 /// Lets no exception out, so that a failure to read our own text is a finding.
 template <class Reformat>
 void require_round_trip(const std::string& text, Reformat reformat) noexcept {
-  if (reformat(file_holding(text)) != text) std::abort();
+  if (reformat(folder.write("again", text)) != text) std::abort();
 }
 
-void csv_hits(const Path& file) { io::read_csv_hits(file, Its2::geometry()); }
-void binary_hits(const Path& file) { io::read_binary_hits(file, Its2::geometry()); }
+const Path& sample_with(const std::string& name, std::string_view bytes) {
+  static const Path detector = folder.write("detector.json", io::format_detector(Its2::geometry()));
+  folder.write(name, bytes);
+  return folder.path();
+}
 
-void detector(const Path& file) {
+void csv_hits(std::string_view bytes) { io::read_sample(sample_with("hits.csv", bytes)); }
+void binary_hits(std::string_view bytes) { io::read_sample(sample_with("hits.bin", bytes)); }
+
+void detector(std::string_view bytes) {
   const auto reformat = [](const Path& path) { return io::format_detector(io::read_detector(path)); };
-  require_round_trip(reformat(file), reformat);
+  require_round_trip(reformat(folder.write("detector.json", bytes)), reformat);
 }
 
-void settings(const Path& file) {
+void settings(std::string_view bytes) {
   const auto reformat = [](const Path& path) {
     io::RunSettings values;
     io::read_settings(path, values);
     return io::format_settings(values);
   };
-  require_round_trip(reformat(file), reformat);
+  require_round_trip(reformat(folder.write("settings.toml", bytes)), reformat);
 }
 
-void conditions(const Path& file) {
-  io::read_vertices(file);
+void conditions(std::string_view bytes) {
+  const Path file = folder.write("table.csv", bytes);
+  allow_refusal([&] { io::read_vertices(file); });
   io::read_triggers(file);
+}
+
+void maps(std::string_view bytes) {
+  const Path file = folder.write("map.csv", bytes);
+  allow_refusal([&] { io::read_field_map(file); });
+  io::read_material_map(file);
+}
+
+/// Those that `trellis score` reads.
+void tables(std::string_view bytes) {
+  sample_with("hits.csv", "hit_id,layer,x,y,z\n1,0,23,0,0\n2,1,31,0,0\n");
+  spread(bytes, {"truth.csv", "particles.csv", "vertices.csv", "result/tracks.csv", "result/vertices.csv"});
+  allow_refusal([] { read_reconstruction(folder / "result"); });
+  io::read_labelled_sample(folder.path());
+}
+
+void converters(std::string_view bytes) {
+  spread(bytes, {"event-hits.csv", "event-particles.csv", "event-truth.csv", "detectors.csv"});
+  allow_refusal([] { convert_acts(folder.path()); });
+  convert_trackml(folder.path());
 }
 
 }  // namespace trellis::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
-  try {
-    trellis::fuzz::PARSER(trellis::fuzz::file_holding({bytes, size}));
-  } catch (const trellis::io::InputError&) {
-  }
+  trellis::fuzz::allow_refusal([&] { trellis::fuzz::PARSER({bytes, size}); });
   return 0;
 }
