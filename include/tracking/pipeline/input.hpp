@@ -45,10 +45,8 @@ auto open_job(Engine& engine, const Blueprint& blueprint, const Hits& source, co
   Stopwatch watch{engine.executor, result.counters};
   const auto hits = make_readable(engine.executor, source);
   require(hits.size() <= std::numeric_limits<int>::max() / 2, "one input can hold a billion hits; pass more in parts");
-  timeline.build(engine.executor, blueprint.geometry, layout, hits.data(), static_cast<int>(hits.size()),
-                 result.counters);
-  timeline.mask(conditions, blueprint.settings.frames, result.counters);
-  timeline.cut(blueprint.settings.frames.block_hits);
+  timeline.index(engine.executor, blueprint.geometry, layout, hits, conditions, result.counters);
+  timeline.divide(conditions, blueprint.settings.frames, result.counters);
   const Counters& counters = result.counters;
   watch.lap(Stage::hits, -1, 0, counters.invalid_hits + counters.off_layer_hits + counters.masked_hits);
   return Job<typename decltype(hits)::value_type>{hits.data(), &timeline, conditions};
