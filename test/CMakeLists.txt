@@ -57,9 +57,11 @@ if(TRELLIS_MPI AND TRELLIS_BUILD_COMMAND)
                                       ${MPIEXEC_EXECUTABLE})
 endif()
 
-# Each public header compiles alone.
+# Each public header compiles alone, and links with a second source file that includes it.
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*/*.hpp)
-add_library(headers_alone OBJECT)
+list(JOIN headers ">\n#include <" all_headers)
+file(CONFIGURE OUTPUT alone/all.cpp CONTENT "#include <${all_headers}>\nint main() {}\n")
+add_executable(headers_alone ${CMAKE_CURRENT_BINARY_DIR}/alone/all.cpp)
 target_link_libraries(headers_alone PRIVATE Trellis::trellis)
 target_compile_options(headers_alone PRIVATE -O0)
 foreach(header IN LISTS headers)

@@ -78,6 +78,21 @@ TEST_CASE("Single precision holds with 1 um hits and no material, from 50 MeV to
   }
 }
 
+TEST_CASE("A fit takes two hits on each of the most layers; a detector with one more is refused by name") {
+  Geometry geometry{.name = "onion", .bz = 1};
+  const Sensors sensors{.sigma_u = 0.01F, .sigma_v = 0.01F};
+  std::vector<Hit> hits;
+  for (int layer = 0; layer < max_layers; ++layer) {
+    const float radius = geometry.layers.emplace_back(barrel(20.F + 10.F * layer, 500, sensors, {1, 1})).position;
+    for (const float x : {radius - 1, radius + 1}) hits.push_back({hits.size(), 0, layer, x, 0, x / 2});
+  }
+  const Refit fit = Refitter{geometry}.fit(hits).value();
+  CHECK(fit.hits.size() == 2 * max_layers);
+  CHECK(fit.at_beam.tan_lambda == Approx(0.5));
+  geometry.layers.push_back(barrel(700, 500, sensors));
+  CHECK_THROWS_WITH(Its2Tracker(geometry), Catch::Contains("'onion' has 65 layers"));
+}
+
 TEST_CASE("Unbiased residuals are normal, and show a displaced layer") {
   const LabelledSample sample = shoot(Its2::geometry(), fans(20, 3));
   const Refitter refitter{sample.geometry};

@@ -42,9 +42,13 @@ inline LabelledSample bundled(const std::string& name) { return io::read_labelle
 
 using HitLists = std::set<std::vector<std::uint64_t>>;
 
+inline std::vector<std::uint64_t> hit_list(const Result& result, const Track& track) {
+  return {result.hits_of(track).begin(), result.hits_of(track).end()};
+}
+
 inline HitLists hit_lists(const Result& result) {
   HitLists lists;
-  for (const Track& track : result.tracks) lists.emplace(result.hits_of(track).begin(), result.hits_of(track).end());
+  for (const Track& track : result.tracks) lists.insert(hit_list(result, track));
   return lists;
 }
 
@@ -71,12 +75,14 @@ inline Emission pion(double pt, double eta, double phi, int charge = 1) {
   return {211 * charge, {pt * std::cos(phi), pt * std::sin(phi), pt * std::sinh(eta)}};
 }
 
+inline constexpr double golden_angle = 2.39996;  ///< rad; its multiples spread most evenly
+
 /// Pions of both charges, spread evenly in azimuth and over |eta| < 0.8.
 inline Collision fan(int count, double pt, Triple position = {}, double time = 1) {
   Collision collision{position, time};
   for (int i = 0; i < count; ++i) {
     const double part = (i + 0.5) / count;
-    collision.particles.push_back(pion(pt, 1.6 * part - 0.8, 2.39996 * i, i % 2 == 0 ? 1 : -1));
+    collision.particles.push_back(pion(pt, 1.6 * part - 0.8, golden_angle * i, i % 2 == 0 ? 1 : -1));
   }
   return collision;
 }
@@ -87,8 +93,16 @@ inline LabelledSample shoot(const Geometry& geometry, const std::vector<Collisio
   return simulate(geometry, settings, collisions);
 }
 
-inline LabelledSample pp_collisions(const Geometry& geometry = Its2::geometry(), int events = 60) {
-  return simulate(geometry, {.events = events, .rate = 150, .dn_deta = 12, .noise = 5});
+inline LabelledSample pair_with_one_first_hit() {
+  const Collision pair{{}, 1, {pion(5, 0.1, 1), pion(5, 0.1, 1, -1)}};
+  LabelledSample sample = shoot(Its2::geometry(), {pair}, {.staves = false, .scattering = false, .smearing = false});
+  sample.hits.erase(std::ranges::find(sample.hits, 0, &Hit::layer));
+  return sample;
+}
+
+inline LabelledSample pp_collisions(const Geometry& geometry = Its2::geometry(), int events = 60,
+                                    std::uint64_t seed = 1) {
+  return simulate(geometry, {.seed = seed, .events = events, .rate = 150, .dn_deta = 12, .noise = 5});
 }
 
 }  // namespace trellis::test

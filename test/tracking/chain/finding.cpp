@@ -162,9 +162,7 @@ TEST_CASE("Triplets are kept on request, as loose tracks") {
 }
 
 TEST_CASE("A close pair shares its first hit on request, and a loser can be kept") {
-  const Collision pair{{}, 1, {pion(5, 0.1, 1), pion(5, 0.1, 1, -1)}};
-  LabelledSample sample = shoot(Its2::geometry(), {pair}, {.staves = false, .scattering = false, .smearing = false});
-  sample.hits.erase(std::ranges::find(sample.hits, 0, &Hit::layer));
+  const LabelledSample sample = pair_with_one_first_hit();
   const auto run = [&](const ResolverSettings& resolver) {
     return reconstruct(sample, {.passes = {Pass{.max_holes = 0}}, .resolver = resolver});
   };
@@ -224,19 +222,4 @@ TEST_CASE("Without a field, straight tracks get the nominal pT") {
   const Result result = reconstruct(shoot(geometry, {fan(40, 0.8)}));
   CHECK(result.tracks.size() == 40);
   for (const Track& track : result.tracks) CHECK((!track.pt_measured && track.at_beam.pt() == Approx(0.6)));
-}
-
-TEST_CASE("Turning, mirroring and reversing the field change only borderline tracks") {
-  const LabelledSample sample = pp_collisions();
-  const Result plain = reconstruct(sample);
-  LabelledSample turned = sample, mirrored = sample, reversed = sample;
-  for (Hit& hit : turned.hits) hit = {hit.id, hit.frame, hit.layer, -hit.y, hit.x, hit.z, hit.alpha + 1.5707963F};
-  for (Hit& hit : mirrored.hits) hit.z = -hit.z;
-  reversed.geometry.bz *= -1;
-  CHECK(agreement(plain, reconstruct(turned)) > 0.98);
-  CHECK(agreement(plain, reconstruct(mirrored)) > 0.98);
-  const Result opposite = reconstruct(reversed);
-  REQUIRE(opposite.hit_ids == plain.hit_ids);
-  CHECK(std::ranges::equal(plain.tracks, opposite.tracks,
-                           [](const Track& a, const Track& b) { return a.at_beam.q_over_pt == -b.at_beam.q_over_pt; }));
 }

@@ -80,6 +80,14 @@ TEST_CASE("The result is the same for any order of rows, source of memory and nu
   for (const int threads : {1, 2, 16}) CHECK(identical(first, run_pool(threads, sample, settings)));
 }
 
+TEST_CASE("Twenty repeats give the same result") {
+  const LabelledSample sample = shoot(Its2::geometry(), {fan(300, 0.3)}, {.noise = 200});
+  Its2Tracker tracker;
+  const Result first = tracker.run(sample.hits);
+  REQUIRE(first.tracks.size() > 250);
+  for (int repeat = 0; repeat < 20; ++repeat) CHECK(identical(first, tracker.run(sample.hits)));
+}
+
 TEST_CASE("A memory limit splits the work, and skips only a frame that cannot fit", "[threads]") {
   LabelledSample sample = pp_collisions(Its2::geometry(), 200);
   const Result free = reconstruct(sample);

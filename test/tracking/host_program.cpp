@@ -1,0 +1,91 @@
+// What a program that owns Kokkos sees of a tracker, through the hooks of Kokkos Tools.
+#include <future>
+#include <tracking/fixtures.hpp>
+#include <tracking/tracker.hpp>
+
+using namespace trellis;
+using namespace trellis::test;
+
+namespace {
+
+using GuestSpace = Kokkos::DefaultExecutionSpace;
+
+/// Counts, for as long as it lives, what the calling thread asks of Kokkos.
+struct Watch {
+  struct Events {
+    int allocations = 0, workspaces = 0;
+    std::set<std::uint32_t> fenced;
+  };
+
+  static Events& events() {
+    thread_local Events of_thread;
+    return of_thread;
+  }
+
+  Watch() {
+    events() = {};
+    Kokkos::Tools::Experimental::set_allocate_data_callback(
+        [](Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t) {
+          ++events().allocations;
+          events().workspaces += std::string_view{label}.starts_with("trellis");
+        });
+    Kokkos::Tools::Experimental::set_deallocate_data_callback(
+        [](Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t) {
+          events().workspaces -= std::string_view{label}.starts_with("trellis");
+        });
+    Kokkos::Tools::Experimental::set_begin_fence_callback(
+        [](const char*, std::uint32_t instance, std::uint64_t*) { events().fenced.insert(instance); });
+  }
+
+  ~Watch() {
+    Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
+    Kokkos::Tools::Experimental::set_deallocate_data_callback(nullptr);
+    Kokkos::Tools::Experimental::set_begin_fence_callback(nullptr);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("A tracker gives back all its memory, and leaves Kokkos running") {
+  const LabelledSample sample = shoot(Its2::geometry(), {fan(20, 1)});
+  const Watch watch;
+  {
+    Its2Tracker tracker;
+    tracker.run(sample.hits);
+    CHECK(Watch::events().workspaces > 0);
+  }
+  CHECK(Watch::events().workspaces == 0);
+  CHECK(Kokkos::is_initialized());
+}
+
+TEST_CASE("Two warm trackers on two threads allocate nothing, fence only their own instance and agree with one alone",
+          "[threads]") {
+  const std::array samples{pp_collisions(Its2::geometry(), 20, 1), pp_collisions(Its2::geometry(), 20, 2)};
+  const std::vector<GuestSpace> spaces = detail::independent_instances<GuestSpace>(2);
+  const Watch watch;
+  const auto second_run = [&](int thread) {
+    const std::span<const Hit> hits = samples[thread].hits;
+    Tracker<Its2> tracker{spaces[thread], Its2::geometry()};
+    tracker.run(spaces[thread], hits);
+    Watch::events() = {};
+    const Result& result = tracker.run(spaces[thread], hits);
+    return std::pair{result, Watch::events()};
+  };
+  auto other = std::async(std::launch::async, second_run, 1);
+  std::array outcomes{second_run(0), other.get()};
+  for (const int thread : {0, 1}) {
+    auto& [result, events] = outcomes[thread];
+    CHECK(events.allocations == 0);
+    events.fenced.erase(Kokkos::Tools::Experimental::device_id(spaces[thread]));
+    CHECK(events.fenced.empty());
+    CHECK(identical(result, reconstruct(samples[thread])));
+  }
+}
+
+#if defined(KOKKOS_ENABLE_SERIAL) && !defined(KOKKOS_ENABLE_DEFAULT_DEVICE_TYPE_SERIAL)
+TEST_CASE("This back end and the serial one agree on 99.9% of the tracks") {
+  const LabelledSample sample = bundled(GENERATE("its2-pbpb", "its2-pp"));
+  Tracker<Its2, Kokkos::Serial> serial{{}, sample.geometry};
+  CHECK(agreement(serial.run({}, sample.hits), reconstruct(sample)) >= 0.999);
+}
+#endif
