@@ -15,6 +15,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("built_in_detectors", &io::built_in_detectors);
   module.def("load_detector", &io::load_detector);
 
+  python::bind_parameters(module);
   python::bind_samples(module);
   python::bind_tracker(module);
 }

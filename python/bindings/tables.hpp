@@ -14,6 +14,7 @@ namespace trellis::python {
 
 namespace py = pybind11;
 
+void bind_parameters(py::module_& module);
 void bind_samples(py::module_& module);
 void bind_tracker(py::module_& module);
 

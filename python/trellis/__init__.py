@@ -3,6 +3,7 @@
 from ._core import InputError, OutputError
 from ._detector import detector, detectors
 from ._files import read_hits, read_result, write_parquet, write_root
+from ._parameters import to_cartesian, to_local, to_perigee
 from ._sample import Sample, read_sample, simulate, write_sample
 from ._scoring import Matching, match, score
 from ._tables import Table
@@ -26,6 +27,9 @@ __all__ = [
     "score",
     "settings",
     "simulate",
+    "to_cartesian",
+    "to_local",
+    "to_perigee",
     "write_parquet",
     "write_root",
     "write_sample",
