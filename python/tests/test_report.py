@@ -20,6 +20,7 @@ def test_two_runs_in_one_self_contained_file(sample: Sample, result: Result, tmp
     assert "<td>&lt;script&gt;" in page
     assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
     assert page.count("<img") == 12
+    assert re.findall(r'href="#(\w+)', page) == re.findall(r"<h2 id=(\w+)", page)
 
 
 def test_the_curves_show_the_scorers_figures(sample: Sample, result: Result) -> None:
@@ -46,8 +47,8 @@ def test_the_command_without_truth_or_tracks(small: Sample, tmp_path: Path, monk
     Path("result/tracks.csv").write_text("track_id,q,pt,eta,phi,d0,z0,hit_ids\n")
     main(["sample", "result"])
     page = Path("report.html").read_text()
-    assert "<h2>Event" in page
-    assert "<h2>Efficiency" not in page
+    assert ">Event</h2>" in page
+    assert "Efficiency" not in page
     with pytest.raises(SystemExit, match="frame 9 of result has no hits"):
         main(["sample", "result", "--frame", "9"])
     with pytest.raises(SystemExit, match="must end in"):

@@ -11,7 +11,8 @@ from .drawing import AXIS_LABELS, Array
 from .run import Run
 
 BENDING = 0.299792458e-3  # GeV / (T mm)
-LEGIBLE_TRACKS = 700
+LEGIBLE_TRACKS = 700  # more merge into a blot
+POINTS_PER_ARC = 12  # enough to look round
 POINTING = 1  # mm; a track this near the beam is drawn from there
 
 
@@ -51,7 +52,7 @@ def _path(run: Run, track: int, points: Array) -> Array:
     leftward = np.cross(np.array([0, 0, 1]), chords)
     half_curvature = -q * BENDING * run.sample.detector["bz"] / pt / 2
     half_turn = np.arcsin(np.clip(half_curvature * np.linalg.norm(leftward, axis=1), -1, 1))[:, None, None]
-    share = np.linspace(0, 1, 12)[None, :, None]
+    share = np.linspace(0, 1, POINTS_PER_ARC)[None, :, None]
     reach = share * np.sinc(share * half_turn / np.pi) / np.sinc(half_turn / np.pi)
     turn = (share - 1) * half_turn
     steps = reach * (np.cos(turn) * chords[:, None] + np.sin(turn) * leftward[:, None])

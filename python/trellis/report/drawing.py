@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import NDArray
 
 from .run import Run
@@ -22,14 +22,20 @@ def colour(index: int) -> str:
     return f"C{index}"
 
 
+def line_style(index: int) -> dict[str, Any]:
+    """Later runs are dashed, so that an equal one shows through."""
+    return {"color": colour(index), "linestyle": ("-", "--", "-.", ":")[index % 4], "linewidth": 1.3}
+
+
 def panels(count: int, runs: Sequence[Run] = ()) -> tuple[Figure, list[Axes]]:
     """A row of axes, under a legend if there are several runs to tell apart."""
     figure = Figure(figsize=(12, 3.7), layout="constrained")
     axes = [figure.add_subplot(1, count, i + 1) for i in range(count)]
     for one in axes:
         one.grid(alpha=0.25)
+        one.set_axisbelow(True)
     if len(runs) > 1:
-        handles = [Line2D([], [], color=colour(i)) for i in range(len(runs))]
+        handles = [Line2D([], [], **line_style(i)) for i in range(len(runs))]
         legend = figure.legend(handles, ["run"] * len(runs), loc="outside upper center", ncols=len(runs), frameon=False)
         for text, run in zip(legend.get_texts(), runs, strict=True):
             text.set(text=run.label, parse_math=False)
@@ -53,8 +59,11 @@ def prepare_axis(axes: Axes, variable: str, columns: Sequence[Array]) -> Array:
 
 
 def draw_points(axes: Axes, edges: Array, values: Array, errors: Array, index: int) -> None:
-    centres, half_widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges) / 2
-    axes.errorbar(centres, values, errors, half_widths, fmt="os^v"[index % 4], ms=3, lw=1, color=colour(index))
+    place = (0.5, 0.7, 0.3, 0.85)[index % 4]  # within the bin, so that no run hides another's error bar
+    reaches = np.outer([place, 1 - place], np.diff(edges))
+    axes.errorbar(
+        edges[:-1] + reaches[0], values, errors, reaches, fmt="os^v"[index % 4], ms=3, lw=1, color=colour(index)
+    )
 
 
 def wilson_interval(successes: Array, trials: Array) -> tuple[Array, Array]:
@@ -81,5 +90,6 @@ def width(values: Array) -> float:
 def draw_histograms(axes: Axes, columns: Sequence[Array], bins: int | Array, label: str, counted: str) -> None:
     edges = np.histogram_bin_edges(np.concatenate(columns), bins)
     for index, column in enumerate(columns):
-        axes.stairs(np.histogram(column, edges)[0], edges, color=colour(index), lw=1.3)
+        axes.stairs(np.histogram(column, edges)[0], edges, **line_style(index))
     axes.set(xlabel=label, ylabel=counted)
+    axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))

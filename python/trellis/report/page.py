@@ -31,10 +31,13 @@ CAPTIONS = {
     "Time per stage": "Summed over passes and threads.",
 }
 
+HEADLINE = ("detector", "hits", "tracks", "skipped frames", "efficiency", "perfect", "fake", "duplicate")
+
 STYLE = """
 body { font-family: sans-serif; max-width: 75rem; margin: 2rem auto; padding: 0 1rem; color: #222; background: #fff }
 img { width: 100% } table { border-collapse: collapse } tr:nth-child(even) { background: #f3f3f3 }
 td, th { padding: 0.15rem 1rem; text-align: right } th:first-child { text-align: left }
+nav { margin: 1rem 0 } nav a { margin-right: 0.6rem; white-space: nowrap }
 """
 
 
@@ -66,16 +69,24 @@ def _show(value: float) -> str:
     return str(value) if isinstance(value, int) else "-" if math.isnan(value) else f"{value:.4g}"
 
 
-def _table(runs: Sequence[Run]) -> str:
+def _rows(runs: Sequence[Run]) -> dict[str, list[str]]:
     rows = {
         "detector": [str(run.sample.detector.get("name", "")) for run in runs],
         "skipped frames": [str(len(run.result.summary.get("skipped_frames", []))) for run in runs],
     }
     for name in dict.fromkeys(name for run in runs for name in run.figures):
         rows[name] = [_show(run.figures.get(name, math.nan)) for run in runs]
+    return rows
+
+
+def _table(runs: Sequence[Run], rows: dict[str, list[str]]) -> str:
     lines = ["<th></th>" + "".join(f"<th>{escape(run.label)}</th>" for run in runs)]
     lines += [f"<th>{name}</th>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) for name, row in rows.items()]
     return "<table>\n" + "".join(f"<tr>{line}</tr>\n" for line in lines) + "</table>"
+
+
+def _slug(section: str) -> str:
+    return section.lower().replace(" ", "_")
 
 
 def write_report(
@@ -86,9 +97,12 @@ def write_report(
         raise ValueError(f"the report's name must end in .html, unlike {path}")
     title = escape("Trellis: " + " and ".join(run.label for run in runs))
     parts = [f'<!DOCTYPE html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title><style>{STYLE}</style>']
-    parts.append(f"<h1>{title}</h1>")
-    for section, figures in make_figures(runs, frame).items():
-        parts.append(f"<h2>{section}</h2><p>{escape(CAPTIONS[section])}</p>")
+    sections, rows = make_figures(runs, frame), _rows(runs)
+    links = " ".join(f'<a href="#{_slug(section)}">{section}</a>' for section in [*sections, "Figures"])
+    parts.append(f"<h1>{title}</h1><nav>{links}</nav>")
+    parts.append(_table(runs, {name: rows[name] for name in HEADLINE if name in rows}))
+    for section, figures in sections.items():
+        parts.append(f"<h2 id={_slug(section)}>{section}</h2><p>{escape(CAPTIONS[section])}</p>")
         for index, figure in enumerate(figures):
             image = io.BytesIO()
             figure.savefig(image, format="png", dpi=110)
@@ -97,10 +111,9 @@ def write_report(
             )
             if pictures is not None:
                 Path(pictures).mkdir(parents=True, exist_ok=True)
-                name = section.lower().replace(" ", "_") + (f"_{index + 1}" if index else "")
+                name = _slug(section) + (f"_{index + 1}" if index else "")
                 Path(pictures, f"{name}.png").write_bytes(image.getvalue())
-    parts.append(
-        f"<h2>Figures</h2><p>As <code>trellis score</code> gives them, in mm, GeV and rad.</p>{_table(runs)}</html>"
-    )
+    parts.append("<h2 id=figures>Figures</h2><p>As <code>trellis score</code> gives them, in mm, GeV and rad.</p>")
+    parts.append(f"{_table(runs, rows)}</html>")
     with replacing(path) as staged:
         staged.write_text("\n".join(parts), encoding="utf-8", errors="replace")

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .._tables import Table
-from .drawing import Array, colour, draw_histograms, draw_points, draw_rate, panels, prepare_axis, width
+from .drawing import Array, draw_histograms, draw_points, draw_rate, line_style, panels, prepare_axis, width
 from .run import Run
 
 MICROMETRES = 1000  # in a mm
@@ -80,7 +80,7 @@ def pulls(runs: Sequence[Run]) -> Figure:
             values = run.residuals[name][sigma > 0] / sigma[sigma > 0]
             density = np.histogram(values, edges)[0] / (len(values) * np.diff(edges))
             summary = f"median {np.median(values):+.2f}, width {width(values):.2f}"
-            axes.stairs(density, edges, color=colour(index), lw=1.3, label=summary)
+            axes.stairs(density, edges, label=summary, **line_style(index))
         axes.set(xlabel=f"pull of {label}", ylabel="density", ylim=(0, 1.35 * axes.get_ylim()[1]))
         axes.legend(loc="upper left", fontsize="small", frameon=False)
     return figure
@@ -90,17 +90,17 @@ def vertex_finding(runs: Sequence[Run]) -> Figure:
     figure, (found, across, along) = panels(3, runs)
     misses = {axis: [np.zeros(0)] * len(runs) for axis in "xz"}
     edges = np.array([2, 3, 5, 10, 20, 50, 100, 300, 1000, 10000])
+    reach = edges[3]
     for index, run in _with_truth(runs):
         if run.sample.vertices is None or run.result.vertices is None:
             continue
         partner = run.matching.vertices["found_vertex"]
         draw_rate(found, edges, run.sample.vertices["n_charged"], partner >= 0, index)
+        reach = max(reach, 2 * run.sample.vertices["n_charged"].max(initial=0))
         for axis, columns in misses.items():
             true_position = run.sample.vertices[axis][partner >= 0]
             columns[index] = MICROMETRES * (run.result.vertices[axis][partner[partner >= 0]] - true_position)
-    found.set(
-        xlim=(edges[0], edges[-1]), xscale="log", xlabel=r"charged primaries in $|\eta| < 1$", ylabel="efficiency"
-    )
+    found.set(xlim=(edges[0], reach), xscale="log", xlabel=r"charged primaries in $|\eta| < 1$", ylabel="efficiency")
     for axes, axis in ((across, "x"), (along, "z")):
         draw_histograms(axes, misses[axis], 40, rf"found minus true {axis} ($\mu$m)", "vertices")
     return figure
