@@ -14,7 +14,7 @@ constexpr int most_threads = 1024;
 
 std::vector<reco::Job> own_share(const std::vector<reco::Job>& jobs, const reco::Ranks& ranks) {
   std::vector<std::uintmax_t> sizes(jobs.size());
-  std::ranges::transform(jobs, sizes.begin(), reco::estimate_hits, &reco::Job::sample);
+  std::ranges::transform(jobs, sizes.begin(), reco::estimate_work, &reco::Job::sample);
   std::vector<reco::Job> share;
   for (const std::size_t job : reco::share_of(ranks.rank(), ranks.count(), sizes)) share.push_back(jobs[job]);
   return share;
@@ -23,16 +23,17 @@ std::vector<reco::Job> own_share(const std::vector<reco::Job>& jobs, const reco:
 class Reco : public Subcommand {
  public:
   Usage usage() override {
-    Usage usage{"reco",
-                "Reconstruct tracks and vertices from hits",
-                {{"SAMPLE", &samples_, "Folders with detector.json and hits.csv, hits.csv.gz or hits.bin", true},
-                 {"-o,--output", &output_, "The result folder; with several samples, each gets a subfolder", true},
-                 {"--threads", &threads_, "Host threads: by default one for each core, or 1 under MPI"},
-                 {"--repeat", &repeats_, "Reconstruct so many times, to measure the speed"},
-                 {"--resume", &resume_, "Skip samples whose result is complete and up to date"}},
-                {"trellis reco data/its2-pbpb -o result",
-                 "trellis reco data/its2-pbpb -o result --preset online --set passes.0.min_pt=0.5",
-                 "trellis reco runs/* -o results --threads 8 --max-memory 2G --resume"}};
+    Usage usage{
+        "reco",
+        "Reconstruct tracks and vertices from hits",
+        {{"SAMPLE", &samples_, "Folders with detector.json and hits.csv, hits.csv.gz or hits.bin", true},
+         {"-o,--output", &output_, "The result folder; with several samples, each gets a subfolder", true},
+         {"--threads", &threads_, "Host threads: by default one for each core, or 1 under MPI"},
+         {"--repeat", &repeats_, "Load the hits whole and reconstruct them so many times, to measure the speed"},
+         {"--resume", &resume_, "Skip samples whose result is complete and up to date"}},
+        {"trellis reco data/its2-pbpb -o result",
+         "trellis reco data/its2-pbpb -o result --preset online --set passes.0.min_pt=0.5",
+         "trellis reco runs/* -o results --threads 8 --max-memory 2G --resume"}};
     settings_.add_to(usage.options);
     return usage;
   }
@@ -41,20 +42,20 @@ class Reco : public Subcommand {
     if (threads_ && (*threads_ < 1 || *threads_ > most_threads)) {
       throw UsageError{fmt::format("--threads must be from 1 to {}", most_threads)};
     }
-    if (repeats_ < 1) throw UsageError{"--repeat must be at least 1"};
+    if (repeats_.value_or(1) < 1) throw UsageError{"--repeat must be at least 1"};
     const io::RunSettings settings = settings_.settings();
     const std::vector<reco::Job> jobs = plan();
 
     const reco::Ranks ranks;
     const bool alone = ranks.count() == 1;
     const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-    const reco::BatchOptions options{.program = version(),
-                                     .settings = settings,
-                                     .threads = threads_.value_or(alone ? cores : 1),
-                                     .repeats = repeats_,
-                                     .resume = resume_,
-                                     .show_stages = jobs.size() == 1,
-                                     .show_progress = alone};
+    const reco::Options options{.program = version(),
+                                .settings = settings,
+                                .threads = threads_.value_or(alone ? cores : 1),
+                                .repeats = repeats_,
+                                .resume = resume_,
+                                .show_stages = jobs.size() == 1,
+                                .show_progress = alone};
     const auto kokkos = back_end::start(options.threads);
     const reco::Tally tally = reco::run_batch(own_share(jobs, ranks), options);
 
@@ -80,8 +81,7 @@ class Reco : public Subcommand {
   std::vector<std::string> samples_;
   std::filesystem::path output_;
   SettingsOptions settings_;
-  std::optional<int> threads_;
-  int repeats_ = 1;
+  std::optional<int> threads_, repeats_;
   bool resume_ = false;
 };
 

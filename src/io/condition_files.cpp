@@ -13,9 +13,10 @@ constexpr float largest_vertex_sigma = 1e6F;   // mm; its square must be finite
 
 /// Whole nanoseconds stay exact, which a double would not keep them in a long run. Others are rounded down.
 std::int64_t read_time(const TableReader& table, Column column) {
-  const auto rounded = table.get<double>(column);
-  if (std::abs(rounded) > limits::time_ns)
+  const double rounded = table.get_large(column);
+  if (std::abs(rounded) > limits::time_ns) {
     table.fail(fmt::format("a time beyond the limit of {:g} ns", limits::time_ns));
+  }
   std::int64_t exact = 0;
   return parse_plain(table.text(column), exact) ? exact : static_cast<std::int64_t>(std::floor(rounded));
 }

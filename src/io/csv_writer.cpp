@@ -29,6 +29,7 @@ CsvWriter::CsvWriter(const std::filesystem::path& path, const std::vector<std::s
 void CsvWriter::end_row() {
   if (fields_in_row_ != columns_) throw std::logic_error("a row does not match its table's header");
   fields_in_row_ = 0;
+  ++lines_;
   text_.back() = '\n';
   if (text_.size() < flush_bytes) return;
   file_.write(text_);

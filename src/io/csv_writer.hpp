@@ -40,6 +40,9 @@ class CsvWriter {
   }
   void end_row();
 
+  /// How many are complete, not counting the header.
+  [[nodiscard]] std::int64_t rows() const { return lines_ - 1; }
+
   /// Must be called: only then is the file complete.
   void close();
 
@@ -59,6 +62,7 @@ class CsvWriter {
   OutputFile file_;
   std::string text_;
   std::size_t columns_ = 0, fields_in_row_ = 0;
+  std::int64_t lines_ = 0;
 };
 
 }  // namespace trellis::io

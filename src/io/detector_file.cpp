@@ -3,6 +3,7 @@
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
 #include <io/json_object.hpp>
+#include <io/limits.hpp>
 #include <io/map_files.hpp>
 #include <io/messages.hpp>
 #include <io/output_file.hpp>
@@ -84,7 +85,14 @@ Layer read_layer(JsonObject& object) {
     object.fail("kind", fmt::format("kind {} is neither 'barrel' nor 'disk'", excerpt(kind)));
   }
   layer.dead = read_optional_list<DeadRegion>(object, "dead", "dead region");
-  return read_numbers(object, layer);
+  layer = read_numbers(object, layer);
+  if (std::max(layer.frame_length, layer.time_error) > limits::frame_ns ||
+      std::abs(layer.frame_offset) > limits::time_ns) {
+    object.fail("rof_length_ns",
+                fmt::format("the limit is {:g} ns for rof_length_ns and time_error_ns, and {:g} ns for rof_offset_ns",
+                            limits::frame_ns, limits::time_ns));
+  }
+  return layer;
 }
 
 double printable(float number) { return as_printed(number); }

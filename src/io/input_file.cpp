@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <io/errors.hpp>
 #include <io/input_file.hpp>
@@ -39,6 +40,12 @@ std::size_t InputFile::read(std::span<char> buffer) {
   return count;
 }
 
+double InputFile::progress() const {
+  std::error_code unknown;  // the size is then huge
+  const std::uintmax_t bytes = std::max<std::uintmax_t>(file_size(path_, unknown), 1);
+  return std::clamp(static_cast<double>(gzoffset(file_.get())) / static_cast<double>(bytes), 0.0, 1.0);
+}
+
 std::string_view skip_byte_order_mark(const std::filesystem::path& path, std::string_view start) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") || start.find('\0') < 2) {
     throw InputError{path, "is UTF-16 or not text; save it as UTF-8"};
@@ -58,6 +65,7 @@ std::string read_document(const std::filesystem::path& path) {
       throw InputError{path, fmt::format("is larger than the limit of {} bytes", limits::document_bytes)};
     }
   }
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return std::string{skip_byte_order_mark(path, text)};
 }
 

@@ -20,6 +20,8 @@ class InputFile {
   std::size_t read(std::span<char> buffer);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// The share of the file that has been read.
+  [[nodiscard]] double progress() const;
 
  private:
   std::filesystem::path path_;
@@ -30,7 +32,7 @@ class InputFile {
 /// The start of a text file without its byte-order mark. UTF-16 is refused.
 std::string_view skip_byte_order_mark(const std::filesystem::path& path, std::string_view start);
 
-/// The whole text of a small file, without a byte-order mark.
+/// The whole text of a small file, without a byte-order mark, and with LF for line ends if they were CR.
 std::string read_document(const std::filesystem::path& path);
 
 }  // namespace trellis::io

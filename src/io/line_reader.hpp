@@ -19,6 +19,7 @@ class LineReader {
   /// Of the last line, from 1.
   [[nodiscard]] std::int64_t number() const { return number_; }
   [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
+  [[nodiscard]] double progress() const { return file_.progress(); }
 
  private:
   bool refill();

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <io/csv_writer.hpp>
 #include <io/result_tables.hpp>
 
 namespace trellis::io {
@@ -14,7 +13,7 @@ std::string_view name_of(Quality quality) {
 }
 
 std::vector<std::string> track_columns(const OutputSettings& settings) {
-  // A line here for each line of write_tracks.
+  // A line here for each line of append_tracks.
   // clang-format off
   std::vector<std::string> columns{
       "track_id", "q", "pt", "eta", "phi", "d0", "z0",
@@ -33,48 +32,57 @@ std::vector<std::string> track_columns(const OutputSettings& settings) {
   return columns;
 }
 
-void write_tracks(const std::filesystem::path& file, const Result& result, const OutputSettings& settings) {
-  CsvWriter table{file, track_columns(settings)};
-  for (std::size_t id = 0; id < result.tracks.size(); ++id) {
-    const Track& track = result.tracks[id];
+std::vector<std::string> vertex_columns() {
+  return {"vertex_id", "x",       "y",      "z",      "t_min",  "t_max", "n_tracks", "sigma_x",
+          "sigma_y",   "sigma_z", "cov_xy", "cov_xz", "cov_yz", "chi2",  "sum_pt2",  "peripheral"};
+}
+
+void append_vertices(CsvWriter& table, const std::vector<Vertex>& vertices) {
+  for (const Vertex& vertex : vertices) {
+    const auto covariance = [&](int row, int column) { return vertex.covariance[triangle_index(row, column)]; };
+    table.row(table.rows(), vertex.x, vertex.y, vertex.z, vertex.time.begin, vertex.time.end, vertex.contributors,
+              std::sqrt(covariance(0, 0)), std::sqrt(covariance(1, 1)), std::sqrt(covariance(2, 2)), covariance(0, 1),
+              covariance(0, 2), covariance(1, 2), vertex.chi2, vertex.sum_pt2, vertex.peripheral);
+  }
+}
+
+}  // namespace
+
+ResultTables::ResultTables(const std::filesystem::path& folder, const OutputSettings& settings)
+    : settings_{settings},
+      tracks_{folder / "tracks.csv", track_columns(settings)},
+      vertices_{folder / "vertices.csv", vertex_columns()},
+      seed_vertices_{folder / "seed_vertices.csv", vertex_columns()} {}
+
+void ResultTables::append(const Result& part) {
+  append_tracks(part);  // first: they count their vertices from the rows so far
+  append_vertices(vertices_, part.vertices);
+  append_vertices(seed_vertices_, part.seed_vertices);
+}
+
+void ResultTables::append_tracks(const Result& part) {
+  CsvWriter& table = tracks_;
+  for (const Track& track : part.tracks) {
     const TrackState& beam = track.at_beam;
     const TrackState& outer = track.outermost;
-    const std::span<const std::uint64_t> hits = result.hits_of(track);
-    table.fields(id, beam.charge(), beam.pt(), beam.eta(), beam.phi, track.d0, beam.z);
+    const std::span<const std::uint64_t> hits = part.hits_of(track);
+    const std::int64_t vertex = track.vertex < 0 ? -1 : vertices_.rows() + track.vertex;
+    table.fields(table.rows(), beam.charge(), beam.pt(), beam.eta(), beam.phi, track.d0, beam.z);
     table.fields(beam.sigma(across), beam.sigma(height), beam.sigma(inverse_pt), track.chi2, track.ndf, hits);
-    table.fields(beam.x, beam.y, track.time.begin, track.time.end, track.vertex, track.pass, track.seed);
+    table.fields(beam.x, beam.y, track.time.begin, track.time.end, vertex, track.pass, track.seed);
     table.fields(name_of(track.quality), track.score, track.mass, track.layers, track.added_layers);
     table.fields(track.shares_hits, track.pt_measured);
     table.fields(outer.x, outer.y, outer.z, outer.phi, outer.tan_lambda, outer.q_over_pt);
-    if (settings.covariances) {
+    if (settings_.covariances) {
       for (const float element : beam.covariance) table.fields(element);
       for (const float element : outer.covariance) table.fields(element);
     }
     table.end_row();
   }
-  table.close();
 }
 
-void write_vertices(const std::filesystem::path& file, const std::vector<Vertex>& vertices) {
-  CsvWriter table{file,
-                  {"vertex_id", "x", "y", "z", "t_min", "t_max", "n_tracks", "sigma_x", "sigma_y", "sigma_z", "cov_xy",
-                   "cov_xz", "cov_yz", "chi2", "sum_pt2", "peripheral"}};
-  for (std::size_t id = 0; id < vertices.size(); ++id) {
-    const Vertex& vertex = vertices[id];
-    const auto covariance = [&](int row, int column) { return vertex.covariance[triangle_index(row, column)]; };
-    table.row(id, vertex.x, vertex.y, vertex.z, vertex.time.begin, vertex.time.end, vertex.contributors,
-              std::sqrt(covariance(0, 0)), std::sqrt(covariance(1, 1)), std::sqrt(covariance(2, 2)), covariance(0, 1),
-              covariance(0, 2), covariance(1, 2), vertex.chi2, vertex.sum_pt2, vertex.peripheral);
-  }
-  table.close();
-}
-
-}  // namespace
-
-void write_result_tables(const std::filesystem::path& folder, const Result& result, const OutputSettings& settings) {
-  write_tracks(folder / "tracks.csv", result, settings);
-  write_vertices(folder / "vertices.csv", result.vertices);
-  write_vertices(folder / "seed_vertices.csv", result.seed_vertices);
+void ResultTables::close() {
+  for (CsvWriter* table : {&tracks_, &vertices_, &seed_vertices_}) table->close();
 }
 
 }  // namespace trellis::io

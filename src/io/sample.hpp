@@ -2,11 +2,49 @@
 
 #include <filesystem>
 #include <geometry/geometry.hpp>
+#include <io/id_set.hpp>
+#include <io/sample_formats.hpp>
+#include <memory>
+#include <optional>
 #include <span>
 #include <tracking/hit.hpp>
 #include <vector>
 
 namespace trellis::io {
+
+/// The one of hits.csv, hits.csv.gz and hits.bin that a sample folder has.
+std::filesystem::path find_hits(const std::filesystem::path& folder);
+
+/// About how many hits such a file holds, from its size.
+std::uintmax_t estimate_hits(const std::filesystem::path& file);
+
+/// Reads detector.json, and then the hits in portions. It refuses hits that do not belong to that detector and, at the
+/// latest with the last portion, a repeated id. It opens no truth file.
+class SampleReader {
+ public:
+  explicit SampleReader(const std::filesystem::path& folder);
+
+  [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+
+  /// The next hits; fewer than `count` only at the end.
+  std::vector<Hit> read(std::size_t count);
+  /// All hits, whatever was read before.
+  std::vector<Hit> read_all();
+
+  /// The share of the file that has been read.
+  [[nodiscard]] double progress() const { return file_->progress(); }
+
+ private:
+  [[nodiscard]] std::unique_ptr<HitFile> open() const;
+  void remember(std::uint64_t id);
+  void check_ids();
+
+  std::filesystem::path path_;
+  Geometry geometry_;
+  std::unique_ptr<HitFile> file_;
+  std::uint64_t hits_read_ = 0, last_id_ = 0;
+  std::optional<IdSet> ids_;  ///< needed only once an id has not risen
+};
 
 /// What reconstruction reads of a sample folder.
 struct Sample {
@@ -14,10 +52,6 @@ struct Sample {
   std::vector<Hit> hits;
 };
 
-/// The one of hits.csv, hits.csv.gz and hits.bin that a sample folder has.
-std::filesystem::path find_hits(const std::filesystem::path& folder);
-
-/// Reads detector.json and the hits, and refuses hits that do not belong to that detector. It opens no truth file.
 Sample read_sample(const std::filesystem::path& folder);
 
 enum class HitsFormat { csv, gzipped_csv, binary };

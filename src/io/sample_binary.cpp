@@ -5,7 +5,6 @@
 #include <bit>
 #include <io/errors.hpp>
 #include <io/input_file.hpp>
-#include <io/limits.hpp>
 #include <io/output_file.hpp>
 #include <io/sample_formats.hpp>
 #include <tracking/result.hpp>
@@ -32,7 +31,7 @@ struct Header {
 
 static_assert(sizeof(Header) == 24 && sizeof(Record) == 48, "as docs/formats.md has them, without padding");
 
-constexpr std::size_t chunk_records = 4096;
+constexpr std::size_t chunk_records = 4096;  // stay in cache
 
 template <class To, class From>
 To convert(const From& from) {
@@ -71,48 +70,61 @@ std::size_t read_hit_count(InputFile& file) {
                                  header.version, header.record_bytes, expected.version, sizeof(Record))};
   }
   const std::uintmax_t bytes = file_size(file.path());
-  if (header.hits > limits::hits || bytes != sizeof(Header) + header.hits * sizeof(Record)) {
+  if (header.hits > bytes / sizeof(Record) || bytes != sizeof(Header) + header.hits * sizeof(Record)) {
     throw InputError{file.path(),
                      fmt::format("is truncated or damaged: {} bytes cannot be {} hits", bytes, header.hits)};
   }
   return header.hits;
 }
 
+class BinaryHits final : public HitFile {
+ public:
+  BinaryHits(const std::filesystem::path& file, const Geometry& geometry)
+      : file_{file}, check_{geometry}, count_{read_hit_count(file_)} {}
+
+  bool next(Hit& hit) override {
+    if (read_ == count_) return false;
+    if (read_ % chunk_records == 0) {
+      chunk_.resize(std::min(chunk_records, count_ - read_));
+      read_items(file_, std::span{chunk_});
+    }
+    hit = convert<Hit>(chunk_[read_++ % chunk_records]);
+    if (!check_.accepts(hit)) fail(check_.cause(hit));
+    return true;
+  }
+
+  [[nodiscard]] double progress() const override { return file_.progress(); }
+  [[nodiscard]] std::string place() const override { return fmt::format("in record {}", read_ - 1); }
+  [[noreturn]] void fail(const std::string& cause) const override {
+    throw InputError{file_.path(), fmt::format("record {}: {}", read_ - 1, cause)};
+  }
+
+ private:
+  InputFile file_;
+  HitCheck check_;
+  std::size_t count_, read_ = 0;
+  std::vector<Record> chunk_;
+};
+
 }  // namespace
 
-std::vector<Hit> read_binary_hits(const std::filesystem::path& file, const Geometry& geometry) {
-  InputFile input{file};
-  const std::size_t count = read_hit_count(input);
-  const HitCheck check{geometry};
-  std::vector<Hit> hits;
-  hits.reserve(count);
-  std::vector<Record> chunk;
-  while (hits.size() < count) {
-    chunk.resize(std::min(chunk_records, count - hits.size()));
-    read_items(input, std::span{chunk});
-    for (const Record& record : chunk) {
-      const Hit& hit = hits.emplace_back(convert<Hit>(record));
-      if (!check.accepts(hit)) throw InputError{file, fmt::format("record {}: {}", hits.size() - 1, check.cause(hit))};
-    }
-  }
-  if (const auto records = find_repeated_id(hits)) {
-    throw InputError{file, fmt::format("record {}: hit_id {} is repeated; it is also in record {}", records->second,
-                                       hits[records->first].id, records->first)};
-  }
-  return hits;
+std::unique_ptr<HitFile> open_binary_hits(const std::filesystem::path& file, const Geometry& geometry) {
+  return std::make_unique<BinaryHits>(file, geometry);
+}
+
+std::vector<TimedHit> order_by_time(const Geometry& geometry, std::span<const Hit> hits) {
+  std::vector<TimedHit> order;
+  order.reserve(hits.size());
+  for (const Hit& hit : hits)
+    order.emplace_back(frame_time(geometry.layers.at(hit.layer), hit.frame).begin, order.size());
+  std::ranges::sort(order);
+  return order;
 }
 
 void write_binary_hits(const std::filesystem::path& file, const Geometry& geometry, std::span<const Hit> hits) {
-  std::vector<std::pair<std::int64_t, std::size_t>> by_time;
-  by_time.reserve(hits.size());
-  for (const Hit& hit : hits) {
-    by_time.emplace_back(frame_time(geometry.layers.at(hit.layer), hit.frame).begin, by_time.size());
-  }
-  std::ranges::sort(by_time);
-
   OutputFile output{file};
   write_item(output, Header{.hits = hits.size()});
-  for (const auto& [time, index] : by_time) write_item(output, convert<Record>(hits[index]));
+  for (const auto& [start, index] : order_by_time(geometry, hits)) write_item(output, convert<Record>(hits[index]));
   output.close();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <io/id_set.hpp>
 #include <io/limits.hpp>
 #include <io/sample_formats.hpp>
 
@@ -13,7 +14,7 @@ constexpr double margin_fraction = 0.1, margin_mm = 1, margin_sigmas = 10;
 
 }  // namespace
 
-HitCheck::HitCheck(const Geometry& geometry) : geometry_{&geometry} {
+HitCheck::HitCheck(const Geometry& geometry) : layers_{geometry.layers} {
   for (const Layer& layer : geometry.layers) {
     const double blur = margin_mm + margin_sigmas * std::max(layer.sigma_u, layer.sigma_v);
     const double r_min = std::max(0.0, layer.r_min * (1 - margin_fraction) - blur);
@@ -54,7 +55,7 @@ std::string HitCheck::cause(const Hit& hit) const {
     case Fault::none:
       break;
   }
-  const Layer& layer = geometry_->layers[hit.layer];
+  const Layer& layer = layers_[hit.layer];
   return fmt::format(
       "hit {} at r = {:.5g}, z = {:.5g} is far off its layer {} (r from {:.5g} to {:.5g}, z from {:.5g} to {:.5g}); "
       "lengths must be in mm, and layers count from 0",
@@ -65,11 +66,10 @@ std::optional<RepeatedId> find_repeated_id(std::span<const Hit> hits) {
   // Most files number their hits in order, which spares the sort.
   if (std::ranges::adjacent_find(hits, std::greater_equal{}, &Hit::id) == hits.end()) return std::nullopt;
 
-  std::vector<std::uint64_t> ids(hits.size());
-  std::ranges::transform(hits, ids.begin(), &Hit::id);
-  std::ranges::sort(ids);
-  const auto repeated = std::ranges::adjacent_find(ids);
-  if (repeated == ids.end()) return std::nullopt;
+  IdSet ids;
+  for (const Hit& hit : hits) ids.add(hit.id);
+  const std::optional<std::uint64_t> repeated = ids.find_repeat();
+  if (!repeated) return std::nullopt;
   const auto first = std::ranges::find(hits, *repeated, &Hit::id);
   const auto second = std::ranges::find(first + 1, hits.end(), *repeated, &Hit::id);
   return RepeatedId{static_cast<std::size_t>(first - hits.begin()), static_cast<std::size_t>(second - hits.begin())};

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <io/csv_writer.hpp>
-#include <io/limits.hpp>
 #include <io/messages.hpp>
 #include <io/sample_formats.hpp>
 #include <io/table_reader.hpp>
@@ -13,15 +12,55 @@ namespace {
 
 TableReader open_hits(const std::filesystem::path& file) { return {file, {"hit_id", "layer", "x", "y", "z"}}; }
 
-/// Rather too many than too few: pages that are never touched cost nothing, while growing copies every hit.
-std::size_t guess_rows(const std::filesystem::path& file) {
-  constexpr std::size_t plain_row_bytes = 30, gzipped_row_bytes = 10, most_rows = 1 << 24;
-  const std::size_t row_bytes = file.extension() == ".gz" ? gzipped_row_bytes : plain_row_bytes;
-  return is_regular_file(file) ? std::min<std::size_t>(file_size(file) / row_bytes, most_rows) : 0;
+class CsvHits final : public HitFile {
+ public:
+  CsvHits(const std::filesystem::path& file, const Geometry& geometry)
+      : table_{open_hits(file)}, check_{geometry}, barrels_{count_layers(geometry).barrels} {}
+
+  bool next(Hit& hit) override {
+    if (!table_.next()) return false;
+    hit.id = table_.get<std::uint64_t>(id_);
+    hit.layer = table_.get<int>(layer_);
+    hit.frame = table_.get<std::int64_t>(frame_, 0);
+    hit.x = table_.get<float>(x_);
+    hit.y = table_.get<float>(y_);
+    hit.z = table_.get<float>(z_);
+    hit.alpha = table_.get<float>(alpha_, 0);
+    hit.stereo = zero_if_blank(stereo_);
+    hit.sigma_u = zero_if_blank(sigma_u_);
+    hit.sigma_v = zero_if_blank(sigma_v_);
+    if (!check_.accepts(hit)) fail(check_.cause(hit));
+    if (!alpha_ && hit.layer < barrels_) hit.alpha = std::atan2(hit.y, hit.x);
+    return true;
+  }
+
+  [[nodiscard]] double progress() const override { return table_.progress(); }
+  [[nodiscard]] std::string place() const override { return fmt::format("on line {}", table_.line()); }
+  [[noreturn]] void fail(const std::string& cause) const override { table_.fail(cause); }
+
+ private:
+  [[nodiscard]] float zero_if_blank(std::optional<Column> column) const {
+    return column && !table_.text(*column).empty() ? table_.get<float>(*column) : 0;
+  }
+
+  TableReader table_;
+  HitCheck check_;
+  int barrels_;  ///< they come first among the layers
+  Column id_ = table_.column("hit_id"), layer_ = table_.column("layer");
+  Column x_ = table_.column("x"), y_ = table_.column("y"), z_ = table_.column("z");
+  std::optional<Column> frame_ = table_.find_column("rof");
+  std::optional<Column> alpha_ = table_.find_column("alpha"), stereo_ = table_.find_column("stereo");
+  std::optional<Column> sigma_u_ = table_.find_column("sigma_u"), sigma_v_ = table_.find_column("sigma_v");
+};
+
+}  // namespace
+
+std::unique_ptr<HitFile> open_csv_hits(const std::filesystem::path& file, const Geometry& geometry) {
+  return std::make_unique<CsvHits>(file, geometry);
 }
 
-/// An extra column is harmless, unless it is an absent one under another name.
-void warn_of_unused_columns(const TableReader& table) {
+void warn_of_unused_columns(const std::filesystem::path& file) {
+  const TableReader table = open_hits(file);
   const std::vector<std::string> known{"hit_id", "layer", "rof",    "x",       "y",
                                        "z",      "alpha", "stereo", "sigma_u", "sigma_v"};
   std::vector<std::string> unused;
@@ -34,52 +73,6 @@ void warn_of_unused_columns(const TableReader& table) {
   if (unused.empty() || !suspect) return;
   warn(
       fmt::format("{}: columns not used: {}; those of a hit are {}", table.path().string(), join(unused), join(known)));
-}
-
-/// Lines are not kept for the sake of one message, so the file is read again.
-[[noreturn]] void refuse_repeated_id(const std::filesystem::path& file, std::uint64_t id, RepeatedId rows) {
-  TableReader table = open_hits(file);
-  std::int64_t first_line = 0;
-  for (std::size_t row = 0; row <= rows.second && table.next(); ++row) {
-    if (row == rows.first) first_line = table.line();
-  }
-  table.fail(fmt::format("hit_id {} is repeated; it is also on line {}", id, first_line));
-}
-
-}  // namespace
-
-std::vector<Hit> read_csv_hits(const std::filesystem::path& file, const Geometry& geometry) {
-  TableReader table = open_hits(file);
-  warn_of_unused_columns(table);
-  const Column id = table.column("hit_id"), layer = table.column("layer");
-  const Column x = table.column("x"), y = table.column("y"), z = table.column("z");
-  const auto frame = table.find_column("rof"), alpha = table.find_column("alpha"), stereo = table.find_column("stereo");
-  const auto sigma_u = table.find_column("sigma_u"), sigma_v = table.find_column("sigma_v");
-  const auto zero_if_blank = [&](std::optional<Column> column) {
-    return column && !table.text(*column).empty() ? table.get<float>(*column) : 0;
-  };
-
-  const HitCheck check{geometry};
-  std::vector<Hit> hits;
-  hits.reserve(guess_rows(file));
-  while (table.next()) {
-    if (hits.size() == limits::hits) table.fail(fmt::format("more than the limit of {} hits", limits::hits));
-    Hit& hit = hits.emplace_back();
-    hit.id = table.get<std::uint64_t>(id);
-    hit.layer = table.get<int>(layer);
-    hit.frame = table.get<std::int64_t>(frame, 0);
-    hit.x = table.get<float>(x);
-    hit.y = table.get<float>(y);
-    hit.z = table.get<float>(z);
-    hit.alpha = table.get<float>(alpha, 0);
-    hit.stereo = zero_if_blank(stereo);
-    hit.sigma_u = zero_if_blank(sigma_u);
-    hit.sigma_v = zero_if_blank(sigma_v);
-    if (!check.accepts(hit)) table.fail(check.cause(hit));
-    if (!alpha && geometry.layers[hit.layer].kind == LayerKind::barrel) hit.alpha = std::atan2(hit.y, hit.x);
-  }
-  if (const auto rows = find_repeated_id(hits)) refuse_repeated_id(file, hits[rows->first].id, *rows);
-  return hits;
 }
 
 void write_csv_hits(const std::filesystem::path& file, std::span<const Hit> hits) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <geometry/geometry.hpp>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,11 +12,34 @@
 /// The two forms of a sample's hits, and what both must satisfy.
 namespace trellis::io {
 
-std::vector<Hit> read_csv_hits(const std::filesystem::path& file, const Geometry& geometry);
-void write_csv_hits(const std::filesystem::path& file, std::span<const Hit> hits);
+/// A file of hits, read one by one. A hit that does not belong to the detector is an InputError.
+class HitFile {
+ public:
+  virtual ~HitFile() = default;
 
-std::vector<Hit> read_binary_hits(const std::filesystem::path& file, const Geometry& geometry);
+  /// False at the end.
+  virtual bool next(Hit& hit) = 0;
+  [[nodiscard]] virtual double progress() const = 0;
+
+  /// Where the last hit stands, such as "on line 7".
+  [[nodiscard]] virtual std::string place() const = 0;
+  /// Throws an InputError that names the file and that place.
+  [[noreturn]] virtual void fail(const std::string& cause) const = 0;
+};
+
+std::unique_ptr<HitFile> open_csv_hits(const std::filesystem::path& file, const Geometry& geometry);
+void write_csv_hits(const std::filesystem::path& file, std::span<const Hit> hits);
+/// An extra column is harmless, unless it is an absent one under another name.
+void warn_of_unused_columns(const std::filesystem::path& file);
+
+std::unique_ptr<HitFile> open_binary_hits(const std::filesystem::path& file, const Geometry& geometry);
 void write_binary_hits(const std::filesystem::path& file, const Geometry& geometry, std::span<const Hit> hits);
+
+/// The start of a hit's frame, and the hit's index.
+using TimedHit = std::pair<std::int64_t, std::size_t>;
+
+/// The order of the binary form: by time, and else as given.
+std::vector<TimedHit> order_by_time(const Geometry& geometry, std::span<const Hit> hits);
 
 /// Tells whether a hit can belong to a detector.
 class HitCheck {
@@ -34,7 +58,7 @@ class HitCheck {
 
   [[nodiscard]] Fault fault(const Hit& hit) const;
 
-  const Geometry* geometry_;
+  std::vector<Layer> layers_;
   std::vector<Bounds> bounds_;
 };
 

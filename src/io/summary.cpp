@@ -55,8 +55,17 @@ FileStamp::FileStamp(const std::filesystem::path& file) : path{weakly_canonical(
   modified = last_write_time(file, unreadable).time_since_epoch().count();
 }
 
-void write_summary(const std::filesystem::path& folder, const RunReport& report, const Result& result) {
-  const Counters& counters = result.counters;
+void Totals::add(const Result& part) {
+  tracks += part.tracks.size();
+  vertices += part.vertices.size();
+  seed_vertices += part.seed_vertices.size();
+  counters.add(part.counters);
+  skipped.insert(skipped.end(), part.skipped.begin(), part.skipped.end());
+}
+
+void write_summary(const std::filesystem::path& folder, const RunReport& report) {
+  const Totals& totals = report.totals;
+  const Counters& counters = totals.counters;
   ordered_json summary;
   summary["format_version"] = result_format_version;
   summary["sample"] = report.sample;
@@ -68,25 +77,29 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report,
                      {"sigma_z", as_printed(report.beam.sigma_z)}};
   summary["threads"] = report.threads;
   summary["repeats"] = report.repeats;
+  summary["streamed"] = report.streamed;
   summary["seconds"] = {
       {"read", report.read_seconds}, {"reconstruct", report.reconstruct_seconds}, {"write", report.write_seconds}};
   summary["counters"] = {{"hits", report.hits},
-                         {"tracks", result.tracks.size()},
-                         {"vertices", result.vertices.size()},
-                         {"seed_vertices", result.seed_vertices.size()},
+                         {"tracks", totals.tracks},
+                         {"vertices", totals.vertices},
+                         {"seed_vertices", totals.seed_vertices},
                          {"invalid_hits", counters.invalid_hits},
                          {"off_layer_hits", counters.off_layer_hits},
                          {"masked_hits", counters.masked_hits},
                          {"unstable_fits", counters.unstable_fits},
                          {"poor_fits", counters.poor_fits}};
-  summary["skipped_frames"] = as_json(result.skipped);
+  summary["skipped_frames"] = as_json(totals.skipped);
+  summary["warnings"] = report.warnings;
   summary["stages"] = as_json(counters.stages);
   summary.update(as_json(report.provenance));
   write_document(folder / summary_name, to_text(summary) + '\n');
 }
 
 bool is_complete(const std::filesystem::path& folder, const Provenance& provenance) {
-  if (!exists(folder / "tracks.csv") || !exists(folder / "vertices.csv")) return false;
+  for (const char* table : {"tracks.csv", "vertices.csv", "seed_vertices.csv"}) {
+    if (!exists(folder / table)) return false;
+  }
   try {
     const ordered_json summary = ordered_json::parse(read_document(folder / summary_name));
     const ordered_json wanted = ordered_json::parse(to_text(as_json(provenance)));

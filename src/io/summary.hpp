@@ -27,18 +27,30 @@ struct Provenance {
   RunSettings settings;
 };
 
-/// What is known of a run besides its Result.
+/// What a result holds besides its rows, summed over its parts.
+struct Totals {
+  std::size_t tracks = 0, vertices = 0, seed_vertices = 0;
+  Counters counters{};
+  std::vector<SkippedFrame> skipped{};
+
+  void add(const Result& part);
+};
+
+/// What is known of a run besides its tables.
 struct RunReport {
   Provenance provenance;
-  std::string sample, detector, topology;
-  Beam beam;  ///< the one used: the detector's, or the estimate
-  std::size_t hits = 0;
+  std::string sample{}, detector{}, topology{};
+  Beam beam{};  ///< the one used: the detector's, or the estimate
   int threads = 1, repeats = 1;
+  bool streamed = false;
+  std::size_t hits = 0;
+  Totals totals{};
+  std::vector<std::string> warnings{};  ///< the tracker's, about its settings
   double read_seconds = 0, write_seconds = 0;
   double reconstruct_seconds = 0;  ///< of the fastest repeat
 };
 
-void write_summary(const std::filesystem::path& folder, const RunReport& report, const Result& result);
+void write_summary(const std::filesystem::path& folder, const RunReport& report);
 
 /// Whether a folder has a result of this provenance, in which no frame was skipped.
 bool is_complete(const std::filesystem::path& folder, const Provenance& provenance);

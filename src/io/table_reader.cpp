@@ -26,6 +26,14 @@ std::string_view unquote(std::string_view field) {
 
 bool is_empty(std::string_view field) { return field.empty(); }
 
+/// As in 20,000 or 1.250, but not in 0.250, 1250.000 or 1.25.
+bool may_separate_thousands(std::string_view number, std::size_t mark) {
+  constexpr std::size_t group = 3;
+  const std::size_t first = number.find_first_of("0123456789");
+  return first < mark && mark - first <= group && number[first] != '0' && number.size() == mark + 1 + group &&
+         number.find_first_of("eE") == nowhere;
+}
+
 }  // namespace
 
 std::optional<std::filesystem::path> find_optional_table(const std::filesystem::path& folder, const std::string& name) {
@@ -133,11 +141,22 @@ bool TableReader::next() {
     if (!closed) fail("a quote is not closed on its line");
     fail(fmt::format("the row has {} fields, but the header has {}", fields_.size(), names_.size()));
   }
+  if (doubt_ && !mark_is_certain_) throw InputError{*doubt_};
   return false;
 }
 
+void TableReader::weigh_mark(std::string_view text, std::size_t mark, Column column, bool mostly_whole) const {
+  if (!(mostly_whole || text[mark] == ',') || !may_separate_thousands(text, mark)) {
+    mark_is_certain_ = true;
+  } else if (!doubt_) {
+    doubt_.emplace(path(), line(),
+                   fmt::format("{} {} is ambiguous: write no thousands separators, or a fourth decimal",
+                               names_[column.index], excerpt(text)));
+  }
+}
+
 template <class Number>
-Number TableReader::parse(std::string_view text, Column column) const {
+Number TableReader::parse(std::string_view text, Column column, bool mostly_whole) const {
   try {
     std::string with_point{text};
     if (const std::size_t mark = text.find_first_of(".,"); mark != nowhere) {
@@ -145,6 +164,7 @@ Number TableReader::parse(std::string_view text, Column column) const {
       if (text[mark] != decimal_mark_ || text.find_last_of(".,") != mark) {
         throw std::invalid_argument("is ambiguous: use one decimal mark in a file, and no thousands separators");
       }
+      weigh_mark(text, mark, column, mostly_whole);
       with_point[mark] = '.';
     }
     return parse_number<Number>(with_point);
@@ -153,11 +173,11 @@ Number TableReader::parse(std::string_view text, Column column) const {
   }
 }
 
-template int TableReader::parse(std::string_view, Column) const;
-template std::int64_t TableReader::parse(std::string_view, Column) const;
-template std::uint64_t TableReader::parse(std::string_view, Column) const;
-template float TableReader::parse(std::string_view, Column) const;
-template double TableReader::parse(std::string_view, Column) const;
+template int TableReader::parse(std::string_view, Column, bool) const;
+template std::int64_t TableReader::parse(std::string_view, Column, bool) const;
+template std::uint64_t TableReader::parse(std::string_view, Column, bool) const;
+template float TableReader::parse(std::string_view, Column, bool) const;
+template double TableReader::parse(std::string_view, Column, bool) const;
 
 std::vector<std::uint64_t> TableReader::ids(Column column) const {
   std::vector<std::uint64_t> ids;
@@ -166,7 +186,7 @@ std::vector<std::uint64_t> TableReader::ids(Column column) const {
     rest.remove_prefix(std::min(word.size() + 1, rest.size()));
     if (word.empty()) continue;
     std::uint64_t id = 0;
-    ids.push_back(parse_plain(word, id) ? id : parse<std::uint64_t>(word, column));
+    ids.push_back(parse_plain(word, id) ? id : parse<std::uint64_t>(word, column, true));
   }
   return ids;
 }

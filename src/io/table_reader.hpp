@@ -39,11 +39,15 @@ class TableReader {
   /// A finite float or double, or an exact int, std::int64_t or std::uint64_t.
   template <class Number>
   [[nodiscard]] Number get(Column column) const {
-    // Until a decimal point has been seen, a real number has to be checked for the other decimal mark.
+    // Until the point is known to be the decimal mark, a real number has to be checked for its marks.
+    constexpr bool whole = std::is_integral_v<Number>;
     Number number{};
-    const bool plain = (std::is_integral_v<Number> || decimal_mark_ == '.') && parse_plain(text(column), number);
-    return plain ? number : parse<Number>(text(column), column);
+    const bool plain = (whole || (decimal_mark_ == '.' && mark_is_certain_)) && parse_plain(text(column), number);
+    return plain ? number : parse<Number>(text(column), column, whole);
   }
+
+  /// A real number that tends to be whole and large, as a time in ns does, so that 20.000 may mean twenty thousand.
+  [[nodiscard]] double get_large(Column column) const { return parse<double>(text(column), column, true); }
 
   /// `otherwise` if the table has no such column.
   template <class Number>
@@ -59,6 +63,7 @@ class TableReader {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] std::int64_t line() const { return lines_.number(); }
   [[nodiscard]] const std::filesystem::path& path() const { return lines_.path(); }
+  [[nodiscard]] double progress() const { return lines_.progress(); }
 
   /// Throws an InputError that names the file and the current line.
   [[noreturn]] void fail(const std::string& cause) const;
@@ -68,14 +73,17 @@ class TableReader {
   bool split_plain(std::string_view line);
   bool split(std::string_view line);
   template <class Number>
-  Number parse(std::string_view text, Column column) const;
+  Number parse(std::string_view text, Column column, bool mostly_whole) const;
+  void weigh_mark(std::string_view text, std::size_t mark, Column column, bool mostly_whole) const;
 
   LineReader lines_;
   char separator_ = ',';
   std::int64_t header_line_ = 0;
   std::vector<std::string> names_;
   std::vector<std::string_view> fields_;
-  mutable char decimal_mark_ = 0;  ///< the first one seen
+  mutable char decimal_mark_ = 0;            ///< the first one seen
+  mutable bool mark_is_certain_ = false;     ///< some number has it where it cannot separate thousands
+  mutable std::optional<InputError> doubt_;  ///< about the first where it can
 };
 
 }  // namespace trellis::io

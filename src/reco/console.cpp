@@ -9,18 +9,19 @@ namespace trellis::reco {
 namespace {
 
 constexpr std::string_view erase_line = "\r\033[K";
-constexpr std::int64_t bar_width = 24;
+constexpr int bar_width = 24;  // leaves room for a name in 80 columns
 constexpr double milli = 1e-3, mega = 1e6, mebibyte = 1 << 20;
 
 }  // namespace
 
-ProgressBar::ProgressBar(std::int64_t steps, bool wanted)
-    : steps_{steps}, visible_{wanted && isatty(STDERR_FILENO) != 0} {}
+ProgressBar::ProgressBar(std::size_t samples, bool wanted)
+    : samples_{samples}, visible_{wanted && isatty(STDERR_FILENO) != 0} {}
 
-void ProgressBar::show(std::int64_t done, const std::string& label) const {
+void ProgressBar::show(std::size_t done, double share, const std::string& label) const {
   if (!visible_) return;
-  const std::string filled(bar_width * done / steps_, '#');
-  fmt::print(stderr, "{}[{:<{}}] {}/{} {:.40}", erase_line, filled, bar_width, done, steps_, label);
+  const double part = (static_cast<double>(done) + share) / static_cast<double>(samples_);
+  const std::string filled(static_cast<std::size_t>(bar_width * part), '#');
+  fmt::print(stderr, "{}[{:<{}}] {}/{} {:.40}", erase_line, filled, bar_width, done + 1, samples_, label);
 }
 
 void ProgressBar::erase() const {
@@ -43,31 +44,33 @@ std::string format_stages(const Counters& counters) {
   return table;
 }
 
-std::string format_outcome(const io::RunReport& report, const Result& result) {
-  const Counters& counters = result.counters;
+std::string format_outcome(const io::RunReport& report) {
+  const Counters& counters = report.totals.counters;
   std::string text = fmt::format(
       "{}: {} tracks and {} vertices from {} hits in {:.1f} ms on {} thread{}, {:.2f} million hits/s\n", report.sample,
-      result.tracks.size(), result.vertices.size(), report.hits, report.reconstruct_seconds / milli, report.threads,
+      report.totals.tracks, report.totals.vertices, report.hits, report.reconstruct_seconds / milli, report.threads,
       report.threads == 1 ? "" : "s", static_cast<double>(report.hits) / report.reconstruct_seconds / mega);
-  text += fmt::format("  reading {:.1f} ms, writing {:.1f} ms; {} hits masked, {} poor and {} unstable fits dropped\n",
-                      report.read_seconds / milli, report.write_seconds / milli, counters.masked_hits,
-                      counters.poor_fits, counters.unstable_fits);
+  text +=
+      fmt::format("  {}: reading {:.1f} ms, writing {:.1f} ms; {} hits masked, {} poor and {} unstable fits dropped\n",
+                  report.streamed ? "streamed" : "loaded whole", report.read_seconds / milli,
+                  report.write_seconds / milli, counters.masked_hits, counters.poor_fits, counters.unstable_fits);
   if (report.provenance.settings.input.estimate_beam) {
     text += fmt::format("  beam found at x = {:.4f}, y = {:.4f} mm\n", report.beam.x, report.beam.y);
   }
   return text;
 }
 
-void warn_of_losses(const std::string& sample, const Result& result) {
-  const Counters& counters = result.counters;
-  if (counters.invalid_hits > 0)
-    io::warn(fmt::format("{}: {} invalid hits were skipped", sample, counters.invalid_hits));
+void warn_of_losses(const io::RunReport& report) {
+  const auto warn = [&](const std::string& message) { io::warn(report.sample + ": " + message); };
+  const Counters& counters = report.totals.counters;
+  for (const std::string& warning : report.warnings) warn(warning);
+  if (counters.invalid_hits > 0) warn(fmt::format("{} invalid hits were skipped", counters.invalid_hits));
   if (counters.off_layer_hits > 0) {
-    io::warn(fmt::format("{}: {} hits outside their layer's envelope were skipped", sample, counters.off_layer_hits));
+    warn(fmt::format("{} hits outside their layer's envelope were skipped", counters.off_layer_hits));
   }
-  for (const SkippedFrame& frame : result.skipped) {
-    io::warn(fmt::format("{}: frame {} of layer {}, with {} hits, was skipped: it does not fit in the memory allowed",
-                         sample, frame.frame, frame.layer, frame.hits));
+  for (const SkippedFrame& frame : report.totals.skipped) {
+    warn(fmt::format("frame {} of layer {}, with {} hits, was skipped: it does not fit in the memory allowed",
+                     frame.frame, frame.layer, frame.hits));
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <io/summary.hpp>
 #include <string>
 
@@ -10,21 +10,22 @@ namespace trellis::reco {
 /// A bar on standard error, drawn only if that is a terminal.
 class ProgressBar {
  public:
-  ProgressBar(std::int64_t steps, bool wanted);
+  ProgressBar(std::size_t samples, bool wanted);
 
-  void show(std::int64_t done, const std::string& label) const;
+  /// So many samples are done, and a share of the next.
+  void show(std::size_t done, double share, const std::string& label) const;
   /// Makes room for other output.
   void erase() const;
 
  private:
-  std::int64_t steps_;
+  std::size_t samples_;
   bool visible_;
 };
 
 std::string format_stages(const Counters& counters);
-std::string format_outcome(const io::RunReport& report, const Result& result);
+std::string format_outcome(const io::RunReport& report);
 
-/// Names on standard error whatever the tracker had to leave out.
-void warn_of_losses(const std::string& sample, const Result& result);
+/// Names on standard error whatever the tracker had to leave out, or could not look for.
+void warn_of_losses(const io::RunReport& report);
 
 }  // namespace trellis::reco

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <io/detector_file.hpp>
 #include <reco/engine.hpp>
 
 namespace trellis::reco {
@@ -33,6 +34,17 @@ std::string explain_missing_layout(const Geometry& geometry) {
       "and build with\n"
       "    cmake --preset default -DTRELLIS_USER_DETECTOR=/path/to/mine.hpp:Mine && cmake --build --preset default",
       counts.barrels, disks);
+}
+
+Engine& EngineCache::engine_for(const Geometry& geometry) {
+  std::string detector = io::format_detector(geometry);
+  const bool has_maps = !geometry.field_map.tesla.empty() || !geometry.material_map.cells.empty();  // not in the text
+  if (!engine_ || has_maps || detector != detector_) {
+    clear();  // so that two never hold memory at once
+    engine_ = find_layout(geometry)->make_engine(threads_, geometry, settings_);
+    detector_ = std::move(detector);
+  }
+  return *engine_;
 }
 
 }  // namespace trellis::reco

@@ -11,6 +11,12 @@
 
 namespace trellis::reco {
 
+inline LayerMask layers_of(std::span<const Hit> hits) {
+  LayerMask layers = 0;
+  for (const Hit& hit : hits) layers |= layer_bit(hit.layer);
+  return layers;
+}
+
 /// A tracker whose topology is chosen at run time.
 class Engine {
  public:
@@ -19,7 +25,14 @@ class Engine {
   /// The result is valid until the next call.
   virtual const Result& run(std::span<const Hit> hits, const Conditions& conditions) = 0;
   virtual Beam estimate_beam(std::span<const Hit> hits) = 0;
-  [[nodiscard]] virtual std::vector<std::string> warnings(std::span<const Hit> hits) const = 0;
+
+  /// Begins a new Stream.
+  virtual void start_stream(const Conditions& conditions) = 0;
+  /// Pushes hits into it, closes the frames that start before a time, and pulls.
+  virtual Result feed(std::span<const Hit> hits, std::int64_t closed_before) = 0;
+
+  [[nodiscard]] virtual std::vector<std::string> warnings(LayerMask layers_with_hits) const = 0;
+  [[nodiscard]] std::vector<std::string> warnings(std::span<const Hit> hits) const { return warnings(layers_of(hits)); }
 };
 
 /// A topology that the command was compiled for.
@@ -38,5 +51,21 @@ const Layout* find_layout(const Geometry& geometry);
 
 /// Says how to add a layout for the geometry.
 std::string explain_missing_layout(const Geometry& geometry);
+
+/// Keeps an engine, and its buffers with it, for as long as the detector stays the same.
+class EngineCache {
+ public:
+  EngineCache(int threads, Settings settings) : threads_{threads}, settings_{std::move(settings)} {}
+
+  /// There must be a layout for the geometry.
+  Engine& engine_for(const Geometry& geometry);
+  void clear() { engine_.reset(); }
+
+ private:
+  int threads_;
+  Settings settings_;
+  std::unique_ptr<Engine> engine_;
+  std::string detector_;
+};
 
 }  // namespace trellis::reco

@@ -39,11 +39,9 @@ std::vector<io::FileStamp> stamp_inputs(const std::filesystem::path& sample, con
   return stamps;
 }
 
-std::uintmax_t estimate_hits(const std::filesystem::path& sample) {
-  constexpr std::uintmax_t gzipped_hit_bytes = 16, hit_bytes = 48;
+std::uintmax_t estimate_work(const std::filesystem::path& sample) {
   try {
-    const std::filesystem::path hits = io::find_hits(sample);
-    return file_size(hits) / (hits.extension() == ".gz" ? gzipped_hit_bytes : hit_bytes);
+    return io::estimate_hits(io::find_hits(sample));
   } catch (const std::runtime_error&) {
     return 0;  // the rank that gets the sample reports its fault
   }

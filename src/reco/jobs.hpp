@@ -18,6 +18,6 @@ std::vector<Job> plan_jobs(const std::vector<std::string>& samples, const std::f
 std::vector<io::FileStamp> stamp_inputs(const std::filesystem::path& sample, const io::InputSettings& settings);
 
 /// A measure of the work in a sample, from the size of its file; 0 if it has none.
-std::uintmax_t estimate_hits(const std::filesystem::path& sample);
+std::uintmax_t estimate_work(const std::filesystem::path& sample);
 
 }  // namespace trellis::reco

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reco/engine.hpp>
+#include <tracking/stream.hpp>
 #include <tracking/tracker_pool.hpp>
 
 namespace trellis::reco {
@@ -8,7 +9,8 @@ namespace trellis::reco {
 template <class Detector>
 class PoolEngine : public Engine {
  public:
-  PoolEngine(int threads, const Geometry& geometry, const Settings& settings) : pool_(threads, geometry, settings) {}
+  PoolEngine(int threads, const Geometry& geometry, const Settings& settings)
+      : geometry_{geometry}, pool_(threads, geometry, settings), stream_{geometry} {}
 
   static std::unique_ptr<Engine> make(int threads, const Geometry& geometry, const Settings& settings) {
     return std::make_unique<PoolEngine>(threads, geometry, settings);
@@ -18,14 +20,22 @@ class PoolEngine : public Engine {
     return pool_.run(hits, conditions);
   }
   Beam estimate_beam(std::span<const Hit> hits) override { return pool_.estimate_beam(hits); }
-  [[nodiscard]] std::vector<std::string> warnings(std::span<const Hit> hits) const override {
-    LayerMask layers = hits.empty() ? all_layers : 0;  // an empty input is nobody's mistake
-    for (const Hit& hit : hits) layers |= layer_bit(hit.layer);
-    return pool_.warnings(layers);
+
+  void start_stream(const Conditions& conditions) override { stream_ = Stream{geometry_, conditions}; }
+  Result feed(std::span<const Hit> hits, std::int64_t closed_before) override {
+    stream_.push(hits);
+    stream_.close_before(closed_before);
+    return stream_.pull(pool_);
+  }
+
+  [[nodiscard]] std::vector<std::string> warnings(LayerMask layers_with_hits) const override {
+    return pool_.warnings(layers_with_hits == 0 ? all_layers : layers_with_hits);  // an empty input is nobody's mistake
   }
 
  private:
+  Geometry geometry_;
   TrackerPool<Detector, Kokkos::DefaultExecutionSpace> pool_;
+  Stream stream_;
 };
 
 /// A constant of this type compiles the whole pipeline for a detector and offers it to the command.

@@ -1,40 +1,13 @@
 #include <algorithm>
-#include <catch2/catch.hpp>
+#include <command/workspace.hpp>
 #include <geometry/its2.hpp>
 #include <io/detector_file.hpp>
 #include <io/table_reader.hpp>
-#include <nlohmann/json.hpp>
-#include <support/command.hpp>
 
 namespace trellis::test::reco_command {
 
 using Catch::Contains;
 using nlohmann::json;
-
-/// A folder with a small simulated sample, named "sample".
-struct Workspace : Scratch {
-  Workspace() { simulate("sample"); }
-
-  void simulate(const std::string& name, const std::string& options = "--detector its2") const {
-    succeed("simulate --events 6 --dn-deta 20 --format csv -o " + name + " " + options);
-  }
-  Outcome succeed(const std::string& arguments) const {
-    Outcome outcome = run_trellis(*this, arguments);
-    CAPTURE(arguments, outcome.errors);
-    REQUIRE(outcome.status == 0);
-    return outcome;
-  }
-  /// Both tables of a result.
-  std::string tables(const std::string& result) const {
-    return contents(path() / result / "tracks.csv") + contents(path() / result / "vertices.csv");
-  }
-  json summary(const std::string& result = "result") const {
-    return json::parse(contents(path() / result / "summary.json"));
-  }
-  int count(const std::string& counter, const std::string& result = "result") const {
-    return summary(result).at("counters").at(counter);
-  }
-};
 
 TEST_CASE_METHOD(Workspace, "reco needs no truth, and its result can be scored") {
   write("bare/hits.csv", contents(path() / "sample/hits.csv"));
@@ -66,7 +39,7 @@ TEST_CASE_METHOD(Workspace, "Too few hits give empty tables") {
   const std::string rows = GENERATE(as<std::string>{}, "", "1,0,23,0,0\n");
   write("sample/hits.csv", "hit_id,layer,x,y,z\n" + rows);
   const Outcome outcome = succeed("reco sample -o result");
-  CHECK(std::ranges::count(tables("result"), '\n') == 2);
+  CHECK(std::ranges::count(tables("result"), '\n') == 3);
   if (!rows.empty()) CHECK_THAT(outcome.errors, Contains("no pass can find a track"));
 }
 

@@ -82,7 +82,9 @@ TEST_CASE("A result's tables are written as version 1 has them") {
                       .contributors = 12,
                       .time = {13, 14}}};
   const Scratch folder;
-  io::write_result_tables(folder.path(), result, {.covariances = true});
+  io::ResultTables tables{folder.path(), {.covariances = true}};
+  tables.append(result);
+  tables.close();
   for (const std::string name : {"tracks.csv", "vertices.csv", "seed_vertices.csv"}) {
     CHECK(contents(folder / name) == contents(stored("result/" + name)));
   }

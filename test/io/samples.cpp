@@ -5,6 +5,7 @@
 #include <io/condition_files.hpp>
 #include <io/detector_file.hpp>
 #include <io/sample.hpp>
+#include <random>
 #include <support/files.hpp>
 
 namespace trellis::test::samples {
@@ -75,6 +76,7 @@ TEST_CASE("A fault in a detector is named with its line") {
       {"\"format_version\": 1", "\"format_version\": 2", "d.json:2: detector: format_version is 2"},
       {"\"layers\": [", "\"layers\": [3, ", "d.json:7: detector: 'layers' must be a list of objects"},
       {"\"r_max\": 26", "\"r_max\": 2", "d.json: layer 0 needs"},
+      {"2470", "1e30", "d.json:10: layer 0: the limit is 1e+16 ns for rof_length_ns"},
       {"0.5", std::string(100000, '['), "d.json:4: nested deeper than the limit"},
   }));
   CHECK_THROWS_WITH(parse_detector(replaced(stored_detector(), from, to)), Contains(message));
@@ -161,6 +163,21 @@ TEST_CASE("A hit that cannot belong to the detector is named with its line") {
                     Contains("hits.csv:5: " + message));
 }
 
+TEST_CASE("A repeat is found among many ids in any order") {
+  std::vector<std::uint64_t> ids{0, ~std::uint64_t{0}};
+  for (std::uint64_t id = 2; id < 200'000; ++id) ids.push_back(id + id / 1000);
+  std::shuffle(ids.begin(), ids.end() - 5000, std::mt19937{1});
+  io::IdSet set;
+  for (const std::uint64_t id : ids) set.add(id);
+  CHECK(!set.find_repeat());
+  for (const std::uint64_t repeat : {std::uint64_t{0}, ~std::uint64_t{0}, ids[7], ids.back()}) {
+    io::IdSet more = set;
+    more.add(1);
+    more.add(repeat);
+    CHECK(more.find_repeat() == repeat);
+  }
+}
+
 TEST_CASE("A damaged binary file is refused") {
   const std::string whole = contents(stored("packed/hits.bin"));
   const auto with = [&](std::size_t offset, auto value) {
@@ -187,6 +204,11 @@ TEST_CASE("Given vertices and triggers keep every nanosecond") {
 
   const Scratch folder;
   CHECK(io::read_vertices(folder.write("v.csv", "x,y,z,t\n0,0,0,-7.5\n")).at(0).time == TimeRange{-8, -7});
+  for (const std::string grouped : {"20,000", "20.000"}) {
+    CHECK_THROWS_WITH(io::read_triggers(folder.write("t.csv", "t_min;t_max\n0;5\n7;" + grouped)),
+                      Contains("t.csv:3: t_max '" + grouped + "' is ambiguous"));
+  }
+  CHECK(io::read_triggers(folder.write("t.csv", "t_min,t_max\n7.000,20.000\n900.000,1000.000")).at(0).end == 20);
   CHECK_THROWS_WITH(io::read_triggers(folder.write("t.csv", "t_min,t_max\n5,4\n")),
                     Contains("t.csv:2: t_max is before"));
 }

@@ -46,6 +46,7 @@ TEST_CASE("Settings read the same however they were typed") {
   const std::string text = GENERATE(
       as<std::string>{}, "[passes.1]\nmin_pt = 2.0\nmin_layers = 5\nhole_layers = [1, 2]",
       "\xEF\xBB\xBF[Passes.1]\r\nMin-Pt = 2\r\nmin_layers = 5.0\r\nhole_layers = [2.0, '1']\r\n",
+      "[passes.1]  # soft\rmin_pt = 2\rmin_layers = 5\rhole_layers = [1, 2]\r",
       "passes.1.min_pt = '2'\npasses.1.min_layers = ' 5'\npasses.1.hole_layers = '1,2'\npasses.1.start_layers = 'ALL'");
   CHECK(io::format_settings(parse_settings(text)) == io::format_settings(expected));
 }

@@ -30,6 +30,7 @@ TEST_CASE("A table reads the same however it was saved") {
                                     "hit_id,x\r3,1.5\r100000,-0.25\r",                          //
                                     "\xEF\xBB\xBFhit_id,x\n3,1.5\n100000,-0.25\n",              //
                                     "hit_id;x\n3;1,5\n100000;-0,25\n",                          //
+                                    "hit_id;x\n3,000;1,500\n100000,000;-0,250\n",               //
                                     "sep=;\nhit_id;x\n3,0;1,5\n100000;-2,5E-1\n",               //
                                     "hit_id\tx\n3\t1.5\n100000\t-0.25\n",                       //
                                     "  hit_id      x\n       3    1.5\n  100000  -0.25\n",      //
@@ -78,6 +79,8 @@ TEST_CASE("A fault in a table is named with its line") {
       {"hit_id,x\n1,\"2\n", "t.csv:2: a quote is not closed"},
       {"hit_id;x\n1;0,5\n2;1.234\n", "t.csv:3: x '1.234' is ambiguous"},
       {"hit_id;x\n1;1.234,5\n", "t.csv:2: x '1.234,5' is ambiguous"},
+      {"hit_id;x\n1.000;2\n", "t.csv:2: hit_id '1.000' is ambiguous"},
+      {"hit_id;x\n1;2\n2;-1,250\n", "t.csv:3: x '-1,250' is ambiguous"},
       {"\xFF\xFEh", "UTF-16"},
       {"hit_id,x\n" + std::string(io::limits::line_bytes + 1, '1'), "t.csv:2: the line is longer than the limit"},
   }));

@@ -143,7 +143,9 @@ TEST_CASE("trellis score agrees with the scorer in memory, and with the validati
   const LabelledSample sample = io::read_labelled_sample(path);
   const Result result = flawed_result(sample);
   const test::Scratch folder;
-  io::write_result_tables(folder.path(), result, {});
+  io::ResultTables tables{folder.path(), {}};
+  tables.append(result);
+  tables.close();
   const std::string arguments = "'" + path + "' . --json";
   const auto printed = nlohmann::json::parse(test::run_trellis(folder, "score " + arguments).output);
   for (const auto& [figure, value] : score(sample, result).figures()) {
