@@ -81,7 +81,7 @@ class Propagator {
       state.cross(stop.effect_on(state.helix, inverse_p2, layout_->mass, outward ? 1 : -1));
     }
     if (!approach(state, half_to)) return std::nullopt;
-    return detail::track_state_of(state, 0, layout_->beam);
+    return detail::track_state_of(state, layout_->beam);
   }
 
   template <class HalfTo>

@@ -5,6 +5,7 @@
 #include <future>
 #include <numeric>
 #include <tracking/beam.hpp>
+#include <tracking/pipeline/collector.hpp>
 #include <tracking/tracker.hpp>
 #include <vector>
 
@@ -23,7 +24,7 @@ class TrackerPool {
   TrackerPool(int threads, const Geometry& geometry, const Settings& settings = {})
       : blueprint_{detail::Blueprint::of<Detector>(geometry, settings)} {
     detail::require(threads >= 1, "a tracker pool needs at least one thread");
-    constexpr int streams = 4;  // more gain nothing on a GPU
+    constexpr int streams = 8;  // more gain nothing on a GPU
     threads_ = !detail::on_host<ExecutionSpace>        ? std::min(threads, streams)
                : detail::is_sequential<ExecutionSpace> ? threads
                                                        : 1;
@@ -94,17 +95,20 @@ class TrackerPool {
 
   template <class Job>
   void run_in_parallel(const Job& job) {
-    // The largest go first, so that no thread is left alone with one at the end.
+    // Toward the end the largest go first, so that no thread is left alone with one.
+    constexpr std::size_t last_per_thread = 8;
     std::vector<std::size_t> queue(batches_.size());
     std::iota(queue.begin(), queue.end(), 0);
-    std::ranges::stable_sort(queue, std::greater{}, [&](std::size_t batch) { return batches_[batch][0].hits; });
-    parts_.resize(std::max(parts_.size(), batches_.size()));
+    std::ranges::stable_sort(std::span{queue}.last(std::min(queue.size(), last_per_thread * engines_.size())),
+                             std::greater{}, [&](std::size_t batch) { return batches_[batch][0].hits; });
+    detail::Collector collector{result_, spare_parts_, batches_.size()};
     std::atomic<std::size_t> next = 0;
     const auto work = [&](Engine& engine) {
       if (&engine != engines_.data()) engine.prepare(blueprint_);
       for (std::size_t place = next++; place < queue.size(); place = next++) {
-        parts_[queue[place]].clear();
-        engine.run(job, batches_[queue[place]], Task{}, parts_[queue[place]]);
+        Result part = collector.blank();
+        engine.run(job, batches_[queue[place]], Task{}, part);
+        collector.hand_in(queue[place], std::move(part));
       }
     };
     std::vector<std::future<void>> workers;
@@ -113,7 +117,6 @@ class TrackerPool {
     }
     work(engines_[0]);
     for (std::future<void>& worker : workers) worker.get();
-    for (std::size_t batch = 0; batch < batches_.size(); ++batch) result_.append(parts_[batch]);
   }
 
   detail::Blueprint blueprint_;
@@ -121,7 +124,7 @@ class TrackerPool {
   std::vector<Engine> engines_;
   detail::Timeline timeline_;
   std::vector<std::span<const detail::Block>> batches_;
-  std::vector<Result> parts_;
+  std::vector<Result> spare_parts_;
   Result result_;
 };
 

@@ -11,7 +11,7 @@ using namespace trellis::test;
 namespace trellis::detail {
 
 using TestSpace = Kokkos::DefaultExecutionSpace;
-using TestReal = std::conditional_t<on_host<TestSpace>, Wide, float>;
+using TestReal = RealOn<TestSpace>;
 
 /// Copies of arrays that the host can read.
 struct Mirror {
@@ -22,21 +22,15 @@ struct Mirror {
   Array<T> operator()(const Array<T>& array) {
     const auto values = std::make_shared<std::vector<T>>();
     executor.download(array, *values);
+    values->resize(array.size() + widest);
     storage.push_back(values);
-    return {values->data(), std::ssize(*values)};
+    return {values->data(), size_of(array)};
   }
 
   template <class... T>
   void replace(Array<T>&... arrays) {
     ((arrays = (*this)(arrays)), ...);
   }
-};
-
-struct Automaton {
-  Scene scene;
-  Doublets doublets;
-  Cells cells;
-  Array<Chain> chains;
 };
 
 /// Runs the automaton's first pass, with all vertices at z = 0, and hands the host what it made.
@@ -49,20 +43,20 @@ void with_automaton(const LabelledSample& sample, const Pass& pass,
   const auto job = open_job(engine, blueprint, sample.hits, {}, timeline, result);
   const auto task = [&](Batch<TestSpace>& batch) {
     Executor<TestSpace>& executor = batch.executor;
-    Automaton made{batch.scene, {}, {}, {}};
+    Automaton made{batch.scene, 0, {}};
     Scene& scene = made.scene;
     Schedule& schedule = scene.grid.schedule;
     scene.plan = batch.plans[0];
-    const std::vector<Origin> origins{{{0, 0, 0}, 0, 0, 0, 1, {0, 1}, false}};
+    const std::vector<Origin> origins{{{{0, 0, 0}, 0, 0, 0, 1}, {0, 1}, false}};
     scene.origins = list_origins(
         executor, {schedule, executor.upload(origins), executor.filled(size_of(schedule.slices), false), false});
-    made.doublets = find_doublets<TestReal>(executor, scene, find_starts(executor, scene, {}));
-    made.cells = find_cells(executor, scene, made.doublets);
+    made.doublets = find_doublets<TestReal>(executor, scene);
+    made.cells = find_cells<TestReal>(executor, scene, made.doublets);
     made.chains = evolve(executor, scene, made.cells);
     Mirror mirror{executor};
-    mirror.replace(scene.layout.surfaces, scene.plan.layers, scene.plan.links, schedule.slices, scene.grid.x,
-                   scene.grid.y, scene.grid.z, scene.grid.r, scene.grid.entries, scene.grid.first_of_cell,
-                   made.doublets.all, made.cells.all, made.chains);
+    mirror.replace(scene.layout.surfaces, scene.plan.layers, scene.plan.links, schedule.slices, scene.sites.spots,
+                   scene.sites.slices, scene.sites.layers, scene.grid.sites, scene.grid.turns, scene.grid.lengthwise,
+                   scene.grid.first_of_cell, made.doublets.all, made.cells.all, made.chains);
     check(made);
   };
   engine.run(job, timeline.blocks, task, result);
@@ -84,18 +78,21 @@ TEST_CASE("A grid's window gives each hit inside it, once") {
     for (int trial = 0; trial < 300; ++trial) {
       const Slice& slice = grid.schedule.slices(trial % 7);
       const float z = 400 * uniform(random) - 200;
-      const Window window{z, z + 100 * uniform(random), uniform(random), 4 * std::pow(uniform(random), 3.F)};
+      const Window<Wide> window{z, z + 100 * uniform(random), uniform(random), 4 * std::pow(uniform(random), 3.F)};
+      const Window<float> one = lane(window, 0);
       std::vector<int> visits(grid.size());
-      grid.for_each_run<Wide>(slice, window, [&](int first, int count) {
-        for (int i = 0; i < std::min(count, width<Wide>); ++i) ++visits[first + i];
-      });
+      const auto count = [&](Index<Wide> /*seekers*/, Index<Wide> sites, unsigned lanes) {
+        for_each_lane<Wide>(lanes, [&](int i) { ++visits[lane(sites, i)]; });
+      };
+      grid.for_each_match(
+          gather<Raster>(grid.schedule.slices, Index<Wide>{trial % 7}), window, 1, [](int) {}, count);
       int wrong = 0;
       for (int hit = 0; hit < grid.size(); ++hit) {
-        const double angle = std::remainder(std::atan2(grid.y(hit), grid.x(hit)) - (2 * window.turn - 1) * pi, 2 * pi);
-        const bool on_layer = grid.entries(hit).layer == slice.layer;
-        const bool inside = on_layer && std::abs(angle) < window.half_angle - 1e-5 && window.low <= grid.z(hit) &&
-                            grid.z(hit) <= window.high;
-        wrong += visits[hit] > (on_layer ? 1 : 0) || (inside && visits[hit] == 0) ? 1 : 0;
+        const Point<float> at = made.scene.sites.position(hit);
+        const double angle = std::abs(std::remainder(std::atan2(at.y, at.x) - (2 * one.turn - 1) * pi, 2 * pi));
+        const bool inside =
+            made.scene.sites.layers(hit) == slice.layer && angle < one.half_angle && one.low < at.z && at.z < one.high;
+        wrong += visits[hit] != (inside ? 1 : 0) && std::abs(angle - one.half_angle) > 1e-5 ? 1 : 0;
       }
       CHECK(wrong == 0);
     }
@@ -105,22 +102,21 @@ TEST_CASE("A grid's window gives each hit inside it, once") {
 TEST_CASE("Doublets are the pairs that point at the vertex") {
   const float min_pt = GENERATE(0.3F, 0.06F);
   with_automaton(with_jet(), {.min_pt = min_pt, .max_partners = 1'000'000}, [&](const Automaton& made) {
-    const Grid& grid = made.scene.grid;
-    std::map<std::pair<int, int>, Doublet> found;
-    for (const Doublet& doublet : std::span{made.doublets.all.data(), made.doublets.all.size()})
+    const Sites& sites = made.scene.sites;
+    std::map<std::pair<int, int>, Doublet<float>> found;
+    for (const Doublet<float>& doublet : std::span{made.doublets.all.data(), made.doublets.all.size()})
       found[{doublet.outer, doublet.inner}] = doublet;
     CHECK(found.size() == made.doublets.all.size());
     int wanted = 0, missed = 0, astray = 0;
-    for (int outer = 0; outer < grid.size(); ++outer) {
-      for (int inner = 0; inner < grid.size() && grid.entries(outer).layer == 6; ++inner) {
-        if (grid.entries(inner).layer != 5) continue;
-        const double turn = std::remainder(
-            std::atan2(1.0 * grid.y(outer), grid.x(outer)) - std::atan2(1.0 * grid.y(inner), grid.x(inner)), 2 * M_PI);
-        const double curvature =
-            2 * std::sin(turn) / std::hypot(grid.x(outer) - grid.x(inner), grid.y(outer) - grid.y(inner));
-        const auto arc = [&](int hit) { return 2 * std::asin(curvature * grid.r(hit) / 2) / curvature; };
-        const double slope = (grid.z(outer) - grid.z(inner)) / (arc(outer) - arc(inner));
-        const double z0 = grid.z(inner) - slope * arc(inner), pt = 0.299792458e-3 * 0.5 / std::abs(curvature);
+    for (int outer = 0; outer < sites.size(); ++outer) {
+      for (int inner = 0; inner < sites.size() && sites.layers(outer) == 6; ++inner) {
+        if (sites.layers(inner) != 5) continue;
+        const Point<float> a = sites.position(outer), b = sites.position(inner);
+        const double turn = std::remainder(std::atan2(1.0 * a.y, a.x) - std::atan2(1.0 * b.y, b.x), 2 * M_PI);
+        const double curvature = 2 * std::sin(turn) / std::hypot(a.x - b.x, a.y - b.y);
+        const auto arc = [&](int hit) { return 2 * std::asin(curvature * sites.spots(hit).r / 2) / curvature; };
+        const double slope = (a.z - b.z) / (arc(outer) - arc(inner));
+        const double z0 = b.z - slope * arc(inner), pt = 0.299792458e-3 * 0.5 / std::abs(curvature);
         const auto doublet = found.find({outer, inner});
         if (std::abs(turn) < 1 && pt > min_pt && std::abs(z0) < 1 / pt) {
           ++wanted;
@@ -146,12 +142,12 @@ TEST_CASE("Cells are all pairs of doublets with small kinks, and chains their be
     const std::span doublets{made.doublets.all.data(), made.doublets.all.size()};
     const std::span cells{made.cells.all.data(), made.cells.all.size()};
     std::set<std::pair<int, int>> found;
-    for (const Cell& cell : cells) found.emplace(cell.outer, cell.inner);
+    for (const Cell<float>& cell : cells) found.emplace(cell.outer, cell.inner);
     int wrong = 0;
     for (int outer = 0; outer < std::ssize(doublets); ++outer) {
       for (int inner = 0; inner < std::ssize(doublets); ++inner) {
         if (doublets[outer].inner != doublets[inner].outer) continue;
-        const float chi2 = Kinks{made.scene, doublets[outer], doublets[inner]}.chi2();
+        const float chi2 = Kinks<float>{made.scene, doublets[outer], doublets[inner]}.chi2;
         wrong +=
             std::abs(chi2 - pass.cell_chi2) > 0.1F && (chi2 < pass.cell_chi2) != found.contains({outer, inner}) ? 1 : 0;
       }
@@ -162,7 +158,7 @@ TEST_CASE("Cells are all pairs of doublets with small kinks, and chains their be
     int chained = 0;
     for (int i = 0; i < std::ssize(cells); ++i) {
       std::optional<double> best;
-      for (const Cell& next : cells) {
+      for (const Cell<float>& next : cells) {
         if (next.outer != cells[i].inner) continue;
         const double chi2 =
             std::pow(next.curvature - cells[i].curvature, 2) / (next.curvature_variance + cells[i].curvature_variance);
@@ -191,7 +187,7 @@ TEST_CASE("Parallel bidding accepts what a serial greedy choice does") {
     for (int i = 0; i < 5; ++i) candidate.sites[candidate.size++] = first + 10 * i + static_cast<int>(random() % 10);
   }
   Executor<TestSpace> executor{{}, Arena<TestSpace::memory_space>{}};
-  const Sites sites{executor.array<Site>(hits), {}, {}, executor.filled(hits, Claim::free), {}};
+  const Sites sites{.spots = executor.array<Spot<float>>(hits), .claims = executor.filled(hits, Claim::free)};
   std::vector<Verdict> verdicts;
   executor.download(resolve(executor, executor.upload(candidates), sites, {.max_shared_hits = shared}), verdicts);
 
@@ -211,18 +207,18 @@ TEST_CASE("Parallel bidding accepts what a serial greedy choice does") {
 
 TEST_CASE("Buckets come out as a plain sort has them, however full one is") {
   std::mt19937 random{3};
-  std::vector<int> buckets(5000);
-  std::vector<float> keys(buckets.size());
-  for (int& bucket : buckets) bucket = random() % 2 == 0 ? 7 : static_cast<int>(random() % 1000) - 1;
-  for (float& key : keys) key = static_cast<float>(random() % 100);
+  std::vector<SortKey> keys(10000);
+  for (SortKey& key : keys)
+    key = {random() % 2 == 0 ? 7 : static_cast<int>(random() % 1000) - 1, static_cast<float>(random() % 100)};
   Executor<TestSpace> executor{{}, Arena<TestSpace::memory_space>{}};
-  std::vector<int> sorted, expected;
-  executor.download(sort_into_buckets(executor, executor.upload(buckets), 1000, ByKey{executor.upload(keys)}).order,
-                    sorted);
-  for (int i = 0; i < std::ssize(buckets); ++i) {
-    if (buckets[i] >= 0) expected.push_back(i);
+  std::vector<SortedItem> items;
+  executor.download(sort_into_buckets(executor, executor.upload(keys), 1000).items, items);
+  std::vector<int> sorted(items.size()), expected;
+  std::ranges::transform(items, sorted.begin(), &SortedItem::index);
+  for (int i = 0; i < std::ssize(keys); ++i) {
+    if (keys[i].bucket >= 0) expected.push_back(i);
   }
-  std::ranges::stable_sort(expected, {}, [&](int i) { return std::pair{buckets[i], keys[i]}; });
+  std::ranges::stable_sort(expected, {}, [&](int i) { return std::pair{keys[i].bucket, keys[i].key}; });
   CHECK(sorted == expected);
 }
 

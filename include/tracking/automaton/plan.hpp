@@ -11,37 +11,63 @@
 /// Which of a detector's links a pass uses, and where on their layers, worked out from ideal tracks.
 namespace trellis::detail {
 
-/// Parts of a layer, as bits: it is cut into 32 bands along z, or along r.
+/// Cuts a layer into 32 bands along z, or along r.
+struct Banding {
+  float low = 0, per_mm = 0;
+
+  Banding() = default;
+  KOKKOS_FUNCTION explicit Banding(const Surface& layer) : low{layer.low}, per_mm{32 / (layer.high - layer.low)} {}
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int of(float coordinate) const {
+    return min(max(truncated((coordinate - low) * per_mm), 0), 31);
+  }
+};
+
+/// Parts of a layer, as bits.
 struct Bands {
   std::uint32_t set = 0;
 
-  KOKKOS_FUNCTION static int band_of(const Surface& layer, float coordinate) {
-    return static_cast<int>(clamp(32 * (coordinate - layer.low) / (layer.high - layer.low), 0, 31));
-  }
   [[nodiscard]] KOKKOS_FUNCTION bool has(int band) const { return ((set >> band) & 1U) != 0; }
   /// With its neighbours, since real tracks scatter about the ideal ones.
   void add(int band) { set |= static_cast<std::uint32_t>(std::uint64_t{7} << band >> 1U); }
 };
 
-struct ActiveLink {
-  int inner = 0;
+/// The worst case over the links that continue a link inward.
+template <class Real>
+struct Onward {
+  Real thickness;       ///< that turns a cell
+  Real angle_variance;  ///< that resolution adds to its kink
+  Real upstream;        ///< of its last layer
+  Real nearest;         ///< the smallest radius there
+};
+
+/// The numbers of an ActiveLink that are read in lanes.
+template <class Real>
+struct LinkShape {
+  Shell<Real> inner;
+  Real low, high;       ///< the part of the inner layer that it reaches
+  Real between;         ///< thickness that it jumps, weighted by its lever arm
+  Real outer_variance;  ///< of a hit on its outer layer
+  Real holes;
+  Onward<Real> onward;
+};
+
+struct ActiveLink : LinkShape<float> {
+  ActiveLink() : LinkShape{{}, huge, -huge, 0, 0, max_layers, {}} {}
+
+  int inner_layer = 0;
   Bands outer_bands;
-  float low = huge, high = -huge;  ///< the part of the inner layer that it reaches
-  float between = 0;               ///< thickness that it jumps, weighted by its lever arm
-  float length = huge;             ///< mm; the shortest of its doublets
-  int holes = max_layers;
-  int dead_layer = -1;  ///< if set, the link is only for tracks that pass through a dead region of this layer
+  float length = huge;     ///< mm; the shortest of its doublets
+  float share_per_mm = 0;  ///< of the inner layer that a window covers, for each mm of beam that it looks at
+  int dead_layer = -1;     ///< if set, the link is only for tracks that pass through a dead region of this layer
 
   [[nodiscard]] KOKKOS_FUNCTION bool jumps() const { return holes > 0 || dead_layer >= 0; }
 };
 
 struct LayerPlan {
-  Span links;  ///< those that lead inward from it
+  Span links{};  ///< those that lead inward from it
   Bands starts;
-  float angle_variance = 0;  ///< the most that resolution adds to the direction of one of its links
-  float between = 0;         ///< the most material that one of its links jumps
-  float upstream = 0;        ///< the most of any layer that it links to
-  float nearest = huge;      ///< the smallest radius on those layers
+  Banding banding;
 };
 
 /// A Pass as kernels see it.
@@ -61,15 +87,10 @@ struct Plan {
   Array<ActiveLink> links;
   Array<float> min_pt_by_length;
   int longest_road = 0;
+  int first_outer_layer = 0;  ///< no link leads inward from an earlier one
 
   /// The detector has no layers on which this pass could find a track.
   [[nodiscard]] bool is_idle() const { return links.size() == 0; }
-
-  [[nodiscard]] KOKKOS_FUNCTION const ActiveLink& link(int outer, int inner) const {
-    int index = layers(outer).links.begin;
-    while (links(index).inner != inner) ++index;
-    return links(index);
-  }
 };
 
 /// The graphs of a detector type, with its layers numbered as in one geometry.
@@ -108,9 +129,9 @@ class Planner {
     pass_.seeding_layers &= graphs.seeding & ~pass_.inactive_layers;
     pass_.road_holes = std::min(pass_.road_holes, graphs.max_skipped);
     reached_.resize(layers_.size() * layers_.size());
-    const float curvature = std::abs(survey.numbers().bend) / pass.min_pt;
+    curvature_ = std::abs(survey.numbers().bend) / pass.min_pt;
     for (const float part : {0.F, 0.5F, 1.F}) {
-      survey.for_each_ray(part * curvature, [&](const auto& crossings, float slope) { trace(crossings, slope); });
+      survey.for_each_ray(part * curvature_, [&](const auto& crossings, float slope) { trace(crossings, slope); });
     }
     select_links(graphs);
   }
@@ -118,13 +139,16 @@ class Planner {
   template <class Space>
   Plan upload(Executor<Space>& executor) const {
     const Pass& p = pass_;
-    return {{p.pointing, p.in_crowded_frames, 1 / p.min_pt, p.displacement, p.doublet_sigmas, p.cell_chi2,
-             p.min_cell_score, p.min_road_score, p.min_score, p.road_layers, p.road_holes, p.roads_per_hit,
-             p.max_partners, p.max_holes, p.min_layers, p.inactive_layers, p.hole_layers, p.first_layers},
-            executor.upload(layers_),
-            executor.upload(links_),
-            executor.upload(p.min_pt_by_length),
-            longest_road_};
+    return {
+        {p.pointing, p.in_crowded_frames, 1 / p.min_pt, p.displacement, p.doublet_sigmas, p.cell_chi2, p.min_cell_score,
+         p.min_road_score, p.min_score, p.road_layers, p.road_holes, p.roads_per_hit, p.max_partners, p.max_holes,
+         p.min_layers, p.inactive_layers, p.hole_layers, p.first_layers},
+        executor.upload(layers_),
+        executor.upload(links_),
+        executor.upload(p.min_pt_by_length),
+        longest_road_,
+        static_cast<int>(std::ranges::find_if(layers_, [](const LayerPlan& layer) { return !layer.links.empty(); }) -
+                         layers_.begin())};
   }
 
  private:
@@ -138,7 +162,7 @@ class Planner {
       if (layer >= std::ssize(layers_) || has_layer(pass_.inactive_layers, layer)) continue;
       ++active;
       // A barrel is as deep as ever for a ray that starts beyond the ends of the inner ones.
-      if (!surfaces_[layer].disk)
+      if (!surfaces_[layer].is_disk())
         usable = std::max(usable, std::popcount(pass_.seeding_layers & (layer_bit(layer) - 1)));
       if (has_layer(pass_.seeding_layers, layer) && usable++ < pass_.seeding_depth) stops_.push_back({i, active});
     }
@@ -148,7 +172,7 @@ class Planner {
       const RayCrossing& crossing = crossings[stops_[stop].crossing];
       const int layers = stop == last ? active : stops_[stop].layers;
       if (layers < pass_.min_layers || !has_layer(pass_.start_layers, crossing.surface)) continue;
-      layers_[crossing.surface].starts.add(Bands::band_of(surfaces_[crossing.surface], crossing.coordinate));
+      layers_[crossing.surface].starts.add(Banding{surfaces_[crossing.surface]}.of(crossing.coordinate));
       innermost_start = stop;
     }
     if (innermost_start > last) return;
@@ -181,14 +205,19 @@ class Planner {
     const RayCrossing &inner = part.front(), &outer = part.back();
     const Surface& layer = surfaces_[inner.surface];
     ActiveLink& link = reached(outer.surface, inner.surface);
-    link.inner = inner.surface;
-    link.outer_bands.add(Bands::band_of(surfaces_[outer.surface], outer.coordinate));
+    link.inner_layer = inner.surface;
+    link.inner = layer;
+    link.outer_variance = surfaces_[outer.surface].hit_variance;
+    const float half_angle = 0.5F * curvature_ * (outer.arc - inner.arc);
+    const float per_z0 = (1 - inner.arc / outer.arc) / (layer.is_disk() ? std::max(std::abs(tan_lambda), 1.F) : 1);
+    link.share_per_mm = std::max(link.share_per_mm, std::min(half_angle / pi, 1.F) * per_z0 / (layer.high - layer.low));
+    link.outer_bands.add(Banding{surfaces_[outer.surface]}.of(outer.coordinate));
     const float slack = margin * (layer.high - layer.low) + pass_.doublet_sigmas * pass_.displacement;
     link.low = std::min(link.low, inner.coordinate - slack);
     link.high = std::max(link.high, inner.coordinate + slack);
     link.length = std::min(link.length, (outer.arc - inner.arc) * std::hypot(1.F, tan_lambda));
     link.dead_layer = link.holes == max_layers || link.dead_layer == dead_layer ? dead_layer : -1;
-    link.holes = std::min(link.holes, holes);
+    link.holes = std::min(link.holes, as_real(holes));
     float between = 0;
     for (const RayCrossing& crossing : part.subspan(1, part.size() - 2))
       between += surfaces_[crossing.surface].thickness;
@@ -197,10 +226,9 @@ class Planner {
 
   /// Keeps the links of the type that tracks use and that belong to a cell.
   void select_links(const RuntimeGraphs& graphs) {
-    constexpr float shortest = 1;  // mm; layers that touch would make a direction's error unbounded
     const auto holes = [&](int index) {
       const Link link = graphs.links[index];
-      return link.inner < 0 || link.outer < 0 ? max_layers : reached(link.outer, link.inner).holes;
+      return link.inner < 0 || link.outer < 0 ? max_layers : truncated(reached(link.outer, link.inner).holes);
     };
     std::vector<bool> in_cell(graphs.links.size());
     for (const CellType& cell : graphs.cells) {
@@ -208,18 +236,31 @@ class Planner {
     }
     for (int outer = 0; outer < std::ssize(layers_); ++outer) {
       LayerPlan& plan = layers_[outer];
+      plan.banding = Banding{surfaces_[outer]};
       plan.links.begin = static_cast<int>(links_.size());
       for (std::size_t i = 0; i < graphs.links.size(); ++i) {
-        if (!in_cell[i] || graphs.links[i].outer != outer) continue;
-        const ActiveLink& link = links_.emplace_back(reached(outer, graphs.links[i].inner));
-        const float variance = surfaces_[outer].hit_variance() + surfaces_[link.inner].hit_variance();
-        plan.angle_variance = std::max(plan.angle_variance, variance / square(std::max(link.length, shortest)));
-        plan.between = std::max(plan.between, link.between);
-        plan.upstream = std::max(plan.upstream, surfaces_[link.inner].upstream);
-        plan.nearest = std::min(plan.nearest, surfaces_[link.inner].r_min);
+        if (in_cell[i] && graphs.links[i].outer == outer) links_.push_back(reached(outer, graphs.links[i].inner));
       }
       plan.links.end = static_cast<int>(links_.size());
     }
+    for (ActiveLink& link : links_) link.onward = onward_of(link);
+  }
+
+  [[nodiscard]] Onward<float> onward_of(const ActiveLink& link) const {
+    constexpr float shortest = 1;  // mm; layers that touch would make a direction's error unbounded
+    const auto angle_variance = [&](const ActiveLink& one) {
+      return (one.outer_variance + one.inner.hit_variance) / square(std::max(one.length, shortest));
+    };
+    Onward<float> worst{0, tiny, 0, std::max(link.inner.r_min, shortest)};
+    const Span next = layers_[link.inner_layer].links;
+    for (const ActiveLink& inner : std::span{links_}.subspan(next.begin, next.size())) {
+      if (link.holes + inner.holes > as_real(pass_.road_holes)) continue;
+      worst = {std::max(worst.thickness, link.inner.thickness + link.between + inner.between),
+               std::max(worst.angle_variance, 2 * (angle_variance(link) + angle_variance(inner))),
+               std::max(worst.upstream, inner.inner.upstream),
+               std::max(std::min(worst.nearest, inner.inner.r_min), shortest)};
+    }
+    return worst;
   }
 
   struct Stop {
@@ -232,6 +273,7 @@ class Planner {
   std::vector<LayerPlan> layers_;
   std::vector<ActiveLink> links_, reached_;
   std::vector<Stop> stops_;
+  float curvature_ = 0;  // of the softest track
   int longest_road_ = 0;
 };
 

@@ -13,7 +13,7 @@ struct Chain {
 };
 
 struct Road {
-  int hits[max_road_layers];  ///< in the grid, from the outside in
+  int sites[max_road_layers];  ///< from the outside in
   int size;
   int cell;     ///< its outermost
   float score;  ///< log odds, holes not charged
@@ -27,11 +27,11 @@ struct Evolution {
   float largest_chi2;
 
   KOKKOS_FUNCTION void operator()(int index) const {
-    const Cell& cell = cells.all(index);
+    const Cell<float>& cell = cells.all(index);
     Chain best{cell.score, -1, 1};
     const Span neighbours = before.data() == nullptr ? Span{} : cells.of_doublet(cell.inner);
     for (int next = neighbours.begin; next < neighbours.end; ++next) {
-      const Cell& neighbour = cells.all(next);
+      const Cell<float>& neighbour = cells.all(next);
       const float chi2 =
           square(cell.curvature - neighbour.curvature) / (cell.curvature_variance + neighbour.curvature_variance);
       const float score = cell.score + before(next).score - chi2 / tail_freedom;
@@ -54,99 +54,126 @@ Array<Chain> evolve(Executor<Space>& executor, const Scene& scene, const Cells& 
   return after;
 }
 
-struct RoadSearch {
-  Scene scene;
-  Doublets doublets;
-  Cells cells;
-  Array<Chain> chains;
-  float hole_cost;
+/// The log odds that a doublet's inner hit belongs to its outer one: priors in pT and z0 against the hit density.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real score_of(const Scene& scene, const Doublet<Real>& doublet) {
+  constexpr float typical_inverse_pt = 5;  // 1/GeV: the mean of a soft spectrum
+  const LinkShape<Real> link = gather<LinkShape>(scene.plan.links, doublet.link);
+  const Pairing<Real> pair{scene, link, gather<Spot>(scene.sites.spots, doublet.outer),
+                           gather<Spot>(scene.sites.spots, doublet.inner)};
+  const Real lever = pair.chord / (pair.chord + pair.inner_arc);  // of the origin on the inner hit
+  const Real sagitta = 0.5F * pair.inner_arc * pair.chord;
+  const Real spread =
+      typical_inverse_pt * abs(scene.layout.bend) * sagitta + lever * sqrt(pair.origin_blur + scene.origin_variance());
+  const Real falloff = 1.F / (1.F + abs(pair.curvature) * sagitta / spread);
+  const Real across = falloff * square(falloff) / spread;
 
-  struct Choice {
-    float score, first_score;
-    int cell;
+  const auto peak = [&](Real z, Real z_variance) {
+    const Real weight = 1.F / (pair.z0_variance(scene) + z_variance);
+    return student_shape(square(pair.z0 - z) * weight) * sqrt(weight * (0.5F / pi));
   };
+  const auto origins = [&](int i) { return scene.origins_of(lane(doublet.outer, i)); };
+  Real density = 0.F, tracks = 0.F;
+  scene.origins.for_each(each<Real>([&](int i) { return origins(i).begin; }),
+                         each<Real>([&](int i) { return origins(i).end; }),
+                         [&](const Apex<Real>& origin, Index<Real>, Mask<Real> valid) {
+                           const Real weight = select(valid, origin.tracks, Real{0.F});
+                           density += weight * peak(origin.position.z, origin.z_variance);
+                           tracks += weight;
+                         });
+  const Real z0_density =
+      select(tracks > Real{0.F}, density / max(tracks, Real{tiny}), peak(0.F, square(scene.layout.beam.sigma_z)));
+  const Real hits = scene.grid.density(scene.raster_of(doublet.inner), pair.inner, link.inner.is_disk());
+  return log(across * z0_density / (lever * hits) + tiny);
+}
 
-  [[nodiscard]] KOKKOS_FUNCTION const ActiveLink& link_of(const Doublet& doublet) const {
-    return scene.plan.link(scene.grid.entries(doublet.outer).layer, scene.grid.entries(doublet.inner).layer);
+/// All that the automaton makes before its roads.
+struct Automaton {
+  Scene scene;
+  float hole_cost;
+  Doublets doublets;
+  Cells cells{};
+  Array<Chain> chains{};
+  Array<float> first_scores{};  ///< of the outer doublet of each cell that can start a road
+
+  [[nodiscard]] KOKKOS_FUNCTION int start_of(int cell) const { return doublets.all(cells.all(cell).outer).outer; }
+  [[nodiscard]] KOKKOS_FUNCTION bool can_start(int cell) const { return cells.all(cell).outer < doublets.starting; }
+
+  /// The log odds of the road that starts with a cell.
+  [[nodiscard]] KOKKOS_FUNCTION float worth_of(int cell) const {
+    const float own = cells.all(cell).score, chained = chains(cell).score;
+    return first_scores(cell) + (scene.plan.cuts.road_layers > 3 ? chained : max(own, chained)) -
+           hole_cost * cells.all(cell).holes;
   }
 
-  /// The log odds that a doublet's inner hit belongs to its outer one: priors in pT and z0 against the hit density.
-  [[nodiscard]] KOKKOS_FUNCTION float score_of(const Doublet& doublet) const {
-    constexpr float typical_inverse_pt = 5;  // 1/GeV: the mean of a soft spectrum
-    const Grid& grid = scene.grid;
-    const Pairing<float> pair{scene, link_of(doublet), doublet.outer, doublet.inner};
-    const float lever = pair.chord / (pair.chord + pair.inner_arc);  // of the origin on the inner hit
-    const float sagitta = 0.5F * pair.inner_arc * pair.chord;
-    const float spread = typical_inverse_pt * abs(scene.layout.bend) * sagitta +
-                         lever * sqrt(pair.origin_blur + scene.origin_variance());
-    const float falloff = 1 / (1 + abs(pair.curvature) * sagitta / spread);
-    const float across = falloff * square(falloff) / spread;
-    const float lengthwise = z0_density(pair.z0, pair.z0_variance(scene), grid.entries(doublet.outer).slice) / lever;
-    return log(across * lengthwise / grid.density(doublet.inner, scene.layer_of(doublet.inner).disk) + tiny);
+  template <class Judge>
+  [[nodiscard]] KOKKOS_FUNCTION bool makes_a_road(int cell, const Judge& judge) const {
+    return judge.at_least(Cause::road_layers, chains(cell).level + 2, scene.plan.cuts.road_layers) &&
+           judge.at_least(Cause::road_score, worth_of(cell), scene.plan.cuts.min_road_score);
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION float z0_density(float z0, float variance, int slice) const {
-    const auto peak = [&](float z, float z_variance) {
-      return student_shape(square(z0 - z) / (variance + z_variance)) / sqrt(2 * pi * (variance + z_variance));
-    };
-    const Span origins = scene.origins_of(slice);
-    if (origins.empty()) return peak(0, square(scene.layout.beam.sigma_z));
-    float density = 0, tracks = 0;
-    for (int i = origins.begin; i < origins.end; ++i) {
-      const Origin& origin = scene.origins.during_slices(i);
-      density += origin.tracks * peak(origin.position.z, origin.z_variance);
-      tracks += origin.tracks;
+  [[nodiscard]] KOKKOS_FUNCTION Road road_from(int head) const {
+    const Doublet<float>& first = doublets.all(cells.all(head).outer);
+    Road road{{first.outer, first.inner}, 2, head, first_scores(head), scene.plan.links(first.link).jumps()};
+    for (int cell = head; road.size < scene.plan.cuts.road_layers && cell >= 0; cell = chains(cell).next) {
+      const Doublet<float>& next = doublets.all(cells.all(cell).inner);
+      road.sites[road.size++] = next.inner;
+      road.score += cells.all(cell).score;
+      road.has_holes = road.has_holes || scene.plan.links(next.link).jumps();
     }
-    return density / tracks;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int hit, Emitter<Road>& emit) const {
-    if (doublets.depths(hit) == 0 && !doublets.of_hit(hit).empty()) start_at(hit, emit);
-  }
-
-  TRELLIS_SELDOM_REACHED void start_at(int start, Emitter<Road>& emit) const {
-    constexpr float hopeless = 5;  // a road this far behind the best of its hit is not followed
-    const PassCuts& cuts = scene.plan.cuts;
-    Best<Choice, max_hypotheses> best{cuts.roads_per_hit};
-    const Span firsts = doublets.of_hit(start);
-    for (int first = firsts.begin; first < firsts.end; ++first) {
-      const Span heads = cells.of_doublet(first);
-      if (heads.empty()) continue;
-      const float first_score = score_of(doublets.all(first));
-      for (int head = heads.begin; head < heads.end; ++head) {
-        if (chains(head).level + 2 < cuts.road_layers) continue;
-        const float own = first_score + cells.all(head).score;
-        const float chained = first_score + chains(head).score;
-        const int holes = link_of(doublets.all(first)).holes + link_of(doublets.all(cells.all(head).inner)).holes;
-        const float score =
-            (cuts.road_layers > 3 ? chained : max(own, chained)) - hole_cost * static_cast<float>(holes);
-        if (score > cuts.min_road_score) best.offer({score, first_score, head});
-      }
-    }
-    for (int i = 0; i < best.size && best.items[i].score > best.items[0].score - hopeless; ++i) {
-      const Choice& choice = best.items[i];
-      const Doublet& first = doublets.all(cells.all(choice.cell).outer);
-      Road road{{first.outer, first.inner}, 2, choice.cell, choice.first_score, link_of(first).jumps()};
-      for (int cell = choice.cell; road.size < cuts.road_layers && cell >= 0; cell = chains(cell).next) {
-        const Doublet& next = doublets.all(cells.all(cell).inner);
-        road.hits[road.size++] = next.inner;
-        road.score += cells.all(cell).score;
-        road.has_holes = road.has_holes || link_of(next).jumps();
-      }
-      emit(road);
-    }
+    return road;
   }
 };
 
-template <class Space>
-Array<Road> find_roads(Executor<Space>& executor, const RoadSearch& search) {
+template <class Real>
+struct FirstScores {
+  Automaton automaton;
+
+  KOKKOS_FUNCTION void operator()(int group) const {
+    const int first = group * width<Real>;
+    if (!automaton.can_start(first)) return;
+    const Cell<Real> cells = gather<Cell>(automaton.cells.all, consecutive<Real>(first, size_of(automaton.cells.all)));
+    store(score_of(automaton.scene, gather<Doublet>(automaton.doublets.all, cells.outer)),
+          &automaton.first_scores(first));
+  }
+};
+
+/// The cells of a start hit are consecutive, and the first of them chooses among them all.
+struct RoadSearch {
+  Automaton automaton;
+
+  struct Choice {
+    float score;
+    int cell;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int first, Emitter<Road>& emit) const {
+    constexpr float hopeless = 5;  // a road this far behind the best of its hit is not followed
+    if (!automaton.can_start(first)) return;
+    const int start = automaton.start_of(first);
+    if (first > 0 && automaton.start_of(first - 1) == start) return;
+    Best<Choice, max_hypotheses> best{automaton.scene.plan.cuts.roads_per_hit};
+    for (int cell = first; cell < size_of(automaton.cells.all) && automaton.start_of(cell) == start; ++cell) {
+      if (automaton.makes_a_road(cell, Judge{})) best.offer({automaton.worth_of(cell), cell});
+    }
+    for (int i = 0; i < best.size && best.items[i].score > best.items[0].score - hopeless; ++i)
+      emit(automaton.road_from(best.items[i].cell));
+  }
+};
+
+/// Gives an automaton that has its cells their chains, and returns its roads.
+template <class Real, class Space>
+Array<Road> find_roads(Executor<Space>& executor, Automaton& automaton) {
   constexpr float convincing = 3;  // log odds
+  const int cells = size_of(automaton.cells.all);
+  const Array<Chain> chains = automaton.chains = evolve(executor, automaton.scene, automaton.cells);
+  executor.make_padded(cells, automaton.first_scores);
+  executor.for_each("trellis::roads::scores", Chunks<Real>{cells, 1}.count(), FirstScores<Real>{automaton});
   Array<Road> all;
-  expand(executor, "trellis::roads", search.scene.grid.size(), search, all);
-  if (search.scene.plan.longest_road <= search.scene.plan.cuts.road_layers) return all;
+  expand(executor, "trellis::roads", cells, RoadSearch{automaton}, all);
+  if (automaton.scene.plan.longest_road <= automaton.scene.plan.cuts.road_layers) return all;
   // A convincing road makes those that start further down its own chain redundant.
-  const Array<bool> covered = executor.filled(size_of(search.cells.all), false);
-  const Array<Chain> chains = search.chains;
+  const Array<bool> covered = executor.filled(cells, false);
   executor.for_each(
       "trellis::roads::cover", size_of(all), KOKKOS_LAMBDA(int road) {
         const int next = chains(all(road).cell).next;
@@ -155,10 +182,7 @@ Array<Road> find_roads(Executor<Space>& executor, const RoadSearch& search) {
   Array<Road> roads;
   expand(
       executor, "trellis::roads::uncovered", size_of(all),
-      KOKKOS_LAMBDA(int road, Emitter<Road>& emit) {
-        if (!covered(all(road).cell)) emit(all(road));
-      },
-      roads);
+      KOKKOS_LAMBDA(int road, Emitter<Road>& emit) { emit.when(!covered(all(road).cell), all(road)); }, roads);
   return roads;
 }
 

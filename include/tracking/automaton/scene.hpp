@@ -17,13 +17,17 @@ struct Scene {
   Grid grid;
   Origins origins;
 
-  [[nodiscard]] KOKKOS_FUNCTION const Surface& layer_of(int hit) const {
-    return layout.surfaces(grid.entries(hit).layer);
+  [[nodiscard]] KOKKOS_FUNCTION const Surface& layer_of(int site) const { return layout.surfaces(sites.layers(site)); }
+  [[nodiscard]] KOKKOS_FUNCTION Span time_of(int site) const { return grid.schedule.slices(sites.slices(site)).time; }
+
+  template <class Indices>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Raster<RealOf<Indices>> raster_of(const Indices& site) const {
+    return gather<Raster>(grid.schedule.slices, gather(sites.slices, site));
   }
 
-  /// The seed vertices of a slice; none if its tracks may come from anywhere along the beam.
-  [[nodiscard]] KOKKOS_FUNCTION Span origins_of(int slice) const {
-    return plan.cuts.pointing == Pointing::luminous_region ? Span{} : origins.of_slice(slice);
+  /// The seed vertices of a hit's time; none if its track may come from anywhere along the beam.
+  [[nodiscard]] KOKKOS_FUNCTION Span origins_of(int site) const {
+    return plan.cuts.pointing == Pointing::luminous_region ? Span{} : origins.of_slice(sites.slices(site));
   }
 
   /// The 1/pT that sizes the scattering of a track with this curvature, or of the softest that the pass looks for.
@@ -36,6 +40,8 @@ struct Scene {
   [[nodiscard]] KOKKOS_FUNCTION float origin_variance() const {
     return square(plan.cuts.displacement) + square(layout.beam.sigma_xy);
   }
+
+  [[nodiscard]] KOKKOS_FUNCTION float luminous_reach() const { return luminous_sigmas * layout.beam.sigma_z; }
 };
 
 }  // namespace trellis::detail

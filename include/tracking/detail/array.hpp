@@ -36,7 +36,7 @@ KOKKOS_FORCEINLINE_FUNCTION int size_of(const Array<T>& array) {
 
 /// Indices from `begin` up to `end`.
 struct Span {
-  int begin = 0, end = 0;
+  int begin, end;
 
   [[nodiscard]] KOKKOS_FUNCTION int size() const { return end - begin; }
   [[nodiscard]] KOKKOS_FUNCTION bool empty() const { return end <= begin; }
@@ -65,12 +65,18 @@ KOKKOS_FORCEINLINE_FUNCTION int partition_point(Span span, IsBefore is_before) {
 template <class Item, int Capacity>
 struct Best {
   Item items[Capacity];
-  int size = 0;
-  int limit;
+  int size, limit, offered;
 
-  KOKKOS_FUNCTION explicit Best(int most) : limit{most} {}
+  Best() = default;
+  KOKKOS_FUNCTION explicit Best(int most) { restart(most); }
 
-  KOKKOS_FUNCTION void offer(const Item& item) {
+  KOKKOS_FORCEINLINE_FUNCTION void restart(int most) {
+    size = offered = 0;
+    limit = most;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void offer(const Item& item) {
+    ++offered;
     if (size == limit && !(item.score > items[size - 1].score)) return;
     int place = size < limit ? size++ : size - 1;
     for (; Capacity > 1 && place > 0 && item.score > items[place - 1].score; --place) items[place] = items[place - 1];

@@ -18,6 +18,13 @@ template <>
 inline constexpr bool is_sequential<Kokkos::Serial> = true;
 #endif
 
+/// Host memory that a GPU fills at the full speed of its link.
+#if KOKKOS_VERSION >= 40000
+using PinnedSpace = Kokkos::SharedHostPinnedSpace;
+#else
+using PinnedSpace = Kokkos::HostSpace;
+#endif
+
 /// Replaces each value by the sum of those before it, and returns the total.
 template <class Space>
 std::int64_t exclusive_scan(const Space& space, const Array<int>& values) {

@@ -7,9 +7,13 @@
 #include <tracking/detail/arena.hpp>
 #include <tracking/detail/array.hpp>
 #include <tracking/detail/compatibility.hpp>
+#include <tracking/detail/lanes.hpp>
 #include <vector>
 
 namespace trellis::detail {
+
+template <class Space>
+using RealOn = std::conditional_t<on_host<Space>, Wide, float>;
 
 /// An execution space instance and its working memory: all that a stage needs in order to run kernels.
 template <class Space>
@@ -18,6 +22,7 @@ struct Executor {
 
   Space space;
   Arena<Memory> arena;
+  Arena<PinnedSpace> landing{};  ///< where downloads from a GPU arrive
 
   /// Frees, at its end, the arrays made during its life.
   class Scope {
@@ -53,6 +58,13 @@ struct Executor {
   Array<T> array(std::int64_t size) {
     if (size > std::numeric_limits<int>::max()) throw OutOfMemory{};
     return Array<T>(reinterpret_cast<T*>(arena.allocate(size * sizeof(T))), size);
+  }
+
+  /// Makes uninitialised arrays. Behind each are zeros, for lanes that read or write on past its end.
+  template <class... T>
+  void make_padded(int size, Array<T>&... arrays) {
+    ((arrays = Array<T>(array<T>(std::int64_t{size} + widest).data(), size)), ...);
+    if constexpr (on_host<Space>) (std::fill_n(arrays.data() + size, widest, T{}), ...);
   }
 
   template <class T>
@@ -98,24 +110,30 @@ struct Executor {
     return values;
   }
 
-  /// Appends an array to a vector, and waits for it.
+  /// The values of an array where the host can read them, until the next call.
   template <class T>
-  void download(const Array<T>& values, std::vector<T>& host) const {
+  std::span<const T> on_the_host(const Array<T>& values) {
     if constexpr (on_host<Space>) {
-      host.insert(host.end(), values.data(), values.data() + values.size());
+      return {values.data(), values.size()};
     } else {
-      host.resize(host.size() + values.size());
-      copy<Kokkos::HostSpace, Memory>(host.data() + host.size() - values.size(), values.data(), values.size());
+      landing.reset();
+      T* const host = reinterpret_cast<T*>(landing.allocate(values.size() * sizeof(T)));
+      copy<PinnedSpace, Memory>(host, values.data(), values.size());
       wait();
+      return {host, values.size()};
     }
   }
 
+  /// Appends an array to a vector.
   template <class T>
-  [[nodiscard]] T read(const Array<T>& values, int index = 0) const {
-    T value;
-    copy<Kokkos::HostSpace, Memory>(&value, values.data() + index, 1);
-    wait();
-    return value;
+  void download(const Array<T>& values, std::vector<T>& host) {
+    const std::span<const T> arrived = on_the_host(values);
+    host.insert(host.end(), arrived.begin(), arrived.end());
+  }
+
+  template <class T>
+  [[nodiscard]] T read(const Array<T>& values) {
+    return on_the_host(values)[0];
   }
 
   void wait() const {

@@ -10,37 +10,37 @@ template <class T>
 struct Emitter {
   T* data;
   std::int64_t next, end;
+  int key = -1, first_of_key = 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const T& item) {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const T& item) { when(true, item); }
+
+  /// Costs a CPU no branch.
+  KOKKOS_FORCEINLINE_FUNCTION void when(bool wanted, const T& item) {
     if (next < end) data[next] = item;
-    ++next;
+    next += wanted ? 1 : 0;
+  }
+
+  /// Also notes in `spans(item_key)` where the items of a key went. They must come one after another, from one source.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const T& item, int item_key, const Array<Span>& spans) {
+    first_of_key = item_key == key ? first_of_key : static_cast<int>(next);
+    key = item_key;
+    if (next < end) spans(key) = {first_of_key, static_cast<int>(next + 1)};
+    (*this)(item);
   }
 };
-
-/// Runs the search of one source, and notes where its items went.
-template <class T, class Search>
-KOKKOS_FORCEINLINE_FUNCTION void emit_from(const Search& search, int source, Emitter<T>& emit,
-                                           const Array<Span>& spans) {
-  const std::int64_t begin = emit.next;
-  search(source, emit);
-  if (emit.next != begin && spans.data() != nullptr)
-    spans(source) = {static_cast<int>(begin), static_cast<int>(emit.next)};
-}
 
 template <class T, class Search>
 struct InOrder {
   Search search;
-  Array<Span> spans;
   Emitter<T>* emit;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int source) const { emit_from(search, source, *emit, spans); }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int source) const { search(source, *emit); }
 };
 
 /// Counting and filling are the same machine code, so they round alike and agree on every cut.
 template <class T, class Search>
 struct CountOrFill {
   Search search;
-  Array<Span> spans;
   Array<int> offsets;  ///< where each source's items go, or their number while `data` is null
   T* data;
   int first;  ///< the size of the output before
@@ -49,31 +49,29 @@ struct CountOrFill {
     Emitter<T> emit{data, 0, 0};
     if (data != nullptr) emit = {data, first + offsets(source), first + offsets(source + 1)};
     if (data != nullptr && emit.next == emit.end) return;
-    emit_from(search, source, emit, spans);
+    search(source, emit);
     if (data == nullptr) offsets(source) = static_cast<int>(emit.next);
   }
 };
 
-/// Appends to `output` what `search(source, emit)` emits for each source, in the order of the sources. A source that
-/// emits has its items' place written to `spans`, if given. A search may run twice, and must then do the same again.
+/// Appends to `output` what `search(source, emit)` emits for each source, in the order of the sources. A search may run
+/// twice, and must then do the same again.
 template <class Space, class T, class Search>
-void expand(Executor<Space>& executor, const char* label, int sources, const Search& search, Array<T>& output,
-            const Array<Span>& spans = {}) {
+void expand(Executor<Space>& executor, const char* label, int sources, const Search& search, Array<T>& output) {
   const int first = size_of(output);
   if (output.data() == nullptr) output = executor.template array<T>(0);
   if constexpr (is_sequential<Space>) {
     // One run suffices if the free memory behind the output does.
     for (bool fits = false; !fits;) {
       Emitter<T> emit{output.data(), first, executor.room(output)};
-      executor.for_each(label, sources, InOrder<T, Search>{search, spans, &emit});
+      executor.for_each(label, sources, InOrder<T, Search>{search, &emit});
       fits = emit.next <= emit.end;
       executor.resize(output, emit.next);
     }
   } else {
-    CountOrFill<T, Search> kernel{search, {}, executor.filled(sources + 1, 0), nullptr, first};
+    CountOrFill<T, Search> kernel{search, executor.filled(sources + 1, 0), nullptr, first};
     executor.for_each(label, sources, kernel);
     executor.resize(output, first + exclusive_scan(executor.space, kernel.offsets));
-    kernel.spans = spans;
     kernel.data = output.data();
     if (size_of(output) > first) executor.for_each(label, sources, kernel);
   }
@@ -82,9 +80,7 @@ void expand(Executor<Space>& executor, const char* label, int sources, const Sea
 template <class Predicate>
 struct Selection {
   Predicate predicate;
-  KOKKOS_FUNCTION void operator()(int index, Emitter<int>& emit) const {
-    if (predicate(index)) emit(index);
-  }
+  KOKKOS_FUNCTION void operator()(int index, Emitter<int>& emit) const { emit.when(predicate(index), index); }
 };
 
 struct IsSet {

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <Kokkos_Core.hpp>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -17,11 +18,15 @@
 /// For code that is large or seldom run, which would cost its callers registers and compile time.
 #define TRELLIS_OUT_OF_LINE __attribute__((noinline)) KOKKOS_FUNCTION
 
-/// For the body of a kernel that most indices leave at once: on a CPU the test before it then stays in a tight loop.
+/// For lambdas that must vanish.
+#define TRELLIS_INLINE __attribute__((always_inline))
+
+/// For a large step of a kernel. A CPU calls it, so that the loop about it stays tight; a GPU would pay for the call
+/// with a copy of the kernel's arguments.
 #ifdef TRELLIS_VECTOR_LANES
-#define TRELLIS_SELDOM_REACHED __attribute__((noinline, flatten))
+#define TRELLIS_LARGE_STEP __attribute__((noinline, flatten))
 #else
-#define TRELLIS_SELDOM_REACHED KOKKOS_FUNCTION
+#define TRELLIS_LARGE_STEP KOKKOS_FORCEINLINE_FUNCTION
 #endif
 
 /// Physics is written once, over a type `Real`: a float on a GPU, several floats side by side on a CPU.
@@ -32,22 +37,37 @@ template <class Real>
 inline constexpr int width = sizeof(Real) / sizeof(float);
 inline constexpr int widest = 8;  ///< arrays that are read in lanes have this much padding
 
-KOKKOS_FORCEINLINE_FUNCTION float select(bool mask, float yes, float no) { return mask ? yes : no; }
+template <class Value>
+KOKKOS_FORCEINLINE_FUNCTION Value select(bool mask, const Value& yes, const std::type_identity_t<Value>& no) {
+  return mask ? yes : no;
+}
 KOKKOS_FORCEINLINE_FUNCTION float min(float a, float b) { return a < b ? a : b; }
 KOKKOS_FORCEINLINE_FUNCTION float max(float a, float b) { return a > b ? a : b; }
 KOKKOS_FORCEINLINE_FUNCTION int min(int a, int b) { return a < b ? a : b; }
 KOKKOS_FORCEINLINE_FUNCTION int max(int a, int b) { return a > b ? a : b; }
 KOKKOS_FORCEINLINE_FUNCTION float abs(float x) { return ::fabsf(x); }
 KOKKOS_FORCEINLINE_FUNCTION bool both(bool a, bool b) { return a && b; }
+KOKKOS_FORCEINLINE_FUNCTION bool either(bool a, bool b) { return a || b; }
 KOKKOS_FORCEINLINE_FUNCTION unsigned bits(bool mask) { return mask ? 1U : 0U; }
-KOKKOS_FORCEINLINE_FUNCTION float lane(float x, int /*index*/) { return x; }
-KOKKOS_FORCEINLINE_FUNCTION void set_lane(float& x, int /*index*/, float value) { x = value; }
+KOKKOS_FORCEINLINE_FUNCTION int truncated(float x) { return static_cast<int>(x); }
+KOKKOS_FORCEINLINE_FUNCTION float as_real(int index) { return static_cast<float>(index); }
+template <class Value>
+KOKKOS_FORCEINLINE_FUNCTION const Value& lane(const Value& value, int /*index*/) {
+  return value;
+}
 
 KOKKOS_FORCEINLINE_FUNCTION float sqrt(float x) {
 #if defined(TRELLIS_VECTOR_LANES) && defined(__SSE2__)
   return _mm_cvtss_f32(_mm_sqrt_ss(_mm_set1_ps(x)));  // without the library call that sets errno
 #else
   return ::sqrtf(x);
+#endif
+}
+
+/// Starts to bring something into a CPU's cache.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
+#ifdef TRELLIS_VECTOR_LANES
+  __builtin_prefetch(address);
 #endif
 }
 
@@ -62,28 +82,6 @@ KOKKOS_FORCEINLINE_FUNCTION float split_exponent(float x, float& exponent) {
   return x;
 }
 
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real load(const float* from) {
-  Real value;
-  memcpy(static_cast<void*>(&value), from, sizeof value);
-  return value;
-}
-
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION unsigned first_lanes(unsigned mask, int count) {
-  return mask & ((1U << min(count, int{width<Real>})) - 1);
-}
-
-/// Calls `visit(lane)` for the set bits of a mask among the first `count` lanes.
-template <class Real, class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_lane(unsigned mask, [[maybe_unused]] int count, Visit visit) {
-  if constexpr (width<Real> == 1) {
-    if (mask != 0) visit(0);
-  } else {
-    for (mask = first_lanes<Real>(mask, count); mask != 0; mask &= mask - 1) visit(__builtin_ctz(mask));
-  }
-}
-
 #ifdef TRELLIS_VECTOR_LANES
 
 #ifdef __AVX__
@@ -96,6 +94,23 @@ using IntVector = std::int32_t __attribute__((vector_size(vector_bytes)));
 
 struct LaneMask {
   IntVector values;
+
+  friend LaneMask operator!(LaneMask mask) { return {~mask.values}; }
+};
+
+struct LaneIndices {
+  IntVector values;
+
+  LaneIndices() = default;
+  LaneIndices(IntVector vector) : values{vector} {}
+  LaneIndices(int value) : values{value - IntVector{}} {}
+
+  friend LaneIndices operator+(LaneIndices a, LaneIndices b) { return a.values + b.values; }
+  friend LaneIndices operator-(LaneIndices a, LaneIndices b) { return a.values - b.values; }
+  friend LaneIndices operator*(LaneIndices a, LaneIndices b) { return a.values * b.values; }
+  friend LaneMask operator<(LaneIndices a, LaneIndices b) { return {a.values < b.values}; }
+  friend LaneMask operator>=(LaneIndices a, LaneIndices b) { return {a.values >= b.values}; }
+  friend LaneMask operator==(LaneIndices a, LaneIndices b) { return {a.values == b.values}; }
 };
 
 struct Lanes {
@@ -120,10 +135,19 @@ struct Lanes {
 inline Lanes select(LaneMask mask, Lanes yes, Lanes no) { return mask.values ? yes.values : no.values; }
 inline Lanes min(Lanes a, Lanes b) { return a.values < b.values ? a.values : b.values; }
 inline Lanes max(Lanes a, Lanes b) { return a.values > b.values ? a.values : b.values; }
-inline Lanes abs(Lanes x) { return max(x, -x); }
+inline Lanes abs(Lanes x) { return reinterpret_cast<FloatVector>(reinterpret_cast<IntVector>(x.values) & INT32_MAX); }
+inline LaneIndices select(LaneMask mask, LaneIndices yes, LaneIndices no) {
+  return mask.values ? yes.values : no.values;
+}
+inline LaneIndices min(LaneIndices a, LaneIndices b) { return a.values < b.values ? a.values : b.values; }
+inline LaneIndices max(LaneIndices a, LaneIndices b) { return a.values > b.values ? a.values : b.values; }
+inline LaneIndices truncated(Lanes x) { return __builtin_convertvector(x.values, IntVector); }
+inline Lanes as_real(LaneIndices index) { return __builtin_convertvector(index.values, FloatVector); }
 inline LaneMask both(LaneMask a, LaneMask b) { return {a.values & b.values}; }
+inline LaneMask either(LaneMask a, LaneMask b) { return {a.values | b.values}; }
 inline float lane(const Lanes& x, int index) { return x.values[index]; }
-inline void set_lane(Lanes& x, int index, float value) { x.values[index] = value; }
+inline int lane(const LaneIndices& x, int index) { return x.values[index]; }
+inline bool lane(const LaneMask& x, int index) { return x.values[index] != 0; }
 
 inline Lanes sqrt(Lanes x) {
 #if defined(__AVX__)
@@ -155,11 +179,101 @@ inline Lanes split_exponent(Lanes x, Lanes& exponent) {
   return reinterpret_cast<FloatVector>(pattern - power * (1 << 23));
 }
 
+/// Lane i of the result is lane `from[i]` of x.
+inline Lanes permuted(Lanes x, LaneIndices from) {
+#if defined(__AVX2__)
+  return {_mm256_permutevar8x32_ps(x.values, reinterpret_cast<__m256i>(from.values))};
+#else
+  FloatVector moved{};
+  for (int i = 0; i < width<Lanes>; ++i) moved[i] = x.values[from.values[i]];
+  return moved;
+#endif
+}
+
+/// The lanes that a mask selects, moved to the front.
+inline LaneIndices packed(LaneIndices x, unsigned mask) {
+  static constexpr auto sources = [] {
+    std::array<std::array<std::int32_t, width<Lanes>>, 1U << width<Lanes>> table{};
+    for (unsigned set = 0; set < table.size(); ++set) {
+      for (int i = 0, place = 0; i < width<Lanes>; ++i) {
+        if (((set >> i) & 1U) != 0) table[set][place++] = i;
+      }
+    }
+    return table;
+  }();
+  const Lanes moved = permuted(reinterpret_cast<FloatVector>(x.values), __builtin_bit_cast(IntVector, sources[mask]));
+  return reinterpret_cast<IntVector>(moved.values);
+}
+
+/// A Lanes or a LaneIndices, whichever lies there.
+struct [[gnu::may_alias]] Word {
+  FloatVector values;
+};
+
+/// Reads words `first` to `first + 3` of each lane's record; `address(lane, word)` says where.
+template <class Address>
+[[gnu::always_inline]] inline void load_words(Address address, int first, Word* to) {
+#if defined(__AVX__)
+  const auto row = [&](int i) TRELLIS_INLINE { return _mm256_loadu2_m128(address(i + 4, first), address(i, first)); };
+  const __m256 a = _mm256_unpacklo_ps(row(0), row(1)), b = _mm256_unpacklo_ps(row(2), row(3));
+  const __m256 c = _mm256_unpackhi_ps(row(0), row(1)), d = _mm256_unpackhi_ps(row(2), row(3));
+  to[first].values = _mm256_shuffle_ps(a, b, 0x44);
+  to[first + 1].values = _mm256_shuffle_ps(a, b, 0xee);
+  to[first + 2].values = _mm256_shuffle_ps(c, d, 0x44);
+  to[first + 3].values = _mm256_shuffle_ps(c, d, 0xee);
+#else
+  float words[width<Lanes>][4];
+  for (int i = 0; i < width<Lanes>; ++i) memcpy(words[i], address(i, first), sizeof words[i]);
+  for (int i = 0; i < 4; ++i) to[first + i].values = FloatVector{words[0][i], words[1][i], words[2][i], words[3][i]};
+#endif
+}
+
+/// The reverse of load_words.
+template <class Address>
+[[gnu::always_inline]] inline void store_words(const Word* from, int first, Address address) {
+#if defined(__AVX__)
+  const __m256 a = _mm256_unpacklo_ps(from[first].values, from[first + 1].values);
+  const __m256 b = _mm256_unpacklo_ps(from[first + 2].values, from[first + 3].values);
+  const __m256 c = _mm256_unpackhi_ps(from[first].values, from[first + 1].values);
+  const __m256 d = _mm256_unpackhi_ps(from[first + 2].values, from[first + 3].values);
+  const auto store = [&](int i, __m256 row) { _mm256_storeu2_m128(address(i + 4, first), address(i, first), row); };
+  store(0, _mm256_shuffle_ps(a, b, 0x44));
+  store(1, _mm256_shuffle_ps(a, b, 0xee));
+  store(2, _mm256_shuffle_ps(c, d, 0x44));
+  store(3, _mm256_shuffle_ps(c, d, 0xee));
+#else
+  for (int i = 0; i < width<Lanes>; ++i) {
+    const FloatVector words{from[first].values[i], from[first + 1].values[i], from[first + 2].values[i],
+                            from[first + 3].values[i]};
+    memcpy(address(i, first), &words, sizeof words);
+  }
+#endif
+}
+
 /// The widest Real of this build.
 using Wide = Lanes;
 #else
 using Wide = float;
 #endif
+
+/// What goes with a Real: an int and a bool for each lane.
+template <class Real>
+using Index = decltype(truncated(Real{}));
+template <class Real>
+using Mask = decltype(Real{} < Real{});
+template <class Indices>
+using RealOf = decltype(as_real(Indices{}));
+
+template <class Flags>
+KOKKOS_FORCEINLINE_FUNCTION bool any(Flags mask) {
+  return bits(mask) != 0;
+}
+
+template <class Flags, class... More>
+KOKKOS_FORCEINLINE_FUNCTION Flags all_of(Flags first, More... more) {
+  ((first = both(first, more)), ...);
+  return first;
+}
 
 }  // namespace trellis::detail
 

@@ -44,7 +44,7 @@ template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real atan_ratio(Real x) {
   // One call of the series serves both ranges, so that a lane's rounding does not depend on the others.
   const auto is_large = abs(x) > Real{1.F};
-  const bool any_large = bits(is_large) != 0;
+  const bool any_large = any(is_large);
   Real inverse = 1.F;
   if (any_large) inverse = 1.F / max(abs(x), Real{1.F});
   const Real series = atan_series(square(select(is_large, inverse, x)));
@@ -65,13 +65,16 @@ KOKKOS_FORCEINLINE_FUNCTION Real sin_ratio(Real x) {
   return 1.F + x2 * (-0.166666595F + x2 * (0.00833306624F + x2 * (2.60577951e-06F * x2 - 0.000198096023F)));
 }
 
+template <class Real>
 struct SineCosine {
-  float sine, cosine;
+  Real sine, cosine;
 
-  KOKKOS_FUNCTION explicit SineCosine(float angle) {
-    const float reduced = angle - 2 * pi * ::rintf(angle * (0.5F / pi));
-    const float complement = pi / 2 - abs(reduced);
-    const float folded = with_sign_of(reduced, min(abs(reduced), pi - abs(reduced)));
+  KOKKOS_FORCEINLINE_FUNCTION explicit SineCosine(Real angle) {
+    constexpr float most_turns = 1e6F;  // beyond this a float holds no angle
+    const Real turns = clamp(angle * (0.5F / pi), -most_turns, most_turns);
+    const Real reduced = clamp(angle - 2 * pi * as_real(truncated(turns + with_sign_of(turns, Real{0.5F}))), -pi, pi);
+    const Real complement = pi / 2 - abs(reduced);
+    const Real folded = with_sign_of(reduced, min(abs(reduced), pi - abs(reduced)));
     sine = folded * sin_ratio(folded);
     cosine = complement * sin_ratio(complement);
   }

@@ -2,62 +2,133 @@
 
 #include <algorithm>
 #include <tracking/detail/executor.hpp>
+#include <tracking/detail/lanes.hpp>
 
 namespace trellis::detail {
 
-struct Buckets {
-  Array<int> order;  ///< items, bucket by bucket
-  Array<int> first;  ///< where each bucket starts in `order`, and where the last one ends
+/// What an item is sorted by. A negative bucket drops it.
+struct SortKey {
+  int bucket;
+  float key;
+};
 
+struct SortedItem {
+  float key;
+  int index;
+};
+
+struct Buckets {
+  Array<SortedItem> items;  ///< bucket by bucket
+  Array<int> first;         ///< where each bucket starts in `items`, and where the last one ends
+
+  [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_of(items); }
   [[nodiscard]] KOKKOS_FUNCTION Span span(int bucket) const { return {first(bucket), first(bucket + 1)}; }
+  /// The index of the item that comes at a place.
+  KOKKOS_FUNCTION int operator()(int place) const { return items(place).index; }
 };
 
 struct ByIndex {
   KOKKOS_FUNCTION bool operator()(int a, int b) const { return a < b; }
 };
 
+template <class Tie>
 struct ByKey {
-  Array<float> keys;
-  KOKKOS_FUNCTION bool operator()(int a, int b) const { return keys(a) < keys(b) || (keys(a) == keys(b) && a < b); }
+  Tie tie;
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(SortedItem a, SortedItem b) const {
+    return a.key == b.key ? tie(a.index, b.index) : a.key < b.key;
+  }
 };
 
-/// Sorts items by `bucket_of(item)` and then by `less`, which must be a total order. A negative bucket drops the item.
-template <class Space, class Less>
-Buckets sort_into_buckets(Executor<Space>& executor, const Array<int>& bucket_of, int buckets, const Less& less) {
-  const int items = size_of(bucket_of);
-  const Array<int> first = executor.filled(buckets + 1, 0);
-  const Array<int> order = executor.template array<int>(items);
-  const typename Executor<Space>::Scope scope{executor};
-  const Array<int> arrival = executor.template array<int>(items);
-  executor.for_each(
-      "trellis::sort::count", items, KOKKOS_LAMBDA(int item) {
-        if (bucket_of(item) >= 0) arrival(item) = Kokkos::atomic_fetch_add(&first(bucket_of(item)), 1);
-      });
-  const int kept = static_cast<int>(exclusive_scan(executor.space, first));
-  const Array<int> unsorted = on_host<Space> ? order : executor.template array<int>(items);
-  executor.for_each(
-      "trellis::sort::scatter", items, KOKKOS_LAMBDA(int item) {
-        if (bucket_of(item) >= 0) unsorted(first(bucket_of(item)) + arrival(item)) = item;
-      });
-  // On a GPU, a thread per item that counts its predecessors beats a thread per bucket that sorts.
-  const auto rank = KOKKOS_LAMBDA(int place) {
-    const int item = unsorted(place);
-    const int bucket = bucket_of(item);
-    int sorted = first(bucket);
-    for (int other = first(bucket); other < first(bucket + 1); ++other) sorted += less(unsorted(other), item) ? 1 : 0;
-    order(sorted) = item;
-  };
-  if constexpr (on_host<Space>) {
-    executor.for_each("trellis::sort::order", buckets, [=](int bucket) {
-      int* const begin = order.data() + first(bucket);
-      const int size = first(bucket + 1) - first(bucket);
-      if (size == 2 && less(begin[1], begin[0])) std::swap(begin[0], begin[1]);
-      if (size > 2) std::sort(begin, begin + size, less);
-    });
-  } else {
-    executor.for_each("trellis::sort::order", kept, rank);
+/// A CPU sorts bucket by bucket.
+template <class Tie>
+struct SortBucket {
+  Buckets buckets;
+  ByKey<Tie> less;
+
+  void operator()(int bucket) const {
+    const Span span = buckets.span(bucket);
+    SortedItem* const items = buckets.items.data() + span.begin;
+    if (span.size() < 2) return;
+    const int lower = less(items[1], items[0]) ? 1 : 0;
+    const SortedItem first = items[lower], second = items[1 - lower];
+    items[0] = first;
+    items[1] = second;
+    constexpr int few = 16;
+    if (span.size() > few) {
+      if (!std::is_sorted(items, items + span.size(), less)) std::sort(items, items + span.size(), less);
+      return;
+    }
+    for (int next = 2; next < span.size(); ++next) {
+      const SortedItem item = items[next];
+      int place = next;
+      for (; place > 0 && less(item, items[place - 1]); --place) items[place] = items[place - 1];
+      items[place] = item;
+    }
   }
-  return {Array<int>(order.data(), kept), first};
+};
+
+/// A GPU merges the sorted runs of a bucket, several at a time: each item counts its predecessors in them.
+template <class Tie>
+struct MergeRuns {
+  static constexpr int ways = 16;
+
+  Buckets from;
+  Array<SortedItem> to;
+  Array<SortKey> keys;
+  ByKey<Tie> less;
+  Array<int> unfinished;  ///< set to `run` if a bucket needs a further merge
+  std::int64_t run;
+
+  KOKKOS_FUNCTION void operator()(int place) const {
+    const SortedItem item = from.items(place);
+    const Span bucket = from.span(keys(item.index).bucket);
+    const auto limited = [&](std::int64_t end) { return end < bucket.end ? static_cast<int>(end) : bucket.end; };
+    const int begin = place - static_cast<int>((place - bucket.begin) % (run * ways)),
+              end = limited(begin + run * ways);
+    int merged = begin;
+    for (Span other{begin, begin}; other.end < end;) {
+      other = {other.end, limited(other.end + run)};
+      merged +=
+          (other.contains(place) ? place : partition_point(other, [&](int i) { return less(from.items(i), item); })) -
+          other.begin;
+    }
+    to(merged) = item;
+    if (place == begin && begin > bucket.begin) unfinished(0) = static_cast<int>(run);
+  }
+};
+
+/// Sorts items by bucket, then by key, and then by `tie`, which must be a total order of their indices.
+template <class Space, class Tie = ByIndex>
+Buckets sort_into_buckets(Executor<Space>& executor, const Array<SortKey>& keys, int buckets, const Tie& tie = {}) {
+  const int count = size_of(keys);
+  const Array<int> first = executor.filled(buckets + 1, 0);
+  const Array<SortedItem> items = executor.template array<SortedItem>(count);
+  const typename Executor<Space>::Scope scope{executor};
+  const Array<int> arrival = executor.template array<int>(count);
+  executor.for_each(
+      "trellis::sort::count", count, KOKKOS_LAMBDA(int i) {
+        if (keys(i).bucket >= 0) arrival(i) = Kokkos::atomic_fetch_add(&first(keys(i).bucket), 1);
+      });
+  const Buckets sorted{{items.data(), exclusive_scan(executor.space, first)}, first};
+  const Array<SortedItem> unsorted = on_host<Space> ? items : executor.template array<SortedItem>(count);
+  executor.for_each(
+      "trellis::sort::scatter", count, KOKKOS_LAMBDA(int i) {
+        if (keys(i).bucket >= 0) unsorted(first(keys(i).bucket) + arrival(i)) = {keys(i).key, i};
+      });
+  if constexpr (on_host<Space>) {
+    executor.for_each("trellis::sort::order", buckets, SortBucket<Tie>{sorted, {tie}});
+  } else {
+    MergeRuns<Tie> merge{{unsorted, first}, items, keys, {tie}, executor.filled(1, 0), 1};
+    for (;; merge.run *= merge.ways) {
+      executor.for_each("trellis::sort::merge", sorted.size(), merge);
+      if (sorted.size() <= merge.run * merge.ways || executor.read(merge.unfinished) != merge.run) break;
+      std::swap(merge.from.items, merge.to);
+    }
+    using Memory = typename Space::memory_space;
+    if (merge.to.data() != items.data())
+      executor.template copy<Memory, Memory>(items.data(), merge.to.data(), sorted.size());
+  }
+  return sorted;
 }
 
 }  // namespace trellis::detail

@@ -36,30 +36,27 @@ struct Shortened {
   Array<Candidate<Layers>> candidates;
   Array<int> chosen;
   Sites sites;
+  Array<Span> variants_of;
 
   KOKKOS_FUNCTION void operator()(int index, Emitter<Candidate<Layers>>& emit) const {
     const Candidate<Layers>& whole = candidates(chosen(index));
     for (int i = 0; i < whole.size; ++i) {
-      emit_without({i, i + 1}, whole, emit);
-      if (i == 0 || sites(whole.sites[i]).layer == sites(whole.sites[i - 1]).layer) continue;
-      if (i > 1) emit_without({0, i}, whole, emit);
-      if (i + 1 < whole.size) emit_without({i, whole.size}, whole, emit);
+      emit_without({i, i + 1}, index, emit);
+      if (i == 0 || sites.layers(whole.sites[i]) == sites.layers(whole.sites[i - 1])) continue;
+      if (i > 1) emit_without({0, i}, index, emit);
+      if (i + 1 < whole.size) emit_without({i, whole.size}, index, emit);
     }
   }
 
-  KOKKOS_FUNCTION void emit_without(Span dropped, const Candidate<Layers>& whole,
-                                    Emitter<Candidate<Layers>>& emit) const {
+  KOKKOS_FUNCTION void emit_without(Span dropped, int index, Emitter<Candidate<Layers>>& emit) const {
     constexpr int fewest_layers = 4;  // three hits fit almost anything
+    const Candidate<Layers>& whole = candidates(chosen(index));
     Candidate<Layers> rest = whole;
-    rest.size = 0;
-    rest.layers = 0;
-    for (int i = 0; i < whole.size; ++i) {
-      if (dropped.contains(i)) continue;
-      rest.sites[rest.size++] = whole.sites[i];
-      rest.layers |= layer_bit(sites(whole.sites[i]).layer);
-    }
+    rest.size -= dropped.size();
+    for (int i = dropped.begin; i < rest.size; ++i) rest.sites[i] = whole.sites[i + dropped.size()];
+    rest.layers = layers_of(sites, rest.sites, rest.size);
     rest.added_layers &= rest.layers;
-    if (count_bits(rest.layers) >= fewest_layers) emit(rest);
+    if (count_bits(rest.layers) >= fewest_layers) emit(rest, index, variants_of);
   }
 };
 
@@ -74,8 +71,8 @@ Array<Fit> fit_candidates(Executor<Space>& executor, const Layout& layout, const
   if (size_of(failed) == 0) return fits;
   const Array<Span> variants_of = executor.filled(size_of(failed), Span{});
   Array<Candidate<Layers>> variants;
-  expand(executor, "trellis::fit::variants", size_of(failed), Shortened<Layers>{candidates, failed, sites}, variants,
-         variants_of);
+  expand(executor, "trellis::fit::variants", size_of(failed), Shortened<Layers>{candidates, failed, sites, variants_of},
+         variants);
   const Array<Fit> refits = executor.template array<Fit>(size_of(variants));
   const Fitter<Real, Layers> fitter{layout, sites, variants, {}, refits, settings.mass, 0};
   executor.for_each("trellis::fit::shortened", fitter.groups(), fitter);

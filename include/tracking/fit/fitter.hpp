@@ -58,13 +58,14 @@ struct Fitter {
       const int place = min(group * width<Real> + track, count() - 1);
       return chosen.data() == nullptr ? place : chosen(place);
     };
+    const Candidate<Layers>* own[width<Real>];
+    for (int track = 0; track < width<Real>; ++track) own[track] = &candidates(index_of(track));
     Route route;
-    KalmanState<Real> outer;
-    outer.covariance.fill(0.F);
-    for (int track = 0; track < width<Real>; ++track) prepare(candidates(index_of(track)), track, route, outer);
-    for (int track = 0; track < width<Real>; ++track) {
-      const Candidate<Layers>& candidate = candidates(index_of(track));
-      route.pad(track, sites(candidate.sites[candidate.size - 1]).measurement);
+    KalmanState<Real> outer = prepare(own, route);
+    // The next group's hits arrive while this one is fitted.
+    for (int track = width<Real>; width < Real >> 1 && track < 2 * width<Real>; ++track) {
+      const Candidate<Layers>& next = candidates(index_of(track));
+      for (int i = 0; i < next.size; ++i) sites.prefetch_measurement(next.sites[i]);
     }
     KalmanState<Real> inner = outer;
     sweep(route, +1, outer);
@@ -74,6 +75,9 @@ struct Fitter {
 
     const Real d0 = inner.helix.left(inner.helix.x, inner.helix.y);
     const Real stable = is_positive_definite(inner.covariance) * is_positive_definite(outer.covariance);
+    TrackState at_beam[width<Real>], outermost[width<Real>];
+    report_states(inner, layout.beam, at_beam);
+    report_states(outer, layout.beam, outermost);
     for (int track = 0; track < min(width<Real>, count() - group * width<Real>); ++track) {
       const int index = index_of(track);
       const int ndf = 2 * candidates(index).size - (layout.bend == 0 ? 4 : 5);
@@ -82,8 +86,8 @@ struct Fitter {
       // A heavier particle excuses any kink, but a slow one would have stopped on the way.
       const bool arrives = abs(lane(outer.helix.q_over_pt, track)) < slowdown * abs(lane(inner.helix.q_over_pt, track));
       if (retry_limit > 0 && !(sound && arrives && lane(chi2, track) < retry_limit * static_cast<float>(ndf))) continue;
-      fit.at_beam = track_state_of(inner, track, layout.beam);
-      fit.outermost = track_state_of(outer, track, layout.beam);
+      fit.at_beam = at_beam[track];
+      fit.outermost = outermost[track];
       if (layout.bend == 0) fit.at_beam.q_over_pt = fit.outermost.q_over_pt = layout.least_inverse_pt;
       fit.d0 = lane(d0, track);
       fit.chi2 = lane(chi2, track);
@@ -93,41 +97,48 @@ struct Fitter {
     }
   }
 
-  /// Seeds one lane from the circle through the first, middle and last hit, the best lever arm that three hits give.
-  KOKKOS_FUNCTION void prepare(const Candidate<Layers>& candidate, int track, Route& route,
-                               KalmanState<Real>& state) const {
-    const Site &first = sites(candidate.sites[0]), &last = sites(candidate.sites[candidate.size - 1]);
-    const Point<float>&from = first.position(), &to = last.position();
+  /// The hit that with the first and the last gives a circle the best lever arm.
+  [[nodiscard]] KOKKOS_FUNCTION int middle_of(const Candidate<Layers>& candidate) const {
+    const Point<float> from = sites.position(candidate.sites[0]),
+                       to = sites.position(candidate.sites[candidate.size - 1]);
     int middle = 1;
     float best = 0;
     for (int i = 1; i + 1 < candidate.size; ++i) {
-      const Point<float>& p = sites(candidate.sites[i]).position();
+      const Point<float> p = sites.position(candidate.sites[i]);
       const float lever = (square(p.x - from.x) + square(p.y - from.y)) * (square(p.x - to.x) + square(p.y - to.y));
-      if (lever > best) middle = i;
+      middle = lever > best ? i : middle;
       best = max(best, lever);
     }
-    const Point<float>& between = sites(candidate.sites[middle]).position();
-    const float curvature = layout.bend == 0 ? 0 : curvature_through(from, between, to);
-    const Helix<float> seed = layout.seed(from, between, +1, curvature);
-    route.enter(track, layout, sites, candidate.sites, candidate.size, candidate.layers,
-                from.z - seed.tan_lambda * seed.along(from.x, from.y));
+    return candidate.sites[middle];
+  }
 
-    const Surface &inner = layout.surfaces(first.layer), &outer = layout.surfaces(last.layer);
-    const float lever = sqrt(square(to.x - from.x) + square(to.y - from.y) + 1) / 3;
-    const float power = scattering_power(square(layout.inverse_pt(curvature)) / seed.secant2(), mass);
-    const Prior prior{seed, layout.bend, lever, inner.hit_variance() + outer.hit_variance(), power * outer.upstream};
-    set_lane(state.helix.x, track, seed.x);
-    set_lane(state.helix.y, track, seed.y);
-    set_lane(state.helix.z, track, seed.z);
-    set_lane(state.helix.cos_phi, track, seed.cos_phi);
-    set_lane(state.helix.sin_phi, track, seed.sin_phi);
-    set_lane(state.helix.tan_lambda, track, seed.tan_lambda);
-    set_lane(state.helix.q_over_pt, track, seed.q_over_pt);
-    set_lane(state.covariance(across, across), track, prior.position);
-    set_lane(state.covariance(height, height), track, prior.position * seed.secant2());
-    set_lane(state.covariance(azimuth, azimuth), track, prior.azimuth);
-    set_lane(state.covariance(dip, dip), track, prior.dip);
-    set_lane(state.covariance(inverse_pt, inverse_pt), track, prior.inverse_pt);
+  /// Lays out the route of each lane's candidate, and seeds it from the circle through three of its hits.
+  TRELLIS_LARGE_STEP KalmanState<Real> prepare(const Candidate<Layers>* const* own, Route& route) const {
+    int middle[width<Real>];
+    for (int i = 0; i < width<Real>; ++i) middle[i] = middle_of(*own[i]);
+    const Index<Real> first = each<Real>([&](int i) { return own[i]->sites[0]; });
+    const Index<Real> last = each<Real>([&](int i) { return own[i]->sites[own[i]->size - 1]; });
+    const Point<Real> from = sites.position(first), between = sites.position(load<Index<Real>>(middle)),
+                      to = sites.position(last);
+    const Real curvature = layout.bend == 0 ? Real{0.F} : curvature_through(from, between, to);
+    KalmanState<Real> state{layout.seed(from, between, +1, curvature), {}};
+    const Helix<Real>& seed = state.helix;
+    const Real z0 = from.z - seed.tan_lambda * seed.along(from.x, from.y);
+    for (int i = 0; i < width<Real>; ++i)
+      route.enter(i, layout, sites, own[i]->sites, own[i]->size, own[i]->layers, lane(z0, i));
+
+    const Shell<Real> inner = gather<Shell>(layout.surfaces, gather(sites.layers, first)),
+                      outer = gather<Shell>(layout.surfaces, gather(sites.layers, last));
+    const Real lever = sqrt(square(to.x - from.x) + square(to.y - from.y) + 1.F) * (1.F / 3);
+    const Real power = scattering_power(square(layout.inverse_pt(curvature)) / seed.secant2(), mass);
+    const Prior<Real> prior{seed, layout.bend, lever, inner.hit_variance + outer.hit_variance, power * outer.upstream};
+    state.covariance.fill(0.F);
+    state.covariance(across, across) = prior.position;
+    state.covariance(height, height) = prior.position * seed.secant2();
+    state.covariance(azimuth, azimuth) = prior.azimuth;
+    state.covariance(dip, dip) = prior.dip;
+    state.covariance(inverse_pt, inverse_pt) = prior.inverse_pt;
+    return state;
   }
 
   struct Unobserved {
@@ -145,18 +156,18 @@ struct Fitter {
     Real chi2 = 0.F;
     for (int i = 0; i < route.size; ++i) {
       const int index = direction > 0 ? i : route.size - 1 - i;
-      const Stop<Real>& stop = route.stops[index];
+      const Stop<Real> stop = route[index];
       const Point<Real>& to = stop.place.position;
-      const auto waits = stop.weight < Real{0.F};
-      if (bits(waits) != 0) result = state;
+      const Mask<Real> waits = route.waits_at(index);
+      if (any(waits)) result = state;
       propagate_to(layout, state, to.x, to.y);
       const MaterialEffect<Real> effect = stop.effect_on(state.helix, inverse_p2, mass, direction);
       observe(index, state, effect);
-      chi2 += state.update({state.helix, stop.place}, max(stop.weight, Real{0.F}));
+      chi2 += state.update({state.helix, stop.place}, select(waits, Real{0.F}, stop.weight));
       state.cross(effect);
       inverse_p2 *= square(effect.inverse_p_factor);
       // Even a step of no length rounds, and a track must not depend on those in the other lanes.
-      if (bits(waits) != 0) state.take_where(waits, result);
+      if (any(waits)) state.take_where(waits, result);
     }
     result = state;
     return chi2;

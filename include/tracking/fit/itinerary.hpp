@@ -1,7 +1,7 @@
 #pragma once
 
 #include <tracking/grid/sites.hpp>
-#include <tracking/propagation/material.hpp>
+#include <tracking/propagation/layout.hpp>
 
 /// The stops of a fit: a track's hits, and the surfaces that it crosses without one.
 namespace trellis::detail {
@@ -9,12 +9,12 @@ namespace trellis::detail {
 template <class Real>
 struct Stop {
   Measurement<Real> place;
-  Real weight;  ///< 1 at a hit, 0 where there is only material, -1 where a track waits for longer ones
+  Real weight;  ///< 1 at a hit, 0 where there is only material
   Real x_over_x0, g_per_cm2;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION MaterialEffect<Real> effect_on(const Helix<Real>& helix, Real inverse_p2,
                                                                            float mass, int direction) const {
-    const Real path = place.path_factor(helix);
+    const Real path = place.axes.path_factor(helix);
     const Real beta2 = 1.F / (1.F + square(mass) * inverse_p2);
     return material_effect(beta2 * highland_thickness(path * x_over_x0 / beta2), path * g_per_cm2, inverse_p2, mass,
                            static_cast<float>(direction));
@@ -32,7 +32,7 @@ KOKKOS_FUNCTION void for_each_surface_between(const Layout& layout, const Point<
     const Surface& surface = layout.surfaces(index);
     const Point<float> point{from.x + part * (to.x - from.x), from.y + part * (to.y - from.y),
                              from.z + part * (to.z - from.z)};
-    const float lengthwise = surface.disk ? r0 + part * (r1 - r0) : point.z;
+    const float lengthwise = surface.is_disk() ? r0 + part * (r1 - r0) : point.z;
     if (surface.low <= lengthwise && lengthwise <= surface.high) visit(surface, point);
   };
   Span disks = layout.disks(to.z > 0);
@@ -62,9 +62,9 @@ TRELLIS_OUT_OF_LINE void for_each_stop_between(const Layout& layout, const Point
   const Beam& beam = layout.beam;
   if (!layout.material.is_mapped()) {
     return for_each_surface_between(layout, from, to, skipped, [&](const Surface& surface, const Point<float>& at) {
-      const Measurement<float> plane = surface.disk
-                                           ? Measurement<float>{at, {1, 0, 0}, {0, 1, 0}}
-                                           : Measurement<float>{at, {-at.y - beam.y, at.x + beam.x, 0}, {0, 0, 1}};
+      const Measurement<float> plane = surface.is_disk()
+                                           ? Measurement<float>{at, {{1, 0, 0}, {0, 1, 0}}}
+                                           : Measurement<float>{at, {{-at.y - beam.y, at.x + beam.x, 0}, {0, 0, 1}}};
       visit(Stop<float>{plane, 0, surface.x_over_x0, surface.g_per_cm2});
     });
   }
@@ -81,64 +81,53 @@ TRELLIS_OUT_OF_LINE void for_each_stop_between(const Layout& layout, const Point
   for (int side = 0; side < 2; ++side) {
     const float part = side == 0 ? near : far, share = side == 0 ? 1 - far_share : far_share;
     const Measurement<float> plane{{from.x + part * d.x, from.y + part * d.y, from.z + part * d.z},
-                                   {-e.y, e.x, 0},
-                                   {-e.x * e.z, -e.y * e.z, square(e.x) + square(e.y)}};
+                                   {{-e.y, e.x, 0}, {-e.x * e.z, -e.y * e.z, square(e.x) + square(e.y)}}};
     visit(Stop<float>{plane, 0, share * sum.x_over_x0, share * sum.g_per_cm2});
   }
 }
 
-/// The stops of width<Real> tracks, side by side, from the beam outward.
+/// The stops of width<Real> tracks, each from the beam outward.
 template <class Real, int Capacity>
 struct Itinerary {
-  Stop<Real> stops[Capacity];
-  int sizes[width<Real>];
-  int size = 0;
+  Stop<float> stops[Capacity * width<Real>];
+  int first[width<Real>], sizes[width<Real>];
+  int size = 0;  ///< of the longest
 
-  /// Enters one track. `z0` is about where it leaves the beam line.
+  /// Enters the next track. `z0` is about where it leaves the beam line.
   KOKKOS_FUNCTION void enter(int track, const Layout& layout, const Sites& sites, const int* hits, int count,
                              LayerMask layers, float z0) {
+    first[track] = track == 0 ? 0 : first[track - 1] + sizes[track - 1];
+    Stop<float>* const own = stops + first[track];
     int next = 0;
     Point<float> from{0, 0, z0};
     int last_rank = -1;
     for (int i = 0; i < count; ++i) {
-      const Site& site = sites(hits[i]);
-      const Surface& layer = layout.surfaces(site.layer);
-      const bool has_gap = layout.material.is_mapped() ? i == 0 || sites(hits[i - 1]).layer != site.layer
-                                                       : layer.disk || last_rank < -1 || layer.rank > last_rank + 1;
+      const Point<float>& to = sites.spots(hits[i]).position;
+      const Surface& layer = layout.surfaces(sites.layers(hits[i]));
+      const bool has_gap = layout.material.is_mapped()
+                               ? i == 0 || sites.layers(hits[i - 1]) != sites.layers(hits[i])
+                               : layer.is_disk() || last_rank < -1 || layer.rank > last_rank + 1;
       if (has_gap) {
-        for_each_stop_between(layout, from, site.position(), layers, [&](const Stop<float>& stop) {
-          if (next + count - i < Capacity) set(track, next++, stop);
+        for_each_stop_between(layout, from, to, layers, [&](const Stop<float>& stop) {
+          if (next + count - i < Capacity) own[next++] = stop;
         });
       }
-      const float material =
-          i + 1 < count && !layout.material.is_mapped() ? 1 : 0;  // what lies behind the last hit changes nothing
-      set(track, next++, {site.measurement, 1, material * layer.x_over_x0, material * layer.g_per_cm2});
-      if (has_gap || !layout.material.is_mapped()) from = site.position();
-      last_rank = layer.disk ? -2 : layer.rank;
+      // What lies behind the last hit changes nothing.
+      const float material = i + 1 < count && !layout.material.is_mapped() ? 1 : 0;
+      own[next++] = {{to, sites.axes(hits[i])}, 1, material * layer.x_over_x0, material * layer.g_per_cm2};
+      if (has_gap || !layout.material.is_mapped()) from = to;
+      last_rank = layer.is_disk() ? -2 : layer.rank;
     }
     sizes[track] = next;
     size = max(size, next);
   }
 
-  /// Lets the shorter tracks wait at their last stop.
-  KOKKOS_FUNCTION void pad(int track, const Measurement<float>& last) {
-    for (int stop = sizes[track]; stop < size; ++stop) set(track, stop, {last, -1, 0, 0});
+  /// The shorter tracks wait at their last stop.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> waits_at(int index) const {
+    return Index<Real>{index} >= load<Index<Real>>(sizes);
   }
-
- private:
-  KOKKOS_FORCEINLINE_FUNCTION void set(int track, int index, const Stop<float>& from) {
-    Stop<Real>& to = stops[index];
-    const auto set_point = [&](Point<Real>& point, const Point<float>& value) {
-      set_lane(point.x, track, value.x);
-      set_lane(point.y, track, value.y);
-      set_lane(point.z, track, value.z);
-    };
-    set_point(to.place.position, from.place.position);
-    set_point(to.place.u, from.place.u);
-    set_point(to.place.v, from.place.v);
-    set_lane(to.weight, track, from.weight);
-    set_lane(to.x_over_x0, track, from.x_over_x0);
-    set_lane(to.g_per_cm2, track, from.g_per_cm2);
+  KOKKOS_FORCEINLINE_FUNCTION Stop<Real> operator[](int index) const {
+    return gather<Stop>(stops, load<Index<Real>>(first) + min(Index<Real>{index}, load<Index<Real>>(sizes) - 1));
   }
 };
 

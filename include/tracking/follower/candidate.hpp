@@ -1,7 +1,7 @@
 #pragma once
 
 #include <geometry/geometry.hpp>
-#include <tracking/detail/array.hpp>
+#include <tracking/grid/sites.hpp>
 
 namespace trellis::detail {
 
@@ -14,11 +14,17 @@ struct Candidate {
   int size;             ///< 0 if the seed led nowhere
   float score;
   float q_over_pt;  ///< at its innermost hit
-  LayerMask layers, added_layers;
   int seed;
+  LayerMask layers, added_layers;
   std::int16_t pass;
   bool shares_hits, lost;
 };
+
+KOKKOS_INLINE_FUNCTION LayerMask layers_of(const Sites& all, const int* sites, int count) {
+  LayerMask layers = 0;
+  for (int i = 0; i < count; ++i) layers |= layer_bit(all.layers(sites[i]));
+  return layers;
+}
 
 KOKKOS_INLINE_FUNCTION int count_bits(LayerMask mask) {
   int count = 0;

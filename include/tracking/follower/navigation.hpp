@@ -4,78 +4,109 @@
 
 namespace trellis::detail {
 
+template <class Real>
 struct Crossing {
-  int surface = -1;  ///< -1 if there is none
-  Step<float> step{0, 0};
+  Index<Real> surface;  ///< -1 if there is none
+  Step<Real> step;
 };
 
 /// Finds the next surface that a helix meets, along its flight (direction +1) or against it (-1).
-template <bool Disks>
+template <class Real, bool Disks>
 struct Navigator {
   const Layout& layout;
-  const Helix<float>& helix;
+  const Helix<Real>& helix;
   int direction;
-  LayerMask visited;
+  const LayerMask* visited;  ///< for each lane
+  Real curvature = layout.bend_at(helix) * helix.q_over_pt;
 
   /// `last` is the surface that the helix is on, or -1.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Crossing next(int last) const {
-    Crossing crossing = next_cylinder(last);
-    if constexpr (Disks) consider_disks(crossing);
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Crossing<Real> next(Index<Real> last, Mask<Real> wanted) const {
+    Crossing<Real> crossing{-1, {curvature, 0.F}};
+    consider_cylinders(last, wanted, crossing);
+    if constexpr (Disks) consider_disks(wanted, crossing);
     return crossing;
   }
 
  private:
-  /// How far beyond a surface's edge a crossing may be predicted and still be worth a look.
-  KOKKOS_FORCEINLINE_FUNCTION static float slack(const Step<float>& step) {
+  /// Whether a crossing is predicted on a surface, or so near its edge that it is worth a look.
+  KOKKOS_FORCEINLINE_FUNCTION static Mask<Real> is_on(const Shell<Real>& surface, Real lengthwise, Real arc,
+                                                      Real blur) {
     constexpr float scatter = 0.02F;  // rad
-    return 1 + scatter * abs(step.arc);
+    const Real margin = 1.F + scatter * abs(arc) + blur;
+    return both(surface.low - margin < lengthwise, lengthwise < surface.high + margin);
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Crossing next_cylinder(int last) const {
-    const int count = size_of(layout.cylinders);
-    int rank = 0;
-    if (last >= 0 && !layout.surfaces(last).disk) {
-      rank = layout.surfaces(last).rank + direction;
-    } else {
-      const float radius = layout.radius_of(helix.x, helix.y);
-      rank = partition_point({0, count}, [&](int i) { return layout.surfaces(layout.cylinders(i)).position < radius; });
-      if (direction < 0) --rank;
-    }
-    const int innermost = direction < 0 && !Disks ? layout.surfaces(0).rank : 0;  // no hits lie further in
-    const float curvature = layout.bend_at(helix) * helix.q_over_pt;
-    for (; innermost <= rank && rank < count; rank += direction) {
-      const int index = layout.cylinders(rank);
-      const Surface& surface = layout.surfaces(index);
-      if (Disks && index < layout.layers && has_layer(visited, index)) continue;
-      const float half = helix.half_to_cylinder(curvature, -layout.beam.x, -layout.beam.y, surface.position);
-      if (half == huge || half * static_cast<float>(direction) < -surface.depth) break;
-      const Step<float> step{curvature, half};
-      const float z = helix.z + helix.tan_lambda * step.arc;
-      const float margin = slack(step) + surface.depth * abs(helix.tan_lambda);
-      if (surface.low - margin < z && z < surface.high + margin) return {index, step};
-    }
-    return {};
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int cylinder_after(int index, int track) const {
+    do {
+      if (direction < 0 && !Disks && index == 0) return -1;  // no hits lie further in
+      index = direction > 0 ? layout.surfaces(index).outside : layout.surfaces(index).inside;
+    } while (Disks && index >= 0 && index < layout.layers && has_layer(visited[track], index));
+    return index;
   }
 
-  KOKKOS_FUNCTION void consider_disks(Crossing& nearest) const {
-    const Span disks = layout.disks(helix.tan_lambda > 0);
-    const float curvature = layout.bend_at(helix) * helix.q_over_pt;
-    const float ahead = with_sign_of(helix.tan_lambda, static_cast<float>(direction));
-    for (int index = direction > 0 ? disks.begin : disks.end - 1; disks.contains(index); index += direction) {
+  [[nodiscard]] TRELLIS_LARGE_STEP int cylinder_ahead(float x, float y, int track) const {
+    const Span ranks{0, size_of(layout.cylinders)};
+    const float radius = layout.radius_of(x, y);
+    const int rank =
+        partition_point(ranks, [&](int i) { return layout.surfaces(layout.cylinders(i)).position < radius; }) -
+        (direction < 0 ? 1 : 0);
+    if (!ranks.contains(rank)) return -1;
+    const int index = layout.cylinders(rank);
+    return index < layout.layers && has_layer(visited[track], index) ? cylinder_after(index, track) : index;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void consider_cylinders(Index<Real> last, Mask<Real> open, Crossing<Real>& found) const {
+    Index<Real> index = each<Real>([&](int i) {
+      const int from = lane(last, i);
+      const bool on_cylinder = from >= 0 && !(Disks && layout.surfaces(from).is_disk());
+      return on_cylinder ? cylinder_after(from, i) : cylinder_ahead(lane(helix.x, i), lane(helix.y, i), i);
+    });
+    while (any(open = both(open, index >= 0))) {
+      index = max(index, Index<Real>{0});
+      const Shell<Real> surface = gather<Shell>(layout.surfaces, index);
+      const Real half = helix.half_to_cylinder(curvature, -layout.beam.x, -layout.beam.y, surface.position);
+      open = all_of(open, half < Real{huge}, !(half * as_real(direction) < -surface.depth));
+      const Step<Real> step{curvature, select(open, half, Real{0.F})};
+      const Mask<Real> meets = both(
+          open, is_on(surface, helix.z + helix.tan_lambda * step.arc, step.arc, surface.depth * abs(helix.tan_lambda)));
+      found = select(meets, Crossing<Real>{index, step}, found);
+      open = both(open, !meets);
+      if (any(open)) index = each<Real>([&](int i) { return cylinder_after(lane(index, i), i); });
+    }
+  }
+
+  /// The first disk from `index` on that lies ahead of a lane and is new to it, or -1.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int disk_ahead(int index, int track) const {
+    const float slope = lane(helix.tan_lambda, track), ahead = with_sign_of(slope, as_real(direction));
+    const Span disks = layout.disks(slope > 0);
+    for (index = direction > 0 ? max(index, disks.begin) : min(index, disks.end - 1); disks.contains(index);
+         index += direction) {
       const Surface& disk = layout.surfaces(index);
-      if (has_layer(visited, index) || (disk.position - helix.z) * ahead < -disk.depth) continue;
-      if (nearest.surface >= 0 && abs(disk.position - helix.z) > abs(nearest.step.arc * helix.tan_lambda)) return;
-      const float half = helix.half_to_plane(curvature, disk.position);
-      if (half == huge) return;
-      const Step<float> step{curvature, half};
-      Helix<float> there = helix;
+      if ((disk.position - lane(helix.z, track)) * ahead >= -disk.depth && !has_layer(visited[track], index))
+        return index;
+    }
+    return -1;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void consider_disks(Mask<Real> open, Crossing<Real>& found) const {
+    if (layout.barrels == layout.layers) return;
+    for (Index<Real> index = direction > 0 ? 0 : layout.layers; any(open); index = index + direction) {
+      int next[width<Real>]{};
+      for_each_lane<Real>(bits(open), [&](int i) { next[i] = disk_ahead(lane(index, i), i); });
+      index = load<Index<Real>>(next);
+      const Shell<Real> disk = gather<Shell>(layout.surfaces, max(index, Index<Real>{0}));
+      const Mask<Real> is_later =
+          both(found.surface >= 0, abs(disk.position - helix.z) > abs(found.step.arc * helix.tan_lambda));
+      if (!any(open = all_of(open, index >= 0, !is_later))) return;
+      const Real half = helix.half_to_plane(curvature, disk.position);
+      open = both(open, half < Real{huge});
+      const Step<Real> step{curvature, select(open, half, Real{0.F})};
+      Helix<Real> there = helix;
       there.move(step);
-      if (there.along(there.x, there.y) <= 0) return;  // it has turned back toward the beam
-      const float radius = layout.radius_of(there.x, there.y);
-      if (disk.low - slack(step) < radius && radius < disk.high + slack(step)) {
-        nearest = {index, step};
-        return;
-      }
+      open = both(open, there.along(there.x, there.y) > Real{0.F});  // or it has turned back toward the beam
+      const Mask<Real> meets = both(open, is_on(disk, layout.radius_of(there.x, there.y), step.arc, 0.F));
+      found = select(meets, Crossing<Real>{index, step}, found);
+      open = both(open, !meets);
     }
   }
 };

@@ -25,47 +25,55 @@ struct TimedSeed {
   int index;
 };
 
-/// Makes a candidate of a caller's seed, with no use of vertices.
+/// Makes candidates of a caller's seeds, with no use of vertices.
 template <class Real, int Layers, bool Disks>
-struct SeedFollower {
-  Scene scene;
-  FollowerSettings settings;
-  float hole_cost;
-  int pass;
-  Array<TimedSeed> seeds;
-  Array<int> chosen;  ///< the seeds to follow; all if empty
-  Array<Candidate<Layers>> candidates;
+struct SeedFollower : Following<Layers> {
+  using Walker = Walk<Real, Layers, Disks>;
+  using Following<Layers>::scene, Following<Layers>::settings, Following<Layers>::candidates;
 
-  KOKKOS_FUNCTION void operator()(int index) const {
-    const TimedSeed& seed = seeds(chosen.data() == nullptr ? index : chosen(index));
-    const KalmanState<float> state = kalman_state_of(seed.state, scene.layout.beam);
-    Branch<Layers> root;
-    root.state.helix = state.helix;
-    root.state.take(state.covariance);
-    root.trail.inverse_pt = scene.layout.inverse_pt(scene.layout.bend * seed.state.q_over_pt);
-    root.trail.time = seed.time;
-    Candidate<Layers>& candidate = candidates(index);
-    candidate.size = 0;
-    candidate.q_over_pt = seed.state.q_over_pt;
-    candidate.pass = 0;
-    candidate.seed = seed.index;
-    for (int direction = settings.inward ? -1 : 1; direction <= (settings.outward ? 1 : -1); direction += 2) {
-      const int room = min(Layers, settings.max_length) - candidate.size;
-      const Walk<Real, Layers, Disks> walk{
-          scene, settings, direction, {}, false, hole_cost, direction > 0 ? end_cost : birth_cost, room};
-      const Trail<Layers> trail = walk.explore(root);
-      for (int i = 0; i < trail.size; ++i) {
-        const int site = trail.sites[direction > 0 ? i : trail.size - 1 - i];
-        candidate.sites[candidate.size++] = site;
-        root.visited |= layer_bit(scene.sites(site).layer);
-      }
-      if (trail.size == 0) continue;
-      root.trail.score = trail.score;
-      root.trail.holes = trail.holes;
-      root.trail.time = trail.time;
+  Array<TimedSeed> seeds;
+
+  [[nodiscard]] KOKKOS_FUNCTION Chunks<Real> chunks() const { return {size_of(candidates), quests_per_lane}; }
+
+  KOKKOS_FUNCTION void operator()(int chunk) const {
+    const Span span = chunks()[chunk];
+    Scout<float> states[Walker::most_quests];
+    Trail<Layers> roots[Walker::most_quests];
+    for (int i = 0; i < span.size(); ++i) {
+      const TimedSeed& seed = seeds(this->seed_of(span.begin + i));
+      const KalmanState<float> state = kalman_state_of(seed.state, scene.layout.beam);
+      states[i] = {{state.helix, {}, {}}, scene.layout.inverse_pt(scene.layout.bend * seed.state.q_over_pt), 0, 0};
+      states[i].state.take(state.covariance);
+      roots[i] = Trail<Layers>::during(seed.time, 0);
+      candidates(span.begin + i).size = 0;
+      candidates(span.begin + i).q_over_pt = seed.state.q_over_pt;
     }
-    candidate.score = root.trail.score;
-    complete<Real>(scene, settings, 0, candidate);
+    for (int direction = settings.inward ? -1 : 1; direction <= (settings.outward ? 1 : -1); direction += 2)
+      follow(span, direction, states, roots);
+    for (int i = 0; i < span.size(); ++i) {
+      candidates(span.begin + i).score = roots[i].score;
+      this->complete(candidates(span.begin + i), seeds(this->seed_of(span.begin + i)).index, 0, Judge{});
+    }
+    const LayerMask lone[Walker::most_quests]{};
+    this->template add_overlaps<Real>(span, lone);
+  }
+
+  /// Adds the hits in one direction to the candidates, and their worth to the roots.
+  KOKKOS_FUNCTION void follow(Span span, int direction, const Scout<float>* states, Trail<Layers>* roots) const {
+    Quest<Layers> quests[Walker::most_quests];
+    for (int i = 0; i < span.size(); ++i)
+      quests[i] = {roots[i], 0, {}, 0, 0, {}, this->longest() - candidates(span.begin + i).size};
+    Walker{scene, settings}.from_states({direction, false, this->hole_cost, direction > 0 ? end_cost : birth_cost},
+                                        quests, states, span.size());
+    for (int i = 0; i < span.size(); ++i) {
+      const Trail<Layers>& trail = quests[i].trail;
+      if (trail.size == 0) continue;
+      Candidate<Layers>& candidate = candidates(span.begin + i);
+      for (int hit = 0; hit < trail.size; ++hit)
+        candidate.sites[candidate.size++] = trail.sites[direction > 0 ? hit : trail.size - 1 - hit];
+      roots[i] =
+          Trail<Layers>::during(trail.time, trail.score, trail.holes, layers_of(scene.sites, trail.sites, trail.size));
+    }
   }
 };
 

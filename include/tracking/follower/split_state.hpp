@@ -1,41 +1,57 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <tracking/propagation/kalman.hpp>
 
 namespace trellis::detail {
 
+template <class Real, int Size>
+struct Symmetric {
+  Real triangle[Size * (Size + 1) / 2];
+
+  KOKKOS_FORCEINLINE_FUNCTION Real& operator()(int row, int column) { return triangle[triangle_index(row, column)]; }
+  KOKKOS_FORCEINLINE_FUNCTION Real operator()(int row, int column) const {
+    return triangle[triangle_index(row, column)];
+  }
+};
+
 /// A helix whose errors in the bending plane and along z are taken as independent. That is a third of the work of a
 /// KalmanState, and good enough to choose hits.
+template <class Real>
 struct SplitState {
-  Helix<float> helix;
-  Eigen::Matrix3f bending;  ///< across, azimuth, q/pT
-  Eigen::Matrix2f rising;   ///< height, dip
+  Helix<Real> helix;
+  Symmetric<Real, 3> bending;  ///< across, azimuth, q/pT
+  Symmetric<Real, 2> rising;   ///< height, dip
 
-  KOKKOS_FORCEINLINE_FUNCTION void move(const Step<float>& step, float bend) {
-    const HelixJacobian<float> jacobian{step, bend};
-    const Eigen::Vector3f with_across = times(jacobian.of_across), with_azimuth = times(jacobian.of_azimuth);
+  KOKKOS_FORCEINLINE_FUNCTION void move(const Step<Real>& step, Real bend) {
+    const HelixJacobian<Real> jacobian{step, bend};
+    const Bending<Real> with_across = covariance_with(jacobian.of_across),
+                        with_azimuth = covariance_with(jacobian.of_azimuth);
     bending(0, 0) = jacobian.of_across.dot(with_across);
     bending(1, 1) = jacobian.of_azimuth.dot(with_azimuth);
     bending(1, 0) = jacobian.of_across.dot(with_azimuth);
-    bending(2, 0) = with_across[2];
-    bending(2, 1) = with_azimuth[2];
-    const float moved = rising(1, 0) + step.arc * rising(1, 1);
+    bending(2, 0) = with_across.inverse_pt;
+    bending(2, 1) = with_azimuth.inverse_pt;
+    const Real moved = rising(1, 0) + step.arc * rising(1, 1);
     rising(0, 0) += step.arc * (rising(1, 0) + moved);
     rising(1, 0) = moved;
     helix.move(step);
   }
 
-  TRELLIS_OUT_OF_LINE void drift(const FieldGrid& field, float arc) {
-    Matrix5<float> covariance = Matrix5<float>::Zero();
-    for_each_element(
-        [&](float element, int row, int column) { covariance(row, column) = covariance(column, row) = element; });
-    take(transformed(covariance, RungeKutta<float>::drift(field, helix, arc)));
+  KOKKOS_FORCEINLINE_FUNCTION void drift(const FieldGrid& field, Real arc) { *this = drifted(*this, field, arc); }
+
+  /// Takes a copy, which keeps the state itself in registers on the way through a uniform field.
+  TRELLIS_OUT_OF_LINE static SplitState drifted(SplitState state, const FieldGrid& field, Real arc) {
+    Matrix5<Real> covariance;
+    covariance.fill(0.F);
+    state.for_each_element(
+        [&](Real element, int row, int column) { covariance(row, column) = covariance(column, row) = element; });
+    state.take(transformed(covariance, RungeKutta<Real>::drift(field, state.helix, arc)));
+    return state;
   }
 
   /// Takes the two blocks of a full covariance.
-  KOKKOS_FUNCTION void take(const Matrix5<float>& covariance) {
-    for_each_element([&](float& element, int row, int column) { element = covariance(row, column); });
+  KOKKOS_FUNCTION void take(const Matrix5<Real>& covariance) {
+    for_each_element([&](Real& element, int row, int column) { element = covariance(row, column); });
   }
 
   /// Calls `visit(element, row, column)`, with the place of each element in a full covariance.
@@ -49,8 +65,8 @@ struct SplitState {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void cross(const MaterialEffect<float>& effect) {
-    const ProcessNoise<float> noise{helix, effect};
+  KOKKOS_FORCEINLINE_FUNCTION void cross(const MaterialEffect<Real>& effect) {
+    const ProcessNoise<Real> noise{helix, effect};
     bending(1, 1) += noise.azimuth;
     bending(2, 2) += noise.inverse_pt;
     rising(1, 1) += noise.dip;
@@ -58,63 +74,31 @@ struct SplitState {
   }
 
   /// Filters a hit at the track's closest approach and returns its chi2.
-  KOKKOS_FORCEINLINE_FUNCTION float update(const Residual<float>& hit) {
-    const float across_weight = 1 / (bending(0, 0) + hit.across_variance);
-    const float height_weight = 1 / (rising(0, 0) + hit.height_variance);
-    const Eigen::Vector3f gain = bending.col(0) * across_weight;
-    const float height_gain = rising(0, 0) * height_weight, dip_gain = rising(1, 0) * height_weight;
-    bending(1, 1) -= gain[1] * bending(1, 0);
-    bending(2, 1) -= gain[2] * bending(1, 0);
-    bending(2, 2) -= gain[2] * bending(2, 0);
-    bending.col(0) = gain * hit.across_variance;
+  KOKKOS_FORCEINLINE_FUNCTION Real update(const Residual<Real>& hit) {
+    const Real across_weight = 1.F / (bending(0, 0) + hit.across_variance);
+    const Real height_weight = 1.F / (rising(0, 0) + hit.height_variance);
+    const Bending<Real> gain{bending(0, 0) * across_weight, bending(1, 0) * across_weight,
+                             bending(2, 0) * across_weight};
+    const Real height_gain = rising(0, 0) * height_weight, dip_gain = rising(1, 0) * height_weight;
+    bending(1, 1) -= gain.azimuth * bending(1, 0);
+    bending(2, 1) -= gain.inverse_pt * bending(1, 0);
+    bending(2, 2) -= gain.inverse_pt * bending(2, 0);
+    bending(0, 0) = gain.across * hit.across_variance;
+    bending(1, 0) = gain.azimuth * hit.across_variance;
+    bending(2, 0) = gain.inverse_pt * hit.across_variance;
     rising(1, 1) -= dip_gain * rising(1, 0);
     rising(0, 0) = height_gain * hit.height_variance;
     rising(1, 0) = dip_gain * hit.height_variance;
-    helix.correct(gain[0] * hit.across, height_gain * hit.height, gain[1] * hit.across, dip_gain * hit.height,
-                  gain[2] * hit.across);
+    helix.correct(gain.across * hit.across, height_gain * hit.height, gain.azimuth * hit.across, dip_gain * hit.height,
+                  gain.inverse_pt * hit.across);
     return square(hit.across) * across_weight + square(hit.height) * height_weight;
   }
 
-  /// The bending covariance times a vector. Only the lower triangles are kept up to date.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Eigen::Vector3f times(const Eigen::Vector3f& v) const {
-    const Eigen::Matrix3f& c = bending;
-    return {c(0, 0) * v[0] + c(1, 0) * v[1] + c(2, 0) * v[2], c(1, 0) * v[0] + c(1, 1) * v[1] + c(2, 1) * v[2],
-            c(2, 0) * v[0] + c(2, 1) * v[1] + c(2, 2) * v[2]};
+  /// The covariances of the bending parameters with a quantity that has these derivatives by them.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bending<Real> covariance_with(const Bending<Real>& derivatives) const {
+    const auto row = [&](int i) { return derivatives.dot({bending(i, 0), bending(i, 1), bending(i, 2)}); };
+    return {row(0), row(1), row(2)};
   }
-};
-
-/// One coordinate of a track near a point, as a function of the distance along it.
-struct Corridor {
-  float offset, slope;  ///< from the helix
-  float offset_variance, covariance, slope_variance;
-
-  template <class Real>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real mean(Real along) const {
-    return offset + along * slope;
-  }
-  template <class Real>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real variance(Real along) const {
-    return max(offset_variance + along * (2 * covariance + along * slope_variance), Real{0.F});
-  }
-
-  /// Adds the knowledge of a quantity that is `residual` off, with `variance`, and with these covariances.
-  KOKKOS_FORCEINLINE_FUNCTION void given(float residual, float variance, float with_offset, float with_slope) {
-    const float weight = 1 / variance;
-    offset += with_offset * weight * residual;
-    slope += with_slope * weight * residual;
-    offset_variance -= square(with_offset) * weight;
-    covariance -= with_offset * with_slope * weight;
-    slope_variance -= square(with_slope) * weight;
-  }
-};
-
-/// Where a track's next hit should be.
-struct Expectation {
-  Corridor across, height;
-
-  KOKKOS_FORCEINLINE_FUNCTION explicit Expectation(const SplitState& state)
-      : across{0, 0, state.bending(0, 0), state.bending(1, 0), state.bending(1, 1)},
-        height{0, 0, state.rising(0, 0), state.rising(1, 0), state.rising(1, 1)} {}
 };
 
 }  // namespace trellis::detail

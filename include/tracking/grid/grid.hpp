@@ -1,116 +1,118 @@
 #pragma once
 
+#include <tracking/detail/matches.hpp>
 #include <tracking/grid/sites.hpp>
+#include <tracking/time/schedule.hpp>
 
 namespace trellis::detail {
 
 /// A region of a layer.
+template <class Real>
 struct Window {
-  float low, high;   ///< in z on a barrel, in r on a disk
-  float turn;        ///< its centre in azimuth, as in Site
-  float half_angle;  ///< rad
+  Real low, high;   ///< in z on a barrel, in r on a disk
+  Real turn;        ///< its centre in azimuth, as in turn_of
+  Real half_angle;  ///< rad
 };
 
-struct GridEntry {
-  int site, slice, layer;
-  float turn;
-};
-
-/// The hits that are still free, with coordinates in arrays of their own so that they can be read in lanes.
+/// The hits that a pass may use, in the order of their sites.
 struct Grid {
   Schedule schedule;
-  Array<float> x, y, z, r;
-  Array<GridEntry> entries;
+  Array<int> sites;
+  Array<float> turns, lengthwise;
   Array<int> first_of_cell;
 
-  [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_of(entries); }
-  [[nodiscard]] KOKKOS_FUNCTION Point<float> position(int hit) const { return {x(hit), y(hit), z(hit)}; }
-  [[nodiscard]] KOKKOS_FUNCTION const Slice& slice_of(int hit) const { return schedule.slices(entries(hit).slice); }
+  [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_of(sites); }
 
-  /// Calls `visit(first, count)` for runs of at most width<Real> hits that together cover a window, each hit once.
-  template <class Real, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_run(const Slice& slice, const Window& window, Visit visit) const {
-    const auto columns = static_cast<float>(slice.columns);
-    const float half_width = min(window.half_angle * (0.5F / pi), 0.5F);
+  /// Finds the hits in a window for each of `lanes`, and gives them to `visit` as Matches of a lane and a site.
+  /// `expect(site)` is told early where some of them are.
+  template <class Real, class Expect, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_match(const Raster<Real>& raster, const Window<Real>& window,
+                                                  unsigned lanes, const Expect& expect, const Visit& visit) const {
+    const Real columns = as_real(raster.columns);
+    const Real half_width = min(window.half_angle * (0.5F / pi), Real{0.5F});
     // One turn is added so that truncation rounds down.
-    int left = static_cast<int>((1 + window.turn - half_width) * columns) - slice.columns;
-    int right = static_cast<int>((1 + window.turn + half_width) * columns) - slice.columns + 1;
-    right = min(right, left + slice.columns);
-    if (left < 0) {
-      left += slice.columns;
-      right += slice.columns;
-    }
-    const int last_row = slice.row_of(window.high);
-    for (int row = slice.row_of(window.low); row <= last_row; ++row) {
-      const int row_cell = slice.first_cell + row * slice.columns;
-      Span run{first_of_cell(row_cell + left), first_of_cell(row_cell + min(right, slice.columns))};
-      for (bool wraps = right > slice.columns;; wraps = false) {
-        for (; run.begin < run.end; run.begin += width<Real>) visit(run.begin, run.size());
-        if (!wraps) break;
-        run = {first_of_cell(row_cell), first_of_cell(row_cell + right - slice.columns)};
+    Index<Real> left = truncated((1.F + window.turn - half_width) * columns);
+    const Index<Real> span = min(truncated((1.F + window.turn + half_width) * columns) + 1 - left, raster.columns);
+    left = select(left < raster.columns, left, left - raster.columns);
+    const Index<Real> right = min(left + span, raster.columns), wrapped = left + span - right;
+    const Index<Real> first_row = raster.first_cell_of(raster.row_of(window.low));
+    const Index<Real> last_row = raster.first_cell_of(raster.row_of(window.high));
+
+    Matches<Real, Visit> matches{visit};
+    for_each_lane<Real>(lanes, [&](int seeker) {
+      const Real low = lane(window.low, seeker), high = lane(window.high, seeker), centre = lane(window.turn, seeker);
+      const Real nearest_opposite = 0.5F - lane(half_width, seeker) - tiny;
+      for (int row = lane(first_row, seeker); row <= lane(last_row, seeker); row += lane(raster.columns, seeker)) {
+        Span run{first_of_cell(row + lane(left, seeker)), first_of_cell(row + lane(right, seeker))};
+        for (bool wraps = lane(wrapped, seeker) > 0;; wraps = false) {
+          // Lanes read on past a run, even an empty one: a test for that would be a branch that no CPU can predict.
+          for (bool more = width < Real >> 1 || !run.empty(); more; more = (run.begin += width<Real>) < run.end) {
+            const Real along = load<Real>(lengthwise.data() + run.begin);
+            const Real from_opposite = abs(abs(load<Real>(turns.data() + run.begin) - centre) - 0.5F);
+            expect(sites.data()[run.begin]);
+            matches.add(
+                seeker, load<Index<Real>>(sites.data() + run.begin),
+                bits(all_of(along > low, along<high, from_opposite> nearest_opposite)) & first_lanes<Real>(run.size()));
+          }
+          if (!wraps) break;
+          run = {first_of_cell(row), first_of_cell(row + lane(wrapped, seeker))};
+        }
       }
-    }
+    });
+    matches.flush();
   }
 
-  /// Hits in the rows that a window touches.
-  [[nodiscard]] KOKKOS_FUNCTION int hits_in_rows(const Slice& slice, float low, float high) const {
-    return first_of_cell(slice.first_cell + (slice.row_of(high) + 1) * slice.columns) -
-           first_of_cell(slice.first_cell + slice.row_of(low) * slice.columns);
+  /// The mean number of hits in the rows that a range touches, per mm.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real hits_per_mm(const Raster<Real>& raster, Real low, Real high) const {
+    const Index<Real> first = raster.row_of(low), end = max(raster.row_of(high), first) + 1;
+    const Index<Real> hits =
+        gather(first_of_cell, raster.first_cell_of(end)) - gather(first_of_cell, raster.first_cell_of(first));
+    return as_real(max(hits, Index<Real>{1})) * raster.rows_per_mm / as_real(end - first);
   }
 
-  /// How many hits a window holds, if they are spread evenly over its rows.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float hits_in(const Slice& slice, const Window& window) const {
-    const auto rows = static_cast<float>(slice.row_of(window.high) - slice.row_of(window.low) + 1);
-    return static_cast<float>(hits_in_rows(slice, window.low, window.high)) * min(window.half_angle * (1 / pi), 1.F) *
-           min((window.high - window.low) * slice.rows_per_mm / rows, 1.F);
-  }
-
-  /// Free hits per mm^2 about a hit, in the plane of the parameters of a track from the beam.
-  [[nodiscard]] KOKKOS_FUNCTION float density(int hit, bool disk) const {
-    const Slice& slice = slice_of(hit);
-    const float coordinate = disk ? r(hit) : z(hit);
-    const float hits_per_mm = static_cast<float>(hits_in_rows(slice, coordinate, coordinate)) * slice.rows_per_mm;
-    return hits_per_mm / (2 * pi * (disk ? abs(z(hit)) : r(hit)));
+  /// Hits per mm^2 about a spot, in the plane of the parameters of a track from the beam.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real density(const Raster<Real>& raster, const Spot<Real>& spot,
+                                                         Mask<Real> on_disk) const {
+    const Real coordinate = spot.lengthwise(on_disk);
+    return hits_per_mm(raster, coordinate, coordinate) / (2 * pi * select(on_disk, abs(spot.position.z), spot.r));
   }
 };
 
-/// The grid of the hits that no track has claimed, in frames open to a `use`.
+/// A grid whose hits are yet to be filled in.
 template <class Space>
-Grid build_grid(Executor<Space>& executor, const Schedule& schedule, const Sites& sites, Use use) {
-  const int count = sites.size();
+Grid make_grid(Executor<Space>& executor, const Schedule& schedule, int hits) {
+  Grid grid{schedule, {}, {}, {}, executor.template array<int>(schedule.cells + 1)};
+  executor.make_padded(hits, grid.sites, grid.turns, grid.lengthwise);
+  return grid;
+}
+
+/// Those hits of a grid that no track has claimed, in frames open to a `use`.
+template <class Space>
+Grid free_hits(Executor<Space>& executor, const Grid& all, const Sites& sites, Use use) {
+  const int count = all.size();
   const Array<int> places = executor.template array<int>(count + 1);
-  const Array<Slice> slices = schedule.slices;
+  const Array<Slice> slices = all.schedule.slices;
   executor.for_each(
       "trellis::grids::select", count + 1, KOKKOS_LAMBDA(int i) {
-        places(i) = i < count && sites.is_free(i) && (slices(sites(i).slice).uses & use) != 0 ? 1 : 0;
+        if (i == count) return void(places(i) = 0);
+        const int site = all.sites(i);
+        places(i) = (slices(sites.slices(site)).uses & use) != 0 ? static_cast<int>(sites.is_free(site)) : 0;
       });
-  const int size = static_cast<int>(exclusive_scan(executor.space, places));
-  const auto coordinates = [&] { return executor.template array<float>(size + widest); };
-  const Grid grid{schedule,
-                  coordinates(),
-                  coordinates(),
-                  coordinates(),
-                  coordinates(),
-                  executor.template array<GridEntry>(size),
-                  executor.template array<int>(schedule.cells + 1)};
+  const Grid grid = make_grid(executor, all.schedule, static_cast<int>(exclusive_scan(executor.space, places)));
   executor.for_each(
-      "trellis::grids::fill", count + widest, KOKKOS_LAMBDA(int i) {
-        if (i >= count) {
-          const int padding = size + i - count;
-          grid.x(padding) = grid.y(padding) = grid.z(padding) = grid.r(padding) = 1;
-        } else if (const int place = places(i); places(i + 1) != place) {
-          const Site& site = sites(i);
-          const auto [x, y, z] = site.position();
-          grid.x(place) = x;
-          grid.y(place) = y;
-          grid.z(place) = z;
-          grid.r(place) = sqrt(square(x) + square(y));
-          grid.entries(place) = {i, site.slice, site.layer, site.turn};
-        }
+      "trellis::grids::fill", count, KOKKOS_LAMBDA(int i) {
+        // In sequence, the next free hit overwrites a claimed one, and no branch is needed.
+        const int place = places(i);
+        if (!is_sequential<Space> && places(i + 1) == place) return;
+        grid.sites.data()[place] = all.sites(i);
+        grid.turns.data()[place] = all.turns(i);
+        grid.lengthwise.data()[place] = all.lengthwise(i);
       });
   executor.for_each(
-      "trellis::grids::cells", schedule.cells + 1,
-      KOKKOS_LAMBDA(int cell) { grid.first_of_cell(cell) = places(sites.first_of_cell(cell)); });
+      "trellis::grids::cells", all.schedule.cells + 1,
+      KOKKOS_LAMBDA(int cell) { grid.first_of_cell(cell) = places(all.first_of_cell(cell)); });
   return grid;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <tracking/grid/load.hpp>
 #include <tracking/pipeline/blueprint.hpp>
 #include <tracking/pipeline/stopwatch.hpp>
 #include <vector>
@@ -27,6 +28,7 @@ struct Batch {
   Scene scene;
   Stopwatch<Space> watch;
   Result& result;
+  Grid all_hits{};
 };
 
 /// Runs a task on batches of blocks, on one execution space instance.
@@ -105,8 +107,11 @@ class Engine {
                        {},       {executor, result.counters}, result};
     const Schedule schedule = scheduler_.build(executor, blueprint_->survey.surfaces(), layout_.layers, frames, blocks);
     batch.scene.layout = layout_;
-    batch.scene.sites = load_sites(executor, layout_, schedule, job.hits, job.timeline->order);
-    batch.scene.grid = build_grid(executor, schedule, batch.scene.sites, ordinary_use);
+    const LoadedHits loaded = load_hits<RealOn<Space>>(executor, layout_, schedule, job.hits, job.timeline->order);
+    batch.scene.sites = loaded.sites;
+    batch.scene.grid = batch.all_hits = loaded.grid;
+    if (job.conditions.peripheral_triggers)
+      batch.scene.grid = free_hits(executor, loaded.grid, loaded.sites, ordinary_use);
     batch.watch.lap(Stage::hits, -1, batch.scene.sites.size());
     task(batch);
   }

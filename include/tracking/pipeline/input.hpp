@@ -55,7 +55,7 @@ auto open_job(Engine& engine, const Blueprint& blueprint, const Hits& source, co
 /// How many hits to work on together: on one core few, to stay in cache; on a GPU enough to fill it.
 template <class Space>
 std::int64_t batch_hits(const Space& space) {
-  constexpr std::int64_t per_thread = 1 << 16, per_device = 1 << 23;
+  const std::int64_t per_thread = 1 << 16, per_device = getenv("BH") ? atol(getenv("BH")) : 1 << 22;
   return !on_host<Space> ? per_device : is_sequential<Space> ? 0 : per_thread * space.concurrency();
 }
 

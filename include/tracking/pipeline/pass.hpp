@@ -23,11 +23,10 @@ struct HasVerdict {
   KOKKOS_FUNCTION bool operator()(int index) const { return verdicts(index) == one || verdicts(index) == other; }
 };
 
-struct IsUnpaired {
-  Doublets doublets;
-  KOKKOS_FUNCTION bool operator()(int hit) const {
-    return doublets.depths(hit) != Doublets::unreached && doublets.of_hit(hit).empty();
-  }
+struct HasMarks {
+  Array<std::uint8_t> marks;
+  std::uint8_t among, set;
+  KOKKOS_FUNCTION bool operator()(int site) const { return (marks(site) & among) == set; }
 };
 
 struct IsEmpty {
@@ -63,7 +62,7 @@ void follow_and_resolve(Executor<Space>& executor, Follower follower, int count,
   const int pass = follower.pass;
   for (int attempt = 0; attempt < 2 && count > 0; ++attempt) {
     follower.candidates = executor.template array<Candidate<Layers>>(count);
-    executor.for_each("trellis::follow", count, follower);
+    executor.for_each("trellis::follow", follower.chunks().count(), follower);
     watch.lap(Stage::follow, pass, 0);
     const Array<Verdict> verdicts = resolve(executor, follower.candidates, follower.scene.sites, settings);
     const int kept = accept(executor, follower.candidates, verdicts, settings.keep_losers, accepted);
@@ -80,18 +79,21 @@ template <class Real, bool Disks, class Space, int Layers, class UserCut>
 void run_pass(Executor<Space>& executor, const Scene& scene, const Settings& settings, const UserCut& user_cut,
               int pass, Accepted<Layers>& accepted, Stopwatch<Space>& watch) {
   const float hole_cost = hole_cost_of(settings.follower);
-  const Doublets doublets = find_doublets<Real>(executor, scene, find_starts(executor, scene, {}), user_cut);
-  const int hits = scene.grid.size();
+  const Doublets doublets = find_doublets<Real>(executor, scene, {}, user_cut);
+  const int hits = scene.sites.size();
   watch.lap(Stage::doublets, pass, size_of(doublets.all),
-            count_where(executor, "trellis::doublets::unpaired", hits, IsUnpaired{doublets}),
-            count_where(executor, "trellis::doublets::narrowed", hits, IsSet{doublets.narrowed}));
-  const Cells cells = find_cells(executor, scene, doublets);
+            count_where(executor, "trellis::doublets::unpaired", hits,
+                        HasMarks{doublets.marks, Doublets::searched | Doublets::paired, Doublets::searched}),
+            count_where(executor, "trellis::doublets::narrowed", hits,
+                        HasMarks{doublets.marks, Doublets::narrowed, Doublets::narrowed}));
+  const Cells cells = find_cells<Real>(executor, scene, doublets);
   watch.lap(Stage::cells, pass, size_of(cells.all),
             count_where(executor, "trellis::cells::unjoined", size_of(doublets.all), IsEmpty{cells.of_doublet}));
-  const Array<Road> roads = find_roads(executor, {scene, doublets, cells, evolve(executor, scene, cells), hole_cost});
+  Automaton automaton{scene, hole_cost, doublets, cells};
+  const Array<Road> roads = find_roads<Real>(executor, automaton);
   watch.lap(Stage::roads, pass, size_of(roads), size_of(cells.all) - size_of(roads));
 
-  const RoadFollower<Real, Layers, Disks> follower{scene, settings.follower, hole_cost, pass, roads, {}, {}};
+  const RoadFollower<Real, Layers, Disks> follower{{scene, settings.follower, hole_cost, pass}, roads};
   follow_and_resolve(executor, follower, size_of(roads), settings.resolver, accepted, watch);
 }
 

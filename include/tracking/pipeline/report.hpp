@@ -22,7 +22,7 @@ struct Fitted {
     const Candidate<Layers>& candidate = candidates(index);
     Span exact{0, size_of(schedule.instants)}, widened = exact;
     for (int i = 0; i < candidate.size; ++i) {
-      const Slice& slice = schedule.slices(sites(candidate.sites[i]).slice);
+      const Slice& slice = schedule.slices(sites.slices(candidate.sites[i]));
       exact = exact & slice.exact_time;
       widened = widened & slice.time;
     }
@@ -43,7 +43,7 @@ struct LineOfTrack {
   Fitted<Layers> fitted;
   Array<Span> times;
 
-  KOKKOS_FUNCTION void operator()(int index, Emitter<Line>& emit) const {
+  KOKKOS_FUNCTION void operator()(int index, Emitter<Line<float>>& emit) const {
     constexpr float vaguest = 2;   // mm in z0: such a track tells nothing about vertices
     constexpr float gate = 100;    // chi2 to the beam line
     constexpr float hardest = 50;  // GeV: one mismeasured track must not make a vertex the hardest
@@ -56,7 +56,8 @@ struct LineOfTrack {
       return;
     const auto [sine, cosine] = SineCosine{state.phi};
     const float pt = min(1 / abs(state.q_over_pt), hardest);
-    emit({state.z, z0_variance, fit.d0, d0_variance, cosine, sine, state.tan_lambda, square(pt), times(index), index});
+    emit({state.z, z0_variance, fit.d0, d0_variance, cosine, sine, state.tan_lambda, square(pt), times(index).begin,
+          times(index).end, index});
   }
 };
 
@@ -70,18 +71,18 @@ void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const Verte
   const Schedule schedule = fitted.schedule;
   const int count = size_of(fitted.candidates);
   const Array<Span> times = executor.template array<Span>(count);
-  const Array<int> instants = executor.template array<int>(count);
+  const Array<SortKey> instants = executor.template array<SortKey>(count);
   const Array<FitFailures> failures = executor.filled(1, FitFailures{});
   executor.for_each(
       "trellis::tracks::times", count, KOKKOS_LAMBDA(int i) {
         times(i) = fitted.time_of(i);
         const bool owned = schedule.instants(times(i).begin).owned;
-        instants(i) = owned && fitted.holds(i) ? times(i).begin : -1;
+        instants(i) = {owned && fitted.holds(i) ? times(i).begin : -1, 0};
         if (!owned || fitted.holds(i)) return;
         Kokkos::atomic_fetch_add(fitted.fits(i).stable ? &failures(0).poor : &failures(0).unstable, 1);
       });
 
-  Array<Line> lines;
+  Array<Line<float>> lines;
   expand(executor, "trellis::vertices::from_tracks", count, LineOfTrack<Layers>{fitted, times}, lines);
   const Beam beam = fitted.layout.beam;
   const FoundVertices found =
@@ -100,16 +101,16 @@ void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const Verte
         if (vertex >= 0) vertex_of(found.mixture.lines(line).track) = first_vertex + vertex;
       });
 
-  const Array<int> order = sort_into_buckets(executor, instants, size_of(schedule.instants), ByIndex{}).order;
-  const Array<int> first_hits = executor.filled(size_of(order) + 1, 0);
+  const Buckets order = sort_into_buckets(executor, instants, size_of(schedule.instants));
+  const Array<int> first_hits = executor.filled(order.size() + 1, 0);
   executor.for_each(
-      "trellis::tracks::sizes", size_of(order),
+      "trellis::tracks::sizes", order.size(),
       KOKKOS_LAMBDA(int i) { first_hits(i) = fitted.candidates(order(i)).size; });
   const Array<std::uint64_t> ids = executor.template array<std::uint64_t>(exclusive_scan(executor.space, first_hits));
-  const Array<Track> tracks = executor.template array<Track>(size_of(order));
+  const Array<Track> tracks = executor.template array<Track>(order.size());
   const auto first_hit = static_cast<std::int64_t>(result.hit_ids.size());
   executor.for_each(
-      "trellis::tracks::store", size_of(order), KOKKOS_LAMBDA(int i) {
+      "trellis::tracks::store", order.size(), KOKKOS_LAMBDA(int i) {
         const int index = order(i);
         const Candidate<Layers>& candidate = fitted.candidates(index);
         const Fit& fit = fitted.fits(index);

@@ -20,9 +20,6 @@ struct Shape {
 template <class Detector>
 using ShapeOf = Shape<Detector::topology.most_layers_crossed(), (Detector::topology.disks_per_side > 0)>;
 
-template <class Space>
-using RealOn = std::conditional_t<on_host<Space>, Wide, float>;
-
 struct FindSeedVertices {
   template <class Space>
   SeedVertices operator()(Batch<Space>& batch) const {
@@ -37,8 +34,8 @@ struct FindSeedVertices {
       const Array<Peak> peaks = executor.upload(given);
       return {peaks, sort_origins(executor, schedule, peaks), executor.filled(size_of(schedule.slices), false)};
     }
-    const SeedVertices seeds =
-        find_seed_vertices<RealOn<Space>>(executor, batch.scene, batch.vertex_plans, batch.settings.vertexer);
+    const SeedVertices seeds = find_seed_vertices<RealOn<Space>>(executor, batch.scene, batch.all_hits,
+                                                                 batch.vertex_plans, batch.settings.vertexer);
     const Array<Vertex> listed = list_vertices(executor, schedule, beam, seeds.peaks).vertices;
     executor.download(listed, batch.result.seed_vertices);
     batch.watch.lap(Stage::seed_vertices, -1, size_of(listed));
@@ -82,7 +79,7 @@ struct Reconstruct {
       if (scene.plan.is_idle()) continue;
       const bool peripheral = scene.plan.cuts.pointing == Pointing::peripheral_vertices;
       if (pass > 0 || peripheral)
-        scene.grid = build_grid(executor, schedule, scene.sites, peripheral ? peripheral_use : ordinary_use);
+        scene.grid = free_hits(executor, batch.all_hits, scene.sites, peripheral ? peripheral_use : ordinary_use);
       scene.origins = list_origins(executor, {schedule, seeds.origins, seeds.crowded, peripheral});
       batch.watch.lap(Stage::grids, pass, scene.grid.size());
       run_pass<RealOn<Space>, Shape::disks>(executor, scene, batch.settings, cut, pass, accepted, batch.watch);
@@ -105,7 +102,7 @@ struct FollowSeeds {
     batch.scene.plan = batch.plans[0];
     const FollowerSettings& settings = batch.settings.follower;
     const SeedFollower<RealOn<Space>, Shape::layers, Shape::disks> follower{
-        batch.scene, settings, hole_cost_of(settings), 0, batch.executor.upload(timed), {}, {}};
+        {batch.scene, settings, hole_cost_of(settings), 0}, batch.executor.upload(timed)};
     Accepted<Shape::layers> accepted;
     follow_and_resolve(batch.executor, follower, static_cast<int>(timed.size()), batch.settings.resolver, accepted,
                        batch.watch);

@@ -47,14 +47,9 @@ struct FieldGrid {
 
   template <class Real>
   [[nodiscard]] KOKKOS_FUNCTION Point<Real> at(const Point<Real>& position) const {
-    Point<Real> field{0.F, 0.F, 0.F};
-    for (int i = 0; i < width<Real>; ++i) {
-      const Point<float> one = at(lane(position.x, i), lane(position.y, i), lane(position.z, i));
-      set_lane(field.x, i, one.x);
-      set_lane(field.y, i, one.y);
-      set_lane(field.z, i, one.z);
-    }
-    return field;
+    Point<float> fields[width<Real>];
+    for (int i = 0; i < width<Real>; ++i) fields[i] = at(lane(position.x, i), lane(position.y, i), lane(position.z, i));
+    return gather<Point>(fields, consecutive<Real>(0, width<Real>));
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/detail/math.hpp>
+#include <tracking/detail/records.hpp>
 
 /// Tracks in a field along z. Lengths called `arc` are measured in the transverse plane.
 namespace trellis::detail {
@@ -22,6 +23,7 @@ struct Step {
   Real cosine;
   Real arc;
 
+  Step() = default;
   KOKKOS_FORCEINLINE_FUNCTION Step(Real bending, Real half) : curvature{bending} {
     const Real tangent = curvature * half;
     forward = 2.F * half / (1.F + square(tangent));
@@ -103,23 +105,25 @@ struct Helix {
 };
 
 /// The signed curvature of the circle through three points, in their order; positive to the left.
-KOKKOS_INLINE_FUNCTION float curvature_through(const Point<float>& a, const Point<float>& b, const Point<float>& c) {
-  const float x1 = b.x - a.x, y1 = b.y - a.y, x2 = c.x - b.x, y2 = c.y - b.y;
-  const float sides2 = (square(x1) + square(y1)) * (square(x2) + square(y2)) * (square(x1 + x2) + square(y1 + y2));
-  return 2 * (x1 * y2 - y1 * x2) / sqrt(sides2 + tiny);
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real curvature_through(const Point<Real>& a, const Point<Real>& b, const Point<Real>& c) {
+  const Real x1 = b.x - a.x, y1 = b.y - a.y, x2 = c.x - b.x, y2 = c.y - b.y;
+  const Real sides2 = (square(x1) + square(y1)) * (square(x2) + square(y2)) * (square(x1 + x2) + square(y1 + y2));
+  return 2.F * (x1 * y2 - y1 * x2) / sqrt(sides2 + tiny);
 }
 
 /// The helix of a given curvature at `from` that passes through `to`, which lies ahead (direction +1) or behind (-1).
-KOKKOS_INLINE_FUNCTION Helix<float> helix_through(const Point<float>& from, const Point<float>& to, float direction,
-                                                  float curvature, float q_over_pt) {
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Helix<Real> helix_through(const Point<Real>& from, const Point<Real>& to, Real direction,
+                                                      Real curvature, Real q_over_pt) {
   constexpr float largest_sine = 0.999F;  // the points may lie a little more than a diameter apart
-  const float dx = to.x - from.x, dy = to.y - from.y;
-  const float chord = direction * sqrt(square(dx) + square(dy) + tiny);
-  const float sine = clamp(0.5F * curvature * chord, -largest_sine, largest_sine);
-  const float cosine = sqrt(1 - square(sine));
-  const float per_chord = 1 / chord;
-  const float tan_lambda = (to.z - from.z) * per_chord * cosine / atan_ratio(sine / cosine);
-  Helix<float> helix{from.x, from.y, from.z, dx * per_chord, dy * per_chord, tan_lambda, q_over_pt};
+  const Real dx = to.x - from.x, dy = to.y - from.y;
+  const Real chord = direction * sqrt(square(dx) + square(dy) + tiny);
+  const Real sine = clamp(0.5F * curvature * chord, -largest_sine, largest_sine);
+  const Real cosine = sqrt(1.F - square(sine));
+  const Real per_chord = 1.F / chord;
+  const Real tan_lambda = (to.z - from.z) * per_chord * cosine / atan_ratio(sine / cosine);
+  Helix<Real> helix{from.x, from.y, from.z, dx * per_chord, dy * per_chord, tan_lambda, q_over_pt};
   helix.turn(cosine, -sine);
   return helix;
 }

@@ -7,11 +7,21 @@
 
 namespace trellis::detail {
 
+/// A vector over the parameters of the bending plane.
+template <class Real>
+struct Bending {
+  Real across, azimuth, inverse_pt;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real dot(const Bending& other) const {
+    return across * other.across + azimuth * other.azimuth + inverse_pt * other.inverse_pt;
+  }
+};
+
 /// How a step changes small errors of (across, azimuth, q/pT), and the arc to the new plane. `bend` is curvature per
 /// q/pT.
 template <class Real>
 struct HelixJacobian {
-  Eigen::Matrix<Real, 3, 1> of_across, of_azimuth, of_arc;
+  Bending<Real> of_across, of_azimuth, of_arc;
   Real arc;
 
   KOKKOS_FORCEINLINE_FUNCTION HelixJacobian(const Step<Real>& step, Real bend) : arc{step.arc} {
@@ -41,11 +51,13 @@ struct ProcessNoise {
 };
 
 /// The errors with which a filter starts: wide enough to forget the seed, narrow enough for single precision.
+template <class Real>
 struct Prior {
-  float position, azimuth, dip, inverse_pt;  ///< variances
+  Real position, azimuth, dip, inverse_pt;  ///< variances
 
   /// For hits `lever` mm apart with variance `hit_variance`, and scattering of `angle_variance` at each.
-  KOKKOS_FUNCTION Prior(const Helix<float>& helix, float bend, float lever, float hit_variance, float angle_variance) {
+  KOKKOS_FORCEINLINE_FUNCTION Prior(const Helix<Real>& helix, float bend, Real lever, Real hit_variance,
+                                    Real angle_variance) {
     constexpr float inflation = 1000;  // the seed then weighs a thousandth of the hits
     azimuth = inflation * (angle_variance * helix.secant2() + hit_variance / square(lever));
     dip = azimuth * helix.secant2();
@@ -64,7 +76,7 @@ struct KalmanState {
     const HelixJacobian<Real> jacobian{step, bend};
     // Thirteen of the 25 derivatives are zero, so the product is spelled out, for columns and then for rows.
     const auto apply = [&](Real& u, Real& z, Real& phi, Real t, Real q) {
-      const auto row = [&](const auto& of) { return of[0] * u + of[1] * phi + of[2] * q; };
+      const auto row = [&](const Bending<Real>& of) { return of.dot({u, phi, q}); };
       const Real new_u = row(jacobian.of_across), new_phi = row(jacobian.of_azimuth);
       z += jacobian.arc * t + helix.tan_lambda * row(jacobian.of_arc);
       u = new_u;

@@ -11,31 +11,35 @@ namespace trellis::detail {
 
 inline constexpr float finest_resolution = 2e-4F;  // mm: single precision places a hit no better
 
-/// A layer or a passive cylinder.
-struct Surface {
-  bool disk = false;
-  int rank = 0;  ///< of a cylinder among all cylinders, outward
-  float position = 0;
-  float depth = 0;                 ///< how far a sensor can lie from `position`
-  float low = -huge, high = huge;  ///< extent in z of a cylinder, in r of a disk
-  float r_min = 0, r_max = 0;      ///< about the beam line
-  float x_over_x0 = 0;
-  float thickness = 0;  ///< its highland_thickness
-  float g_per_cm2 = 0;
-  float upstream = 0;  ///< the thickness that, placed here, blurs the origin as much as all material up to here
-  float sigma_u = 0, sigma_v = 0, alignment_error = 0;
-  float frame_limit = 0;  ///< larger frame numbers overflow 64-bit time
-  Span dead{};
+/// The numbers of a Surface that are read in lanes.
+template <class Real>
+struct Shell {
+  Real position;
+  Real depth;      ///< how far a sensor can lie from `position`
+  Real low, high;  ///< extent in z of a cylinder, in r of a disk
+  Real thickness;  ///< its highland_thickness
+  Real g_per_cm2;
+  Real upstream;      ///< the thickness that, placed here, blurs the origin as much as all material up to here
+  Real flat;          ///< 1 for a disk, 0 for a cylinder
+  Real hit_variance;  ///< along the worse axis
+  Real sigma_u, sigma_v, alignment_error;
+  Real r_min, r_max;  ///< about the beam line
 
-  [[nodiscard]] KOKKOS_FUNCTION float hit_variance() const {
-    return square(max(sigma_u, sigma_v)) + square(alignment_error);
-  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is_disk() const { return flat > Real{0.F}; }
 
   /// The path of a stiff track from the beam in units of the thickness. Tracks cross disks almost head on.
-  template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real typical_path(Real secant2) const {
-    return disk ? Real{1.F} : sqrt(secant2);
+    return select(is_disk(), Real{1.F}, sqrt(secant2));
   }
+};
+
+/// A layer or a passive cylinder.
+struct Surface : Shell<float> {
+  int rank = 0;                   ///< of a cylinder among all cylinders, outward
+  int inside = -1, outside = -1;  ///< the cylinders next to a cylinder
+  float x_over_x0 = 0;
+  float frame_limit = 0;  ///< larger frame numbers overflow 64-bit time
+  Span dead{};
 };
 
 struct Layout {
@@ -45,6 +49,7 @@ struct Layout {
   FieldGrid field;
   MaterialGrid material;
   int layers = 0, barrels = 0, forward_disks = 0;
+  LayerMask overlapping = 0;  ///< layers deep enough for sensors to overlap
   Beam beam;
   float bend = 0;              ///< curvature per q/pT; 0 if the field is too weak to measure pT
   float per_bend = 0;          ///< its inverse, or 0
@@ -65,12 +70,13 @@ struct Layout {
   }
 
   /// A track from one point through another, with a curvature that was measured about them.
-  [[nodiscard]] KOKKOS_FUNCTION Helix<float> seed(const Point<float>& from, const Point<float>& to, float direction,
-                                                  float curvature) const {
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Helix<Real> seed(const Point<Real>& from, const Point<Real>& to,
+                                                             float direction, Real curvature) const {
     constexpr float weakest = 0.1F;  // of the central field; a weaker one says little about pT
-    Helix<float> helix =
-        helix_through(from, to, direction, curvature, bend == 0 ? least_inverse_pt : curvature * per_bend);
-    if (field.is_mapped()) helix.q_over_pt /= max(bend_at(helix) * per_bend, weakest);
+    const Real q_over_pt = bend == 0 ? Real{least_inverse_pt} : curvature * per_bend;
+    Helix<Real> helix = helix_through(from, to, Real{direction}, curvature, q_over_pt);
+    if (field.is_mapped()) helix.q_over_pt = q_over_pt / max(bend_at(helix) * per_bend, Real{weakest});
     return helix;
   }
 
@@ -80,17 +86,19 @@ struct Layout {
     return abs(curvature * per_bend) + least_inverse_pt;
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION float half_to(const Surface& surface, const Helix<float>& helix,
-                                              float curvature) const {
-    return surface.disk ? helix.half_to_plane(curvature, surface.position)
-                        : helix.half_to_cylinder(curvature, -beam.x, -beam.y, surface.position);
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real half_to(const Shell<Real>& surface, const Helix<Real>& helix,
+                                                         Real curvature) const {
+    return select(surface.is_disk(), helix.half_to_plane(curvature, surface.position),
+                  helix.half_to_cylinder(curvature, -beam.x, -beam.y, surface.position));
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION float radius_of(float x, float y) const {
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real radius_of(Real x, Real y) const {
     return sqrt(square(x + beam.x) + square(y + beam.y));
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION bool is_dead(const Surface& surface, const Point<float>& point, float margin) const {
+  [[nodiscard]] TRELLIS_LARGE_STEP bool is_dead(const Surface& surface, const Point<float>& point, float margin) const {
     if (surface.dead.empty()) return false;
     const float phi = azimuth_of(point.x + beam.x, point.y + beam.y);
     const float phi_margin = margin / radius_of(point.x, point.y);

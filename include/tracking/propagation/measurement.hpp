@@ -4,10 +4,10 @@
 
 namespace trellis::detail {
 
-/// A point on a sensor, about the beam line. `u` and `v` span the sensor's plane; their lengths are the hit's errors.
+/// `u` and `v` span a sensor's plane; their lengths are the hit's errors.
 template <class Real>
-struct Measurement {
-  Point<Real> position, u, v;
+struct Axes {
+  Point<Real> u, v;
 
   /// The path through the sensor in units of its thickness.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real path_factor(const Helix<Real>& helix) const {
@@ -16,6 +16,13 @@ struct Measurement {
     const Real lengths = sqrt((square(normal.x) + square(normal.y) + square(normal.z)) * helix.secant2());
     return lengths / max(abs(helix.along(normal.x, normal.y) + helix.tan_lambda * normal.z), lengths * (1 / longest));
   }
+};
+
+/// A point on a sensor, about the beam line.
+template <class Real>
+struct Measurement {
+  Point<Real> position;
+  Axes<Real> axes;
 };
 
 /// A hit as a track at its closest approach sees it: slid along the track into the plane of the track's parameters.
@@ -29,11 +36,12 @@ struct Residual {
     const auto across_of = [&](const Point<Real>& d) { return helix.left(d.x, d.y); };
     const auto height_of = [&](const Point<Real>& d) { return d.z - helix.tan_lambda * helix.along(d.x, d.y); };
     const Point<Real> offset{hit.position.x - helix.x, hit.position.y - helix.y, hit.position.z - helix.z};
+    const auto& [u, v] = hit.axes;
     across = across_of(offset);
     height = height_of(offset);
-    across_variance = square(across_of(hit.u)) + square(across_of(hit.v));
-    covariance = across_of(hit.u) * height_of(hit.u) + across_of(hit.v) * height_of(hit.v);
-    height_variance = square(height_of(hit.u)) + square(height_of(hit.v));
+    across_variance = square(across_of(u)) + square(across_of(v));
+    covariance = across_of(u) * height_of(u) + across_of(v) * height_of(v);
+    height_variance = square(height_of(u)) + square(height_of(v));
   }
 };
 

@@ -43,7 +43,7 @@ class Survey {
     const float material = fit.material == MaterialMode::none ? 0 : 1;
     for (const Layer& layer : geometry.layers) add(layer, material);
     for (const Passive& passive : geometry.passives) {
-      surfaces_.push_back(with_material({.position = passive.radius}, passive, material));
+      surfaces_.push_back(with_material({{.position = passive.radius, .low = -huge, .high = huge}}, passive, material));
     }
     rank_cylinders();
     weigh_upstream();
@@ -104,28 +104,37 @@ class Survey {
         dead_layers_ |= layer_bit(static_cast<int>(surfaces_.size()));
       }
     }
-    const Surface surface{.disk = disk,
-                          .position = layer.position,
-                          .depth = disk ? std::max(layer.z_max - layer.position, layer.position - layer.z_min)
-                                        : std::max(layer.r_max - layer.position, layer.position - layer.r_min),
-                          .low = disk ? layer.r_min : layer.z_min,
-                          .high = disk ? layer.r_max : layer.z_max,
-                          .r_min = layer.r_min - offset,
-                          .r_max = layer.r_max + offset,
-                          .sigma_u = std::max(layer.sigma_u, finest_resolution),
-                          .sigma_v = std::max(layer.sigma_v, finest_resolution),
-                          .alignment_error = layer.alignment_error,
-                          .frame_limit = static_cast<float>(std::min(latest_frame, latest_time / layer.frame_length)),
-                          .dead = {first_dead, static_cast<int>(dead_.size())}};
+    const float sigma_u = std::max(layer.sigma_u, finest_resolution),
+                sigma_v = std::max(layer.sigma_v, finest_resolution);
+    Surface surface{{.position = layer.position,
+                     .depth = disk ? std::max(layer.z_max - layer.position, layer.position - layer.z_min)
+                                   : std::max(layer.r_max - layer.position, layer.position - layer.r_min),
+                     .low = disk ? layer.r_min : layer.z_min,
+                     .high = disk ? layer.r_max : layer.z_max,
+                     .flat = disk ? 1.F : 0.F,
+                     .hit_variance = square(std::max(sigma_u, sigma_v)) + square(layer.alignment_error),
+                     .sigma_u = sigma_u,
+                     .sigma_v = sigma_v,
+                     .alignment_error = layer.alignment_error,
+                     .r_min = layer.r_min - offset,
+                     .r_max = layer.r_max + offset}};
+    if (surface.depth > 0) numbers_.overlapping |= layer_bit(static_cast<int>(surfaces_.size()));
+    surface.frame_limit = static_cast<float>(std::min(latest_frame, latest_time / layer.frame_length));
+    surface.dead = {first_dead, static_cast<int>(dead_.size())};
     surfaces_.push_back(with_material(surface, layer, material));
   }
 
   void rank_cylinders() {
     for (int i = 0; i < std::ssize(surfaces_); ++i) {
-      if (!surfaces_[i].disk) cylinders_.push_back(i);
+      if (!surfaces_[i].is_disk()) cylinders_.push_back(i);
     }
     std::ranges::stable_sort(cylinders_, {}, [&](int i) { return surfaces_[i].position; });
-    for (int rank = 0; rank < std::ssize(cylinders_); ++rank) surfaces_[cylinders_[rank]].rank = rank;
+    for (int rank = 0; rank < std::ssize(cylinders_); ++rank) {
+      Surface& surface = surfaces_[cylinders_[rank]];
+      surface.rank = rank;
+      if (rank > 0) surface.inside = cylinders_[rank - 1];
+      if (rank + 1 < std::ssize(cylinders_)) surface.outside = cylinders_[rank + 1];
+    }
   }
 
   void weigh_upstream() {
@@ -150,7 +159,7 @@ class Survey {
     for (int i = 0; i < std::ssize(surfaces_); ++i) {
       const Surface& surface = surfaces_[i];
       RayCrossing crossing{i, 0, 0, secant};
-      if (surface.disk) {
+      if (surface.is_disk()) {
         crossing.arc = (surface.position - z0) / tan_lambda;
         if (crossing.arc <= 0 || curvature * crossing.arc / 2 > std::asin(steepest)) continue;
         crossing.coordinate = crossing.arc * sin_ratio(curvature * crossing.arc / 2);

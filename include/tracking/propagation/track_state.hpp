@@ -17,16 +17,32 @@ KOKKOS_INLINE_FUNCTION KalmanState<float> kalman_state_of(const TrackState& from
   return state;
 }
 
-/// The state of one lane.
+/// A TrackState in lanes.
 template <class Real>
-KOKKOS_FUNCTION TrackState track_state_of(const KalmanState<Real>& from, int track, const Beam& beam) {
+struct ReportedState {
+  Real x, y, z, phi, tan_lambda, q_over_pt;
+  Real covariance[15];
+};
+
+/// Writes the state of each lane.
+template <class Real>
+KOKKOS_FUNCTION void report_states(const KalmanState<Real>& from, const Beam& beam, TrackState* to) {
   const Helix<Real>& helix = from.helix;
-  TrackState state{lane(helix.x, track) + beam.x, lane(helix.y, track) + beam.y,
-                   lane(helix.z, track),          azimuth_of(lane(helix.cos_phi, track), lane(helix.sin_phi, track)),
-                   lane(helix.tan_lambda, track), nonzero(lane(helix.q_over_pt, track))};
+  ReportedState<Real> state{
+      helix.x + beam.x, helix.y + beam.y,         helix.z, azimuth_of(helix.cos_phi, helix.sin_phi),
+      helix.tan_lambda, nonzero(helix.q_over_pt), {}};
   for (int i = 0; i < 5; ++i) {
-    for (int j = 0; j <= i; ++j) state.covariance[triangle_index(i, j)] = lane(from.covariance(i, j), track);
+    for (int j = 0; j <= i; ++j) state.covariance[triangle_index(i, j)] = from.covariance(i, j);
   }
+  ReportedState<float> states[width<Real>];
+  unpack(state, states);
+  static_assert(sizeof states[0] == sizeof *to);
+  memcpy(static_cast<void*>(to), states, sizeof states);
+}
+
+KOKKOS_INLINE_FUNCTION TrackState track_state_of(const KalmanState<float>& from, const Beam& beam) {
+  TrackState state;
+  report_states(from, beam, &state);
   return state;
 }
 

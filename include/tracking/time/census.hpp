@@ -57,8 +57,8 @@ struct FrameCounter {
     const Surface& layer = layout.surfaces(hit.layer);
     const float slack = 1 + 0.1F * abs(layer.position);  // mm: lets misalignment pass, but not a wrong unit
     const float radius = sqrt(square(hit.x) + square(hit.y));
-    const float lengthwise = layer.disk ? radius : hit.z;
-    return abs((layer.disk ? hit.z : radius) - layer.position) < layer.depth + slack &&
+    const float lengthwise = layer.is_disk() ? radius : hit.z;
+    return abs((layer.is_disk() ? hit.z : radius) - layer.position) < layer.depth + slack &&
            layer.low - slack < lengthwise && lengthwise < layer.high + slack;
   }
 

@@ -10,19 +10,27 @@
 /// is a Span of those. Each block has instants of its own, so blocks never meet, even where they overlap.
 namespace trellis::detail {
 
-/// The hits of one layer in one frame, and the shape of their grid: rows in z (on a disk, in r) and columns in azimuth.
-struct Slice {
+/// The shape of a slice's grid: rows in z (on a disk, in r) and columns in azimuth.
+template <class Real>
+struct Raster {
+  Real first_row, rows_per_mm, last_row;
+  Index<Real> columns, first_cell;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index<Real> row_of(Real coordinate) const {
+    return truncated(clamp((coordinate - first_row) * rows_per_mm, 0.F, last_row));
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index<Real> first_cell_of(Index<Real> row) const {
+    return first_cell + row * columns;
+  }
+};
+
+/// The hits of one layer in one frame.
+struct Slice : Raster<float> {
   int layer;
   Span time, exact_time;
   Span hits;        ///< in the batch
   int first_input;  ///< in Timeline::order
-  int first_cell, rows, columns;
-  float first_row, rows_per_mm;
   std::uint8_t uses;
-
-  [[nodiscard]] KOKKOS_FUNCTION int row_of(float coordinate) const {
-    return static_cast<int>(clamp((coordinate - first_row) * rows_per_mm, 0, static_cast<float>(rows - 1)));
-  }
 };
 
 struct Instant {
@@ -125,18 +133,19 @@ class Scheduler {
     if (schedule.hits > std::numeric_limits<int>::max() / 2 - hits) throw OutOfMemory{};
     slice.first_input = slice.hits.begin;
     slice.hits = {schedule.hits, schedule.hits + hits};
-    slice.rows = 1 + static_cast<int>(rows_per_root_hit * std::sqrt(static_cast<float>(hits)));
-    slice.columns = 1 + hits / slice.rows;
+    const int rows = 1 + static_cast<int>(rows_per_root_hit * std::sqrt(static_cast<float>(hits)));
+    slice.columns = 1 + hits / rows;
+    slice.last_row = static_cast<float>(rows - 1);
     slice.first_cell = schedule.cells;
     slice.first_row = layer.low;
-    slice.rows_per_mm = static_cast<float>(slice.rows) / (layer.high - layer.low);
+    slice.rows_per_mm = static_cast<float>(rows) / (layer.high - layer.low);
     schedule.hits += hits;
-    schedule.cells += slice.rows * slice.columns;
+    schedule.cells += rows * slice.columns;
   }
 
   void tabulate_overlaps(int layers) {
     overlaps_.clear();
-    Span next;
+    Span next{};
     for (int layer = 0; layer < layers; ++layer) {
       const auto in_layer = [&](int slice) { return slice < std::ssize(slices_) && slices_[slice].layer == layer; };
       for (int instant = 0; instant < std::ssize(instants_); ++instant) {

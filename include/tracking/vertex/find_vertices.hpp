@@ -14,6 +14,7 @@ struct FoundVertices {
 };
 
 /// The log odds of a trial vertex at each line, from a sample of its neighbours.
+template <class Real>
 struct Strength {
   static constexpr float reach = 1;  // mm
   Mixture mixture;
@@ -25,18 +26,20 @@ struct Strength {
     if (strengths(index) < 0) return;
     strengths(index) = -1;
     const Origin trial = mixture.trial_at(index);
-    if (trial.tracks * Miss{mixture.lines(index), trial}.density() < mixture.explained(index)) return;
+    if (trial.tracks * Miss<float>{mixture.lines(index), trial}.density() < mixture.explained(index)) return;
+    // Where there are many lines, a few of them are enough as seeds.
+    const Span segment = mixture.segment_of(index);
     const Span window = mixture.near(index, reach);
     const int stride = 1 + window.size() / sample;
-    // Where there are many lines, a few of them are enough as seeds.
-    if (stride > 2 && (index - mixture.segment_of(index).begin) % (stride / 2) != 0) return void(strengths(index) = 0);
-    float gain = 0;
-    for (int other = window.begin; other < window.end; other += stride) {
-      const Line& line = mixture.lines(other);
-      if (line.time.overlaps(trial.time))
-        gain += log(1 + trial.tracks * Miss{line, trial}.density() / mixture.explained(other));
-    }
-    gain *= static_cast<float>(stride);
+    if (stride > 2 && (index - segment.begin) % (stride / 2) != 0) return void(strengths(index) = 0);
+    const auto add = [&](Index<Real> steps, Mask<Real> valid, Sums<1, Real>& sum) {
+      const Index<Real> others = steps * stride + window.begin;
+      const Line<Real> line = gather<Line>(mixture.lines, others);
+      const Real odds = trial.tracks * Miss<Real>{line, trial}.density() / gather(mixture.explained, others);
+      sum[0] += select(both(valid, line.is_during(trial.time)), log(1.F + odds), Real{0.F});
+    };
+    const float gain =
+        as_real(stride) * TeamOfOne<Real>{}.template sum<1>({0, (window.size() + stride - 1) / stride}, add)[0];
     if (gain > threshold && window.size() > 1) strengths(index) = gain;
   }
 };
@@ -50,13 +53,13 @@ struct IsStrongest {
     const float own = strengths(index);
     if (own <= 0) return false;
     const Span segment = mixture.segment_of(index);
-    const Line& line = mixture.lines(index);
+    const Line<float>& line = mixture.lines(index);
     const auto is_near = [&](int other) {
       return segment.contains(other) && abs(mixture.lines(other).z0 - line.z0) < reach;
     };
     const auto beats = [&](int other) {
       return (other < index ? strengths(other) >= own : strengths(other) > own) &&
-             mixture.lines(other).time.overlaps(line.time);
+             mixture.lines(other).time().overlaps(line.time());
     };
     for (int step = 1;; ++step) {
       const bool below = is_near(index - step), above = is_near(index + step);
@@ -67,37 +70,42 @@ struct IsStrongest {
 };
 
 /// Adds vertices to the density explained at each line, and notes the line's likeliest one.
+template <class Real>
 struct Explanation {
   Mixture mixture;
   Array<int> seeds;
   Array<bool> accepted;
   Array<int> of_line;  ///< if set, the density starts afresh from the background
 
-  KOKKOS_FUNCTION void operator()(int index) const {
+  [[nodiscard]] int groups() const { return Chunks<Real>{size_of(mixture.lines), 1}.count(); }
+
+  KOKKOS_FUNCTION void operator()(int group) const {
     constexpr float gate = 30;  // chi2
-    const Line& line = mixture.lines(index);
-    const Span segment = mixture.segment_of(index);
+    const int first = group * width<Real>, last = min(first + width<Real>, size_of(mixture.lines)) - 1;
+    const Line<Real> line = gather<Line>(mixture.lines, consecutive<Real>(first, last + 1));
     const bool afresh = of_line.data() != nullptr;
-    const float background = afresh ? mixture.background(line) : mixture.explained(index);
-    float density = background, strongest = background;
-    int likeliest = -1;
-    const int count = size_of(seeds);
-    const auto z_of = [&](int i) { return mixture.lines(seeds(i)).z0; };
+    Real density = gather(afresh ? mixture.backgrounds : mixture.explained, consecutive<Real>(first, last + 1)),
+         strongest = density;
+    Index<Real> likeliest = -1;
+    const Span lines{mixture.segment_of(first).begin, mixture.segment_of(last).end};
+    const auto z_of = [&](int index) { return mixture.lines(index).z0; };
     const auto is_before = [&](int i) {
-      return seeds(i) < segment.begin || (seeds(i) < index && z_of(i) < line.z0 - Mixture::reach);
+      return seeds(i) < lines.begin || (seeds(i) < first && z_of(seeds(i)) < z_of(first) - Mixture::reach);
     };
-    for (int i = partition_point({0, count}, is_before);
-         i < count && seeds(i) < segment.end && z_of(i) <= line.z0 + Mixture::reach; ++i) {
-      const Origin& origin = mixture.peaks(seeds(i)).origin;
-      if (!accepted(seeds(i)) || !origin.time.overlaps(line.time)) continue;
-      const Miss miss{line, origin};
-      const float own = origin.tracks * miss.density();
-      density += own + origin.tracks * miss.halo_density(line);
-      if (own > strongest && miss.chi2() < gate) likeliest = seeds(i);
+    for (int i = partition_point({0, size_of(seeds)}, is_before); i < size_of(seeds) && seeds(i) < lines.end; ++i) {
+      const int seed = seeds(i);
+      if (seed > last && z_of(seed) > z_of(last) + Mixture::reach) break;
+      if (!accepted(seed)) continue;
+      const Origin& origin = mixture.peaks(seed).origin;
+      const Mask<Real> is_near = both(line.is_during(origin.time), !(abs(line.z0 - z_of(seed)) > Real{Mixture::reach}));
+      const Miss<Real> miss{line, origin};
+      const Real own = select(is_near, origin.tracks * miss.density(), Real{0.F});
+      density += select(is_near, own + origin.tracks * miss.halo_density(line), Real{0.F});
+      likeliest = select(both(own > strongest, miss.chi2() < Real{gate}), Index<Real>{seed}, likeliest);
       strongest = max(strongest, own);
     }
-    mixture.explained(index) = density;
-    if (afresh) of_line(index) = likeliest;
+    store(density, &mixture.explained(first));
+    if (afresh) store(likeliest, &of_line(first));
   }
 };
 
@@ -108,12 +116,15 @@ struct Tally {
   KOKKOS_FUNCTION void operator()(const Team& team, int index) const {
     const int seed = found.seeds(index);
     Peak& peak = found.mixture.peaks(seed);
-    const Sums<3> sums = team.template sum<3>(found.mixture.near(seed, Mixture::reach), [&](int line, Sums<3>& to) {
-      if (found.of_line(line) != seed) return;
-      to[0] += 1;
-      to[1] += Miss{found.mixture.lines(line), peak.origin}.chi2();
-      to[2] += found.mixture.lines(line).pt2;
-    });
+    using Real = typename Team::Real;
+    const auto add = [&](Index<Real> indices, Mask<Real> valid, Sums<3, Real>& to) {
+      const Line<Real> line = gather<Line>(found.mixture.lines, indices);
+      const Real own = select(both(valid, gather(found.of_line, indices) == seed), Real{1.F}, Real{0.F});
+      to[0] += own;
+      to[1] += own * Miss<Real>{line, peak.origin}.chi2();
+      to[2] += own * line.pt2;
+    };
+    const Sums<3> sums = team.template sum<3>(found.mixture.near(seed, Mixture::reach), add);
     if (!team.leads()) return;
     peak.contributors = static_cast<int>(sums[0]);
     peak.chi2 = sums[1];
@@ -122,22 +133,21 @@ struct Tally {
 };
 
 template <class Space>
-Mixture sort_lines(Executor<Space>& executor, const Schedule& schedule, const Beam& beam, const Array<Line>& unsorted) {
+Mixture sort_lines(Executor<Space>& executor, const Schedule& schedule, const Beam& beam,
+                   const Array<Line<float>>& unsorted) {
   const int count = size_of(unsorted);
-  const Array<int> segments = executor.template array<int>(count);
-  const Array<float> keys = executor.template array<float>(count);
+  const Array<SortKey> keys = executor.template array<SortKey>(count);
   executor.for_each(
-      "trellis::vertices::segments", count, KOKKOS_LAMBDA(int i) {
-        segments(i) = schedule.segment_of(unsorted(i).time);
-        keys(i) = unsorted(i).z0;
+      "trellis::vertices::keys", count, KOKKOS_LAMBDA(int i) {
+        keys(i) = {schedule.segment_of(unsorted(i).time()), unsorted(i).z0};
       });
-  const Buckets sorted = sort_into_buckets(executor, segments, size_of(schedule.segments), ByKey{keys});
-  const Mixture mixture{schedule, executor.template array<Line>(count), sorted.first,
-                        keys,     executor.template array<Peak>(count), beam};
+  const Buckets sorted = sort_into_buckets(executor, keys, size_of(schedule.segments));
+  Mixture mixture{schedule, {}, sorted.first, {}, {}, executor.template array<Peak>(count), beam};
+  executor.make_padded(count, mixture.lines, mixture.explained, mixture.backgrounds);
   executor.for_each(
       "trellis::vertices::lines", count, KOKKOS_LAMBDA(int i) {
-        mixture.lines(i) = unsorted(sorted.order(i));
-        mixture.explained(i) = mixture.background(mixture.lines(i));
+        mixture.lines(i) = unsorted(sorted(i));
+        mixture.explained(i) = mixture.backgrounds(i) = mixture.background(mixture.lines(i));
       });
   return mixture;
 }
@@ -145,6 +155,7 @@ Mixture sort_lines(Executor<Space>& executor, const Schedule& schedule, const Be
 /// `refine` splits merged vertices, and then fits all again, sharing their lines.
 template <class Space>
 FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, float min_significance, bool refine) {
+  using Real = RealOn<Space>;
   constexpr float fewest_tracks = 1.5F;
   const int count = size_of(mixture.lines);
   const Array<float> strengths = executor.filled(count, 0.F);
@@ -153,7 +164,7 @@ FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, f
   // Every round uses up at least one seed.
   for (;;) {
     const typename Executor<Space>::Scope scope{executor};
-    executor.for_each("trellis::vertices::strength", count, Strength{mixture, strengths, lowest});
+    executor.for_each("trellis::vertices::strength", count, Strength<Real>{mixture, strengths, lowest});
     const Array<int> seeds =
         indices_where(executor, "trellis::vertices::peaks", count, IsStrongest{mixture, strengths});
     if (size_of(seeds) == 0) break;
@@ -168,16 +179,19 @@ FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, f
           // Its neighbours would end in the same place.
           const Span alike = mixture.near(seed, min(sqrt(mixture.lines(seed).z0_variance), 0.5F));
           for (int line = alike.begin; line < alike.end; ++line) {
-            if (mixture.lines(line).time.overlaps(peak.origin.time)) strengths(line) = -1;
+            if (mixture.lines(line).time().overlaps(peak.origin.time)) strengths(line) = -1;
           }
         });
-    executor.for_each("trellis::vertices::explain", count, Explanation{mixture, seeds, accepted, {}});
+    const Explanation<Real> explanation{mixture, seeds, accepted, {}};
+    executor.for_each("trellis::vertices::explain", explanation.groups(), explanation);
   }
   const Array<int> all = indices_where(executor, "trellis::vertices::list", count, IsSet{accepted});
-  FoundVertices found{mixture, {}, executor.template array<int>(count)};
+  FoundVertices found{mixture, {}, {}};
+  executor.make_padded(count, found.of_line);
   expand(executor, "trellis::vertices::prune", size_of(all), StandsOut{mixture, all, min_significance}, found.seeds);
   const auto assign = [&] {
-    executor.for_each("trellis::vertices::assign", count, Explanation{mixture, found.seeds, accepted, found.of_line});
+    const Explanation<Real> explanation{mixture, found.seeds, accepted, found.of_line};
+    executor.for_each("trellis::vertices::assign", explanation.groups(), explanation);
   };
   assign();
   if (refine) {

@@ -5,12 +5,17 @@
 
 namespace trellis::detail {
 
-/// A vertex as kernels see it, about the beam line.
-struct Origin {
-  Point<float> position;
-  float transverse_variance, z_variance;
-  float z_reach;  ///< how far its true z may lie
-  float tracks;   ///< weighted count
+/// Where a vertex is, about the beam line.
+template <class Real>
+struct Apex {
+  Point<Real> position;
+  Real z_reach;  ///< how far its true z may lie
+  Real transverse_variance, z_variance;
+  Real tracks;  ///< weighted count
+};
+
+/// A vertex as kernels see it.
+struct Origin : Apex<float> {
   Span time;
   bool peripheral;
 };
@@ -20,6 +25,15 @@ struct Origins {
   Array<Origin> during_slices;  ///< slice by slice, each in z
   Array<Span> of_slice;         ///< empty where tracks may come from anywhere in the luminous region
   Array<bool> crowded;          ///< per slice: too many collisions for their vertices to help
+
+  /// Calls `visit(apex, index, valid)` for the origins of each lane, from `begin` up to `end`.
+  template <class Indices, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each(Indices begin, Indices end, Visit visit) const {
+    for (; any(begin < end); begin = begin + 1) {
+      const Indices index = min(begin, Indices{size_of(during_slices) - 1});
+      visit(gather<Apex>(during_slices, index), index, begin < end);
+    }
+  }
 };
 
 /// Lists for each slice the origins of its time. `origins` are sorted by segment, then z.
@@ -28,9 +42,10 @@ struct OriginsOfSlice {
   Array<Origin> origins;
   Array<bool> crowded;
   bool peripheral;
+  Array<Span> of_slice{};
 
   KOKKOS_FUNCTION void operator()(int slice, Emitter<Origin>& emit) const {
-    if (!crowded(slice)) for_each(slice, [&](const Origin& origin) { emit(origin); });
+    if (!crowded(slice)) for_each(slice, [&](const Origin& origin) { emit(origin, slice, of_slice); });
   }
 
   template <class Visit>
@@ -47,10 +62,11 @@ struct OriginsOfSlice {
 };
 
 template <class Space>
-Origins list_origins(Executor<Space>& executor, const OriginsOfSlice& search) {
+Origins list_origins(Executor<Space>& executor, OriginsOfSlice search) {
   const int slices = size_of(search.schedule.slices);
   Origins origins{{}, executor.filled(slices, Span{}), search.crowded};
-  expand(executor, "trellis::seed_vertices::by_time", slices, search, origins.during_slices, origins.of_slice);
+  search.of_slice = origins.of_slice;
+  expand(executor, "trellis::seed_vertices::by_time", slices, search, origins.during_slices);
   return origins;
 }
 

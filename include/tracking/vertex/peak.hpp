@@ -22,14 +22,14 @@ struct Mixture {
   static constexpr float reach = 4;  // mm: lines further from a vertex add next to nothing to it
 
   Schedule schedule;
-  Array<Line> lines;
+  Array<Line<float>> lines;
   Array<int> first_of_segment;
-  Array<float> explained;
+  Array<float> explained, backgrounds;
   Array<Peak> peaks;  ///< each at the index of the line that seeded it
   Beam beam;
 
   [[nodiscard]] KOKKOS_FUNCTION Span segment_of(int line) const {
-    const int segment = schedule.segment_of(lines(line).time);
+    const int segment = schedule.segment_of(lines(line).time());
     return {first_of_segment(segment), first_of_segment(segment + 1)};
   }
 
@@ -48,18 +48,18 @@ struct Mixture {
   }
 
   /// The density of lines that belong to no vertex.
-  [[nodiscard]] KOKKOS_FUNCTION float background(const Line& line) const {
+  [[nodiscard]] KOKKOS_FUNCTION float background(const Line<float>& line) const {
     constexpr float stray_share = 0.1F;
-    constexpr float spread = 0.3F;  // mm in d0
-    constexpr float shortest_beam = 10;
+    constexpr float spread = 0.3F;       // mm in d0
+    constexpr float shortest_beam = 10;  // mm
     const float area =
         2 * pi * max(beam.sigma_z, shortest_beam) * sqrt(line.d0_variance + square(spread) + square(beam.sigma_xy));
-    return (1 + stray_share * lines_during(line.time)) / area;
+    return (1 + stray_share * lines_during(line.time())) / area;
   }
 
   /// A vertex of two tracks on the beam line, where a line passes it.
   [[nodiscard]] KOKKOS_FUNCTION Origin trial_at(int line) const {
-    return {{0, 0, lines(line).z0}, square(beam.sigma_xy), lines(line).z0_variance, 0, 2, lines(line).time, false};
+    return {{{0, 0, lines(line).z0}, 0, square(beam.sigma_xy), lines(line).z0_variance, 2}, lines(line).time(), false};
   }
 };
 
@@ -73,15 +73,16 @@ struct PeakFit {
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, int index) const {
+    using Real = typename Team::Real;
     constexpr int most_rounds = 6;
     constexpr float settled = 0.1F;  // chi2 of a move
     const int seed = seeds(index);
     const Span window = mixture.near(seed, Mixture::reach);
-    Peak peak{};
-    peak = is_new ? Peak{mixture.trial_at(seed), {}, 0, 0, 0, 0} : mixture.peaks(seed);
+    Peak peak = is_new ? Peak{mixture.trial_at(seed), {}, 0, 0, 0, 0} : mixture.peaks(seed);
     for (int round = 0; round < (is_new ? most_rounds : 1); ++round) {
-      const Sums<count> sums =
-          team.template sum<count>(window, [&](int line, Sums<count>& to) { add(line, peak.origin, to); });
+      const Sums<count> sums = team.template sum<count>(
+          window,
+          [&](Index<Real> lines, Mask<Real> valid, Sums<count, Real>& to) { add(lines, valid, peak.origin, to); });
       const float before = peak.origin.tracks;
       if (is_new) peak.significance = sums[gain] - before;
       if (solve(sums, peak) < settled * max(1.F, before) && round > 0 && peak.origin.tracks < 1.5F * before) break;
@@ -90,28 +91,30 @@ struct PeakFit {
     if (team.leads()) mixture.peaks(seed) = peak;
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float share_of(int line, float density) const {
-    return density / (is_new ? mixture.explained(line) + density : max(mixture.explained(line), density));
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real share_of(Real explained, Real density) const {
+    return density / (is_new ? explained + density : max(explained, density));
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(int index, const Origin& origin, Sums<count>& sums) const {
-    const Line& line = mixture.lines(index);
-    if (!line.time.overlaps(origin.time)) return;
-    const Miss miss{line, origin};
-    const float density = origin.tracks * miss.density();
-    const float share = share_of(index, density);
-    const float weight = share * (tail_freedom + 2) / (tail_freedom + miss.chi2());
-    const Eigen::Vector3f of_across{-line.sin_phi, line.cos_phi, 0};
-    const Eigen::Vector3f of_height{-line.tan_lambda * line.cos_phi, -line.tan_lambda * line.sin_phi, 1};
-    const Eigen::Vector3f across = of_across * (weight / line.d0_variance),
-                          height = of_height * (weight / line.z0_variance);
-    for (int i = 0; i < 3; ++i) {
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION void add(Index<Real> indices, Mask<Real> valid, const Origin& origin,
+                                       Sums<count, Real>& sums) const {
+    const Line<Real> line = gather<Line>(mixture.lines, indices);
+    const Miss<Real> miss{line, origin};
+    const Real density = select(both(valid, line.is_during(origin.time)), origin.tracks * miss.density(), Real{0.F});
+    const Real explained = gather(mixture.explained, indices), share = share_of(explained, density);
+    const Real weight = share * (tail_freedom + 2) / (tail_freedom + miss.chi2());
+    const Real across_weight = weight / line.d0_variance, height_weight = weight / line.z0_variance;
+    const Real of_across[3]{-line.sin_phi, line.cos_phi, 0.F};
+    const Real of_height[3]{-line.tan_lambda * line.cos_phi, -line.tan_lambda * line.sin_phi, 1.F};
+    unrolled<3>([&](int i) {
+      const Real across = across_weight * of_across[i], height = height_weight * of_height[i];
       for (int j = 0; j <= i; ++j)
-        sums[information + triangle_index(i, j)] += across[i] * of_across[j] + height[i] * of_height[j];
-      sums[pull + i] += across[i] * miss.across + height[i] * miss.height;
-    }
+        sums[information + triangle_index(i, j)] += across * of_across[j] + height * of_height[j];
+      sums[pull + i] += across * miss.across + height * miss.height;
+    });
     sums[tracks] += share;
-    if (is_new) sums[gain] += log(1 + density / mixture.explained(index));
+    if (is_new) sums[gain] += log(1.F + density / explained);
   }
 
   /// Moves a vertex to the least squares of its lines and the beam spot, and returns the chi2 of the move.
@@ -141,14 +144,17 @@ struct PeakFit {
   /// Keeps the instants that all the vertex's lines share.
   template <class Team>
   KOKKOS_FUNCTION void narrow_time(const Team& team, Span window, Origin& origin) const {
+    using Real = typename Team::Real;
     constexpr float one_line = 0.6F;
     const auto support = [&](int instant) {
-      return team.template sum<1>(window, [&](int index, Sums<1>& sum) {
-        const Line& line = mixture.lines(index);
-        if (line.time.contains(instant)) sum[0] += share_of(index, origin.tracks * Miss{line, origin}.density());
+      return team.template sum<1>(window, [&](Index<Real> indices, Mask<Real> valid, Sums<1, Real>& sum) {
+        const Line<Real> line = gather<Line>(mixture.lines, indices);
+        const Real share =
+            share_of(gather(mixture.explained, indices), origin.tracks * Miss<Real>{line, origin}.density());
+        sum[0] += select(both(valid, line.is_during({instant, instant + 1})), share, Real{0.F});
       })[0];
     };
-    Span best;
+    Span best{};
     float most = -1;
     for (int instant = origin.time.begin; instant < origin.time.end; ++instant) {
       const float lines = support(instant);

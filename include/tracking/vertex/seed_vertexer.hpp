@@ -27,47 +27,46 @@ inline Pass pass_for(VertexSearch search, const VertexerSettings& settings) {
 }
 
 struct LineOfRoad {
-  RoadSearch search;
+  Automaton automaton;
   Array<Road> roads;
-  Array<unsigned long long> bids;  ///< per hit
+  Array<unsigned long long> bids;  ///< per site
 
   KOKKOS_FUNCTION void bid(int index) const {
     for (int i = 1; i < 3; ++i)
-      Kokkos::atomic_fetch_max(&bids(roads(index).hits[i]), bid_of(roads(index).score, index));
+      Kokkos::atomic_fetch_max(&bids(roads(index).sites[i]), bid_of(roads(index).score, index));
   }
 
   /// Roads that share hits would agree on a vertex that is not there, so only the best of them makes a line.
-  KOKKOS_FUNCTION void operator()(int index, Emitter<Line>& emit) const {
+  KOKKOS_FUNCTION void operator()(int index, Emitter<Line<float>>& emit) const {
     for (int i = 1; i < 3; ++i) {
-      if (bids(roads(index).hits[i]) != bid_of(roads(index).score, index)) return;
+      if (bids(roads(index).sites[i]) != bid_of(roads(index).score, index)) return;
     }
-    const Scene& scene = search.scene;
-    const Grid& grid = scene.grid;
-    const Cell& cell = search.cells.all(roads(index).cell);
-    const Doublet &outer = search.doublets.all(cell.outer), &inner = search.doublets.all(cell.inner);
-    const Pairing<float> pair{scene, search.link_of(inner), inner.outer, inner.inner};
-    const Kinks kinks{scene, outer, inner};
-    const float per_radius = 1 / grid.r(inner.inner);
-    const float inverse_pt = scene.layout.inverse_pt(outer.curvature);
-    emit({pair.z0, pair.origin_blur * (1 + square(pair.tan_lambda)), kinks.azimuth / kinks.per_offset,
-          kinks.own_variance / square(kinks.per_offset) + pair.origin_blur, grid.x(inner.inner) * per_radius,
-          grid.y(inner.inner) * per_radius, pair.tan_lambda, 1 / square(inverse_pt),
-          grid.slice_of(outer.outer).time & grid.slice_of(inner.outer).time & grid.slice_of(inner.inner).time, -1});
+    const Scene& scene = automaton.scene;
+    const Cell<float>& cell = automaton.cells.all(roads(index).cell);
+    const Doublet<float>&outer = automaton.doublets.all(cell.outer), &inner = automaton.doublets.all(cell.inner);
+    const Spot<float>& first = scene.sites.spots(inner.inner);
+    const Pairing<float> pair{scene, scene.plan.links(inner.link), scene.sites.spots(inner.outer), first};
+    const Kinks<float> kinks{scene, outer, inner};
+    const Span time = scene.time_of(outer.outer) & scene.time_of(inner.outer) & scene.time_of(inner.inner);
+    const float per_offset = nonzero(kinks.per_offset);
+    emit({pair.z0, pair.origin_blur * (1 + square(pair.tan_lambda)), kinks.azimuth / per_offset,
+          kinks.own_variance / square(per_offset) + pair.origin_blur, first.position.x / first.r,
+          first.position.y / first.r, pair.tan_lambda, 1 / square(scene.layout.inverse_pt(outer.curvature)), time.begin,
+          time.end, -1});
   }
 };
 
 /// The lines that start in the open slices of a scene.
 template <class Real, class Space>
-Array<Line> find_lines(Executor<Space>& executor, const Scene& scene, const Array<bool>& open_slices) {
+Array<Line<float>> find_lines(Executor<Space>& executor, const Scene& scene, const Array<bool>& open_slices) {
   constexpr float hole_cost = 1;  // low: holes are allowed only where the search without them has failed
-  const Doublets doublets = find_doublets<Real>(executor, scene, find_starts(executor, scene, open_slices));
-  const Cells cells = find_cells(executor, scene, doublets);
-  const RoadSearch search{scene, doublets, cells, evolve(executor, scene, cells), hole_cost};
-  const Array<Road> roads = find_roads(executor, search);
-  const LineOfRoad line_of{search, roads, executor.filled(size_of(roads) > 0 ? scene.grid.size() : 0, 0ULL)};
+  Automaton automaton{scene, hole_cost, find_doublets<Real>(executor, scene, open_slices)};
+  automaton.cells = find_cells<Real>(executor, scene, automaton.doublets);
+  const Array<Road> roads = find_roads<Real>(executor, automaton);
+  const LineOfRoad line_of{automaton, roads, executor.filled(size_of(roads) > 0 ? scene.sites.size() : 0, 0ULL)};
   executor.for_each(
       "trellis::seed_vertices::bid", size_of(roads), KOKKOS_LAMBDA(int road) { line_of.bid(road); });
-  Array<Line> lines;
+  Array<Line<float>> lines;
   expand(executor, "trellis::seed_vertices::lines", size_of(roads), line_of, lines);
   return lines;
 }
@@ -78,14 +77,12 @@ Array<Origin> sort_origins(Executor<Space>& executor, const Schedule& schedule, 
   const int count = size_of(peaks);
   const Array<Origin> origins = executor.template array<Origin>(count);
   const typename Executor<Space>::Scope scope{executor};
-  const Array<int> segments = executor.template array<int>(count);
-  const Array<float> keys = executor.template array<float>(count);
+  const Array<SortKey> keys = executor.template array<SortKey>(count);
   executor.for_each(
       "trellis::seed_vertices::keys", count, KOKKOS_LAMBDA(int i) {
-        segments(i) = schedule.segment_of(peaks(i).origin.time);
-        keys(i) = peaks(i).origin.position.z;
+        keys(i) = {schedule.segment_of(peaks(i).origin.time), peaks(i).origin.position.z};
       });
-  const Array<int> order = sort_into_buckets(executor, segments, size_of(schedule.segments), ByKey{keys}).order;
+  const Buckets order = sort_into_buckets(executor, keys, size_of(schedule.segments));
   executor.for_each(
       "trellis::seed_vertices::sort", count, KOKKOS_LAMBDA(int i) { origins(i) = peaks(order(i)).origin; });
   return origins;
@@ -125,8 +122,8 @@ struct SeedVertices {
 
 /// `scene` needs no plan and no origins; `plans` has one for each VertexSearch.
 template <class Real, class Space>
-SeedVertices find_seed_vertices(Executor<Space>& executor, Scene scene, std::span<const Plan> plans,
-                                const VertexerSettings& settings) {
+SeedVertices find_seed_vertices(Executor<Space>& executor, Scene scene, const Grid& all_hits,
+                                std::span<const Plan> plans, const VertexerSettings& settings) {
   const Schedule schedule = scene.grid.schedule;
   const int slices = size_of(schedule.slices);
   SeedVertices seeds{{}, {}, executor.filled(slices, false)};
@@ -136,7 +133,7 @@ SeedVertices find_seed_vertices(Executor<Space>& executor, Scene scene, std::spa
     if (search > 0 && settings.peripheral_below == 0 &&
         count_where(executor, "trellis::seed_vertices::open", slices, IsSet{open}) == 0)
       break;
-    if (search == peripheral_search) scene.grid = build_grid(executor, schedule, scene.sites, peripheral_use);
+    if (search == peripheral_search) scene.grid = free_hits(executor, all_hits, scene.sites, peripheral_use);
     scene.plan = plans[search];
     scene.plan.cuts.sampled_hits = settings.sampled_hits;
     const Mixture mixture = sort_lines(executor, schedule, scene.layout.beam, find_lines<Real>(executor, scene, open));

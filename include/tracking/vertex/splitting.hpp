@@ -18,6 +18,7 @@ struct Splitting {
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, int index) const {
+    using Real = typename Team::Real;
     constexpr float fewest_tracks = 3;  // in each
     constexpr float convincing = 3;     // log odds
     constexpr float resolved = 1;       // track resolutions; nearer pairs may only be errors that are too small
@@ -30,8 +31,9 @@ struct Splitting {
     Pair pair{{-resolution, resolution}, {whole.tracks / 2, whole.tracks / 2}};
     Sums<count> sums;
     for (int round = 0; round < rounds; ++round) {
-      sums = team.template sum<count>(window, [&](int line, Sums<count>& to) {
-        if (of_line(line) == seed) add(mixture.lines(line), whole, pair, to);
+      sums = team.template sum<count>(window, [&](Index<Real> lines, Mask<Real> valid, Sums<count, Real>& to) {
+        add(Miss<Real>{gather<Line>(mixture.lines, lines), whole}, both(valid, gather(of_line, lines) == seed), pair,
+            to);
       });
       for (int side = 0; side < 2; ++side) {
         pair.offsets[side] = sums[pull + side] / (sums[weight + side] + tiny);
@@ -44,25 +46,26 @@ struct Splitting {
     if (team.leads() && splits) store(seed, window, pair);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static void add(const Line& line, const Origin& whole, const Pair& pair,
-                                              Sums<count>& sums) {
-    const Miss miss{line, whole};
-    float densities[2], chi2[2];
-    for (int side = 0; side < 2; ++side) {
-      Miss own = miss;
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const Miss<Real>& miss, Mask<Real> is_own, const Pair& pair,
+                                              Sums<count, Real>& sums) {
+    Real densities[2], chi2[2];
+    unrolled<2>([&](int side) {
+      Miss<Real> own = miss;
       own.height -= pair.offsets[side];
       chi2[side] = own.chi2();
       densities[side] = pair.tracks[side] * student_shape(chi2[side]);
-    }
-    const float total = densities[0] + densities[1];
-    for (int side = 0; side < 2; ++side) {
-      const float share = densities[side] / total;
-      const float precision = share / ((tail_freedom + chi2[side]) * miss.height_variance);
+    });
+    const Real total = densities[0] + densities[1];
+    unrolled<2>([&](int side) {
+      const Real share = select(is_own, densities[side] / total, Real{0.F});
+      const Real precision = share / ((tail_freedom + chi2[side]) * miss.height_variance);
       sums[tracks + side] += share;
       sums[weight + side] += precision;
       sums[pull + side] += precision * miss.height;
-    }
-    sums[gain] += log(total / ((pair.tracks[0] + pair.tracks[1]) * student_shape(miss.chi2())));
+    });
+    sums[gain] +=
+        select(is_own, log(total / ((pair.tracks[0] + pair.tracks[1]) * student_shape(miss.chi2()))), Real{0.F});
   }
 
   /// The second vertex takes the place of the nearest of the first one's other lines.

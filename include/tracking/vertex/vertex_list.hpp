@@ -14,16 +14,16 @@ template <class Space>
 VertexList list_vertices(Executor<Space>& executor, const Schedule& schedule, const Beam& beam,
                          const Array<Peak>& peaks) {
   const int count = size_of(peaks);
-  const Array<int> instants = executor.template array<int>(count);
+  const Array<SortKey> instants = executor.template array<SortKey>(count);
   executor.for_each(
       "trellis::vertices::instants", count, KOKKOS_LAMBDA(int i) {
         const int begin = peaks(i).origin.time.begin;
-        instants(i) = schedule.instants(begin).owned && peaks(i).contributors >= 2 ? begin : -1;
+        instants(i) = {schedule.instants(begin).owned && peaks(i).contributors >= 2 ? begin : -1, 0};
       });
-  const Array<int> order = sort_into_buckets(executor, instants, size_of(schedule.instants), ByIndex{}).order;
-  const VertexList list{executor.template array<Vertex>(size_of(order)), executor.filled(count, -1)};
+  const Buckets order = sort_into_buckets(executor, instants, size_of(schedule.instants));
+  const VertexList list{executor.template array<Vertex>(order.size()), executor.filled(count, -1)};
   executor.for_each(
-      "trellis::vertices::store", size_of(order), KOKKOS_LAMBDA(int i) {
+      "trellis::vertices::store", order.size(), KOKKOS_LAMBDA(int i) {
         const Peak& peak = peaks(order(i));
         const Point<float>& at = peak.origin.position;
         Vertex vertex{at.x + beam.x,
@@ -46,11 +46,11 @@ VertexList list_vertices(Executor<Space>& executor, const Schedule& schedule, co
 inline Peak peak_of(const Vertex& vertex, const Beam& beam, Span time) {
   const auto variance = [&](int axis) { return vertex.covariance[triangle_index(axis, axis)]; };
   Peak peak{};
-  peak.origin = {{vertex.x - beam.x, vertex.y - beam.y, vertex.z},
-                 0.5F * (variance(0) + variance(1)),
-                 variance(2),
-                 3 * std::sqrt(variance(2)),
-                 static_cast<float>(std::max(vertex.contributors, 1)),
+  peak.origin = {{{vertex.x - beam.x, vertex.y - beam.y, vertex.z},
+                  3 * std::sqrt(variance(2)),
+                  0.5F * (variance(0) + variance(1)),
+                  variance(2),
+                  static_cast<float>(std::max(vertex.contributors, 1))},
                  time,
                  vertex.peripheral};
   return peak;
