@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <back_end/back_end.hpp>
@@ -10,7 +11,15 @@
 namespace trellis::command {
 namespace {
 
-constexpr int most_threads = 1024;
+constexpr int most_threads = 1024;  // more is a slip of the finger
+
+/// A batch system may grant only a few of the machine's.
+int usable_cores() {
+#ifdef CPU_COUNT
+  if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
 
 std::vector<reco::Job> own_share(const std::vector<reco::Job>& jobs, const reco::Ranks& ranks) {
   std::vector<std::uintmax_t> sizes(jobs.size());
@@ -48,10 +57,9 @@ class Reco : public Subcommand {
 
     const reco::Ranks ranks;
     const bool alone = ranks.count() == 1;
-    const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
     const reco::Options options{.program = version(),
                                 .settings = settings,
-                                .threads = threads_.value_or(alone ? cores : 1),
+                                .threads = threads_.value_or(alone ? usable_cores() : 1),
                                 .repeats = repeats_,
                                 .resume = resume_,
                                 .show_stages = jobs.size() == 1,

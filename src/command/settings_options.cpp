@@ -21,8 +21,9 @@ io::RunSettings SettingsOptions::settings() const {
       const std::size_t equals = assignment.find('=');
       if (equals == std::string::npos) throw UsageError{"--set needs KEY=VALUE, not " + io::excerpt(assignment)};
       std::string value = assignment.substr(equals + 1);
-      if (value.size() >= 2 && value.starts_with('"') && value.ends_with('"'))
+      if (value.size() >= 2 && value.starts_with('"') && value.ends_with('"')) {
         value = value.substr(1, value.size() - 2);
+      }
       io::assign(settings, assignment.substr(0, equals), value);
     }
     if (!max_memory_.empty()) io::assign(settings, "max_memory", max_memory_);

@@ -31,6 +31,7 @@ std::filesystem::path only_event(const std::filesystem::path& folder) {
   return found.front();
 }
 
+/// TrackML numbers the barrels 8, 13 and 17, and the disks at their two ends one less and one more.
 int volume_of(const Layer& layer) {
   constexpr float pixels_end = 200, short_strips_end = 730;  // mm, in the gaps between the three systems
   const int barrel = layer.r_max < pixels_end ? 8 : layer.r_max < short_strips_end ? 13 : 17;

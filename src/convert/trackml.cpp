@@ -78,8 +78,7 @@ void share_resolutions(LabelledSample& sample) {
   }
 }
 
-/// A disk's strips run parallel to the middle of their module, so without its direction the error along them leaks into
-/// u.
+/// A disk's strips run parallel to the middle of their module, so without its direction their length blurs u.
 void allow_for_unknown_directions(Geometry& geometry) {
   constexpr float direction_error = 0.04F;  // rad; the spread of azimuth within a module
   for (Layer& layer : geometry.layers) {
@@ -115,8 +114,7 @@ Conversion convert_trackml(const std::filesystem::path& path) {
   const auto module_file = find_modules(files.folder());
   const auto modules = module_file ? std::optional{read_modules(*module_file)} : std::nullopt;
   Conversion conversion{{numbering.geometry(), read_hits(files.hits(), numbering, modules)}};
-  // The files have no field. This coil is fitted to the turns of their true momenta; it falls to half at the last
-  // disks.
+  // The files have no field. This coil is fitted to the turns of their true momenta, and halves at the last disks.
   constexpr Solenoid coil{.radius = 1260, .half_length = 2640, .central_field = 2};
   conversion.sample.geometry.field_map = field_map_of(coil, {0, 1100, 23}, {-3100, 3100, 125});
   LabelledSample& sample = conversion.sample;

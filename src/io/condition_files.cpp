@@ -8,7 +8,7 @@
 namespace trellis::io {
 namespace {
 
-constexpr float default_vertex_sigma = 0.01F;  // mm
+constexpr float default_vertex_sigma = 0.01F;  // mm; that of a well-measured vertex
 constexpr float largest_vertex_sigma = 1e6F;   // mm; its square must be finite
 
 /// Whole nanoseconds stay exact, which a double would not keep them in a long run. Others are rounded down.

@@ -8,8 +8,8 @@
 namespace trellis::io {
 namespace {
 
-constexpr std::size_t flush_bytes = 1 << 16;
-constexpr std::size_t longest_number = 32;
+constexpr std::size_t flush_bytes = 1 << 16;  // stays in cache
+constexpr std::size_t longest_number = 32;    // a double takes up to 24 characters
 
 template <class Number>
 void append_number(std::string& text, Number number) {

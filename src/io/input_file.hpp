@@ -1,13 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-struct gzFile_s;
+struct z_stream_s;
 
 namespace trellis::io {
 
@@ -24,9 +26,16 @@ class InputFile {
   [[nodiscard]] double progress() const;
 
  private:
+  std::size_t read_stored(std::span<char> buffer);
+  std::size_t decompress(std::span<char> buffer);
+
   std::filesystem::path path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-  std::uint64_t bytes_read_ = 0;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  /// Null for a plain file. zlib's own gzread would pass over anything after the compressed data in silence.
+  std::shared_ptr<z_stream_s> gzip_;
+  std::vector<char> compressed_;
+  bool within_member_ = false;
+  std::uint64_t stored_bytes_ = 0, decompressed_bytes_ = 0;
 };
 
 /// The start of a text file without its byte-order mark. UTF-16 is refused.

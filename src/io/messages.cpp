@@ -10,8 +10,8 @@
 namespace trellis::io {
 namespace {
 
-constexpr std::size_t longest_excerpt = 60;
-constexpr std::size_t most_typos = 2, letters_per_typo = 3;
+constexpr std::size_t longest_excerpt = 60;                  // keeps a message on one line
+constexpr std::size_t most_typos = 2, letters_per_typo = 3;  // with more, unrelated names would match
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);

@@ -100,7 +100,9 @@ OutputFolder::OutputFolder(const fs::path& destination, FolderKind kind) : kind_
   check_destination(destination, kind);
   destination_ = resolve(destination);
   staging_ = hidden_sibling(destination_, ".partial");
-  fs::create_directories(staging_);
+  std::error_code error;
+  fs::create_directories(staging_, error);
+  if (error) throw OutputError{destination, "cannot be written: " + error.message()};
   lock_ = ::open(staging_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   if (lock_ < 0) throw OutputError{staging_, "cannot be opened: " + system_cause()};
   // Some network file systems have no locks, which is no reason to refuse.

@@ -85,8 +85,9 @@ struct Form<LayerMask> {
   static LayerMask read(std::string_view text, const Description& /*unused*/) {
     if (normal_name(text) == "all") return all_layers;
     LayerMask mask = 0;
-    for (const int layer : Form<std::vector<int>>::read(text, {"", "", "", 0, max_layers - 1}))
+    for (const int layer : Form<std::vector<int>>::read(text, {"", "", "", 0, max_layers - 1})) {
       mask |= layer_bit(layer);
+    }
     return mask;
   }
 };

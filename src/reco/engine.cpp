@@ -17,8 +17,9 @@ const Layout* find_layout(const Geometry& geometry) {
   };
   const Layout* best = nullptr;
   for (const Layout& layout : layouts()) {
-    if (layout.topology.holds(count_layers(geometry)) && (best == nullptr || rank(layout) < rank(*best)))
+    if (layout.topology.holds(count_layers(geometry)) && (best == nullptr || rank(layout) < rank(*best))) {
       best = &layout;
+    }
   }
   return best;
 }

@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <command/workspace.hpp>
+#include <csignal>
 #include <geometry/its2.hpp>
 #include <io/detector_file.hpp>
+#include <io/sample.hpp>
 #include <io/table_reader.hpp>
+#include <random>
 
 namespace trellis::test::reco_command {
 
@@ -67,9 +70,60 @@ TEST_CASE_METHOD(Workspace, "A failure leaves the earlier result as it was") {
     CHECK_THAT(outcome.errors, Contains("holds a sample"));
     CHECK(contents(path() / "sample/vertices.csv") == truth);
   }
+  SECTION("a memory limit that holds nothing") {
+    outcome = run_trellis(*this, "reco sample -o result --max-memory 1K");
+    CHECK_THAT(outcome.errors, Contains("memory allowed is too small"));
+  }
+  SECTION("a folder that takes no files, even from root") {
+    outcome = run_trellis(*this, "reco sample -o /proc/result");
+    CHECK_THAT(outcome.errors, Contains("/proc") && Contains("cannot be written"));
+  }
   CHECK(outcome.status == 1);
+  CHECK(std::ranges::count(outcome.errors, '\n') == 1);  // and so Kokkos ended without complaint
   CHECK(tables("result") == earlier);
   CHECK(std::distance(std::filesystem::directory_iterator{path()}, {}) == 2);
+}
+
+TEST_CASE_METHOD(Workspace, "A kill leaves the earlier result as it was, and the next run clears up") {
+  succeed("reco sample -o result");
+  const std::string earlier = tables("result");
+  const Outcome killed =
+      run_trellis(*this, "reco sample -o result --set passes=1 --repeat 1000000",
+                  "sh -c '\"$@\" & until [ -d .result.partial ] || ! kill -0 $!; do sleep 0.01; done; "
+                  "kill -9 $!; wait $!' sh");
+  CHECK(killed.status == 128 + SIGKILL);
+  CHECK(tables("result") == earlier);
+  succeed("reco sample -o result --set passes=1");
+  CHECK(!exists(path() / ".result.partial"));
+}
+
+TEST_CASE_METHOD(Workspace, "Shuffled rows and ids beyond 2^53 give the same tracks, and doubled hits no more") {
+  const auto hit_lists = [&](const std::string& result) {
+    io::TableReader table{path() / result / "tracks.csv", {"hit_ids"}};
+    std::vector<std::vector<std::uint64_t>> lists;
+    while (table.next()) lists.push_back(table.ids(table.column("hit_ids")));
+    return lists;
+  };
+  succeed("reco sample -o result");
+  constexpr std::uint64_t first_id = (std::uint64_t{1} << 63) + 1, gap = 10;
+  const io::Sample sample = io::read_sample(path() / "sample");
+  std::vector<Hit> hits = sample.hits;
+  for (Hit& hit : hits) hit.id = first_id + gap * hit.id;
+  std::ranges::shuffle(hits, std::mt19937{1});
+  io::write_sample(path() / "sample", sample.geometry, hits, io::HitsFormat::csv);
+  succeed("reco sample -o relabelled");
+
+  auto lists = hit_lists("relabelled");
+  for (auto& list : lists) {
+    for (std::uint64_t& id : list) id = (id - first_id) / gap;
+  }
+  CHECK(lists.size() > 100);
+  CHECK((lists == hit_lists("result")));
+
+  hits.insert(hits.end(), sample.hits.begin(), sample.hits.end());
+  io::write_sample(path() / "sample", sample.geometry, hits, io::HitsFormat::csv);
+  succeed("reco sample -o doubled");
+  CHECK(count("tracks", "doubled") == Approx(count("tracks")).epsilon(0.02));
 }
 
 TEST_CASE_METHOD(Workspace, "A bad sample stops no other, and --resume does only what is left") {
@@ -87,12 +141,37 @@ TEST_CASE_METHOD(Workspace, "A bad sample stops no other, and --resume does only
   CHECK_THAT(succeed(resume + " --set fit.mass=0.5").output, !Contains("complete already"));
 }
 
-TEST_CASE_METHOD(Workspace, "Frames that do not fit in memory are named, with status 3") {
-  simulate("dense", "--detector its2 --noise 3000");
-  const Outcome outcome = run_trellis(*this, "reco dense -o result --max-memory 2M");
+TEST_CASE_METHOD(Workspace, "A frame of noise changes no other, and is named with status 3 if it does not fit") {
+  succeed("reco sample -o clean");
+  const std::string clean = contents(path() / "clean/tracks.csv");
+  constexpr std::int64_t noisy_frame = 1000;  // the last, so that the rows before it stay as they are
+  io::Sample sample = io::read_sample(path() / "sample");
+  simulate("noise", "--detector its2 --noise 4000");
+  for (Hit hit : io::read_sample(path() / "noise").hits) {
+    if (hit.frame != 0) continue;
+    hit.frame = noisy_frame;
+    hit.id += 1'000'000;
+    sample.hits.push_back(hit);
+  }
+  io::write_sample(path() / "sample", sample.geometry, sample.hits, io::HitsFormat::csv);
+  succeed("reco sample -o result");
+  CHECK(contents(path() / "result/tracks.csv").starts_with(clean));
+
+  const Outcome outcome = run_trellis(*this, "reco sample -o result --max-memory 2M");
   CHECK(outcome.status == 3);
-  CHECK_THAT(outcome.errors, Contains("was skipped"));
-  CHECK(!summary().at("skipped_frames").empty());
+  CHECK_THAT(outcome.errors, Contains("frame 1000 of layer") && Contains("was skipped"));
+  CHECK(contents(path() / "result/tracks.csv").starts_with(clean));
+  const json skipped = summary().at("skipped_frames");
+  CHECK(!skipped.empty());
+  for (const json& frame : skipped) CHECK(frame.at("rof") == noisy_frame);
+}
+
+TEST_CASE_METHOD(Workspace, "Names from the user's files stay text in the summary") {
+  Geometry geometry = Its2::geometry();
+  geometry.name = "\"}, <script>\\\n";
+  io::write_detector(path() / "sample/detector.json", geometry);
+  succeed("reco sample -o result");
+  CHECK(summary().at("detector") == geometry.name);
 }
 
 TEST_CASE_METHOD(Workspace, "The layout follows from the layers, not from the name") {

@@ -103,6 +103,10 @@ TEST_CASE("A written table reads back exactly, and a damaged gzip file not at al
   for (const std::size_t kept : {std::size_t{10}, gzipped.size() / 2, gzipped.size() - 8, gzipped.size() - 1}) {
     CHECK_THROWS_WITH(parse_rows(gzipped.substr(0, kept)), Contains("truncated"));
   }
+  CHECK_THROWS_WITH(parse_rows(gzipped + "7,0.5\n"), Contains("something was appended"));
+  CHECK_THROWS_WITH(parse_rows(gzipped + gzipped.front()), Contains("truncated"));
+  io::write_document(folder / "more.gz", "7,0.5\n");
+  CHECK(parse_rows(gzipped + contents(folder / "more.gz")).size() == rows.size() + 1);
   gzipped[gzipped.size() - 6] ^= 1;  // in the checksum
   CHECK_THROWS_WITH(parse_rows(gzipped), Contains("corrupt"));
 }
