@@ -130,7 +130,9 @@ class BoundTracker {
         conditions_{settings_.input, "."},
         layout_{reco::find_layout(geometry_)},
         threads_{threads} {
-    if (threads < 1 || threads > most_threads) throw py::value_error{"threads must be from 1 to 1024"};
+    if (threads < 1 || threads > most_threads) {
+      throw py::value_error{"threads must be from 1 to " + std::to_string(most_threads)};
+    }
     if (layout_ == nullptr) throw py::value_error{reco::explain_missing_layout(geometry_)};
     start_kokkos_once(threads);
     engine_ = layout_->make_engine(threads_, geometry_, settings_.tracker);
@@ -163,7 +165,7 @@ class BoundTracker {
   }
 
  private:
-  static constexpr int most_threads = 1024;
+  static constexpr int most_threads = 1024;  // beyond any machine, so more is a mistake
 
   Geometry geometry_;
   io::RunSettings settings_;

@@ -13,7 +13,8 @@ std::vector<std::size_t> find_hits(const FoundTrack& track, const HitIndex& inde
   const auto refuse = [&](const std::string& cause) {
     throw std::invalid_argument{fmt::format("track {} {}", track.id, cause)};
   };
-  if (track.hit_ids.size() < 3) refuse("has under 3 hits");
+  constexpr std::size_t fewest_hits = 3;  // that fix a helix
+  if (track.hit_ids.size() < fewest_hits) refuse(fmt::format("has under {} hits", fewest_hits));
   std::vector<std::size_t> hits;
   for (const std::uint64_t id : track.hit_ids) {
     const auto found = index.find(id);
@@ -74,6 +75,7 @@ Matching match(const LabelledSample& sample, std::span<const FoundTrack> tracks)
 
 std::vector<std::optional<std::size_t>> match(const LabelledSample& sample, std::span<const FoundVertex> found) {
   constexpr double window = 0.5;  // mm in z
+  // A vertex with a vaguer time would match whichever collision of the run lies near it.
   const double longest_time = 2 * std::ranges::max(sample.geometry.layers, {}, &Layer::frame_length).frame_length;
   std::multimap<double, std::size_t> by_time;
   for (std::size_t i = 0; i < sample.vertices.size(); ++i) by_time.emplace(sample.vertices[i].t, i);

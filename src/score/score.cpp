@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <score/matching.hpp>
@@ -17,6 +18,10 @@ constexpr std::array pt_edges{0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.9, 2.0, endless}
 constexpr double soft_low = 0.05, soft_high = 0.15;                                // GeV
 constexpr double overlap_distance = 8;  // mm; two hits of a layer that are further apart are from two turns
 constexpr int electron_pdg = 11;
+
+/// The ranges in which heavy-ion barrels, and the pixel detectors of pp experiments, are usually quoted.
+constexpr double barrel_min_pt = 0.15, with_disks_min_pt = 0.3;  // GeV
+constexpr double barrel_max_eta = 1, with_disks_max_eta = 2.5;
 
 struct Findable {
   const TrueParticle* particle;
@@ -171,8 +176,8 @@ TrueParameters true_parameters(const TrueParticle& particle, const Beam& beam) {
 Score score(const LabelledSample& sample, const Reconstruction& found, const ScoreRange& range) {
   validate(sample.geometry);
   const bool has_disks = count_layers(sample.geometry).barrels < std::ssize(sample.geometry.layers);
-  Score score{.min_pt = range.min_pt.value_or(has_disks ? 0.3 : 0.15),
-              .max_eta = range.max_eta.value_or(has_disks ? 2.5 : 1.0),
+  Score score{.min_pt = range.min_pt.value_or(has_disks ? with_disks_min_pt : barrel_min_pt),
+              .max_eta = range.max_eta.value_or(has_disks ? with_disks_max_eta : barrel_max_eta),
               .hits = std::ssize(sample.hits),
               .tracks = std::ssize(found.tracks)};
   detail::require(score.min_pt >= 0 && score.max_eta > 0, "the range to score needs pT >= 0 and |eta| > 0");
