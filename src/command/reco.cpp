@@ -8,6 +8,10 @@
 #include <reco/ranks.hpp>
 #include <thread>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace trellis::command {
 namespace {
 
@@ -19,6 +23,14 @@ int usable_cores() {
   if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
 #endif
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+/// glibc moves large blocks into its heaps once one was freed, and a stream's portions then fragment them.
+void return_large_blocks_to_system() {
+#ifdef __GLIBC__
+  constexpr int large_bytes = 1 << 20;  // less than a portion of hits or of tracks
+  mallopt(M_MMAP_THRESHOLD, large_bytes);
+#endif
 }
 
 std::vector<reco::Job> own_share(const std::vector<reco::Job>& jobs, const reco::Ranks& ranks) {
@@ -55,6 +67,7 @@ class Reco : public Subcommand {
     const io::RunSettings settings = settings_.settings();
     const std::vector<reco::Job> jobs = plan();
 
+    if (!repeats_) return_large_blocks_to_system();
     const reco::Ranks ranks;
     const bool alone = ranks.count() == 1;
     const reco::Options options{.program = version(),
