@@ -105,11 +105,10 @@ struct FrameSettings {
 inline std::vector<Pass> default_passes() {
   return {
       Pass{},
-      Pass{.min_pt = 0.1F, .start_depth = 1, .min_road_score = -1, .max_partners = 40},
+      Pass{.min_pt = 0.12F, .start_depth = 1, .doublet_sigmas = 3, .min_road_score = -1, .max_partners = 30},
       Pass{.min_pt = 0.045F,
            .in_crowded_frames = false,
            .start_depth = max_layers,
-           .road_holes = 1,
            .doublet_sigmas = 3,
            .cell_chi2 = 16,
            .min_cell_score = -1,
@@ -123,7 +122,7 @@ inline std::vector<Pass> default_passes() {
            .road_layers = 4,
            .doublet_sigmas = 3,
            .cell_chi2 = 16,
-           .max_partners = 10},
+           .max_partners = 6},
       // Only detectors with many layers run this one: a long track proves itself, however far it misses the beam.
       // It must start early, or it may be the rest of a found track that scattered hard.
       Pass{.pointing = Pointing::luminous_region,
@@ -166,7 +165,10 @@ inline Settings preset(std::string_view name) {
       pass.cell_chi2 = 25;
       pass.roads_per_hit = 2;
     }
+    settings.passes[1].min_pt = 0.1F;
     settings.passes[1].max_partners = 100;
+    settings.passes[3].max_partners = 10;
+    settings.passes[2].road_holes = 1;
     settings.passes[2].max_partners = 40;
     settings.passes[2].min_pt = 0.04F;
     settings.passes[2].min_pt_by_length = {0.04F};

@@ -68,7 +68,7 @@ class Tracker {
   template <class Hits>
   auto open(const ExecutionSpace& space, const Hits& hits, const Conditions& conditions) {
     engine_.executor.space = space;
-    return detail::open_job(engine_, blueprint_, hits, conditions, timeline_, result_);
+    return detail::open_job(engine_, blueprint_, hits, conditions, timeline_, draft_);
   }
 
   template <class Job, class Task>
@@ -76,17 +76,17 @@ class Tracker {
     const std::int64_t batch_hits = detail::batch_hits(engine_.executor.space);
     for (std::span<const detail::Block> blocks = timeline_.blocks; !blocks.empty();) {
       const auto batch = detail::first_batch(blocks, batch_hits);
-      engine_.run(job, batch, task, result_);
+      engine_.run(job, batch, task, draft_);
       blocks = blocks.subspan(batch.size());
     }
     engine_.executor.arena.reset();
-    return result_;
+    return draft_.finish();
   }
 
   detail::Blueprint blueprint_;
   detail::Engine<ExecutionSpace> engine_;
   detail::Timeline timeline_;
-  Result result_;
+  detail::Draft draft_;
 };
 
 }  // namespace trellis

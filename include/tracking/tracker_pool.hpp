@@ -11,8 +11,8 @@
 
 namespace trellis {
 
-/// A tracker that spreads the blocks of one input over host threads, each with an execution space instance of its own.
-/// This gives threads to a Serial Kokkos, and streams to a GPU. The result does not depend on their number.
+/// A tracker that spreads the blocks of one input over host threads, which gives threads to a Serial Kokkos. The result
+/// does not depend on their number.
 template <DetectorType Detector, class ExecutionSpace = Kokkos::DefaultExecutionSpace>
 class TrackerPool {
   using Engine = detail::Engine<ExecutionSpace>;
@@ -20,14 +20,11 @@ class TrackerPool {
   using Arena = detail::Arena<typename ExecutionSpace::memory_space>;
 
  public:
-  /// A host space with threads of its own, such as OpenMP, gets one engine whatever `threads` is.
+  /// A space that is parallel itself, such as OpenMP or CUDA, gets one engine whatever `threads` is.
   TrackerPool(int threads, const Geometry& geometry, const Settings& settings = {})
       : blueprint_{detail::Blueprint::of<Detector>(geometry, settings)} {
     detail::require(threads >= 1, "a tracker pool needs at least one thread");
-    constexpr int streams = 8;  // more gain nothing on a GPU
-    threads_ = !detail::on_host<ExecutionSpace>        ? std::min(threads, streams)
-               : detail::is_sequential<ExecutionSpace> ? threads
-                                                       : 1;
+    threads_ = detail::is_sequential<ExecutionSpace> ? threads : 1;
     make_engines(threads_);
   }
 
@@ -38,7 +35,7 @@ class TrackerPool {
       // Each engine has a share of the memory. If that is too little, one engine gets all of it.
       try {
         if (std::ssize(engines_) != threads_) make_engines(threads_);
-        if (run_engines(hits, conditions).skipped.empty()) return result_;
+        if (const Result& result = run_engines(hits, conditions); result.skipped.empty()) return result;
       } catch (const OutOfMemory&) {
       }
       make_engines(1);
@@ -71,26 +68,21 @@ class TrackerPool {
 
   template <class Hits>
   const Result& run_engines(const Hits& hits, const Conditions& conditions) {
-    const auto job = detail::open_job(engines_[0], blueprint_, hits, conditions, timeline_, result_);
-    plan_batches();
+    const auto job = detail::open_job(engines_[0], blueprint_, hits, conditions, timeline_, draft_);
+    const std::int64_t batch_hits = detail::batch_hits(engines_[0].executor.space);
+    batches_.clear();
+    for (std::span<const detail::Block> blocks = timeline_.blocks; !blocks.empty();) {
+      blocks = blocks.subspan(batches_.emplace_back(detail::first_batch(blocks, batch_hits)).size());
+    }
     if (engines_.size() == 1) {
-      for (const auto& batch : batches_) engines_[0].run(job, batch, Task{}, result_);
+      for (const auto& batch : batches_) engines_[0].run(job, batch, Task{}, draft_);
+      draft_.finish();
     } else {
+      draft_.finish();
       run_in_parallel(job);
     }
     for (Engine& engine : engines_) engine.executor.arena.reset();
-    return result_;
-  }
-
-  void plan_batches() {
-    std::int64_t total = 0;
-    for (const detail::Block& block : timeline_.blocks) total += block.hits;
-    const std::int64_t hits =
-        std::min(detail::batch_hits(engines_[0].executor.space), total / std::ssize(engines_) + 1);
-    batches_.clear();
-    for (std::span<const detail::Block> blocks = timeline_.blocks; !blocks.empty();) {
-      blocks = blocks.subspan(batches_.emplace_back(detail::first_batch(blocks, hits)).size());
-    }
+    return draft_.result;
   }
 
   template <class Job>
@@ -101,12 +93,12 @@ class TrackerPool {
     std::iota(queue.begin(), queue.end(), 0);
     std::ranges::stable_sort(std::span{queue}.last(std::min(queue.size(), last_per_thread * engines_.size())),
                              std::greater{}, [&](std::size_t batch) { return batches_[batch][0].hits; });
-    detail::Collector collector{result_, spare_parts_, batches_.size()};
+    detail::Collector collector{draft_.result, spare_parts_, batches_.size()};
     std::atomic<std::size_t> next = 0;
     const auto work = [&](Engine& engine) {
       if (&engine != engines_.data()) engine.prepare(blueprint_);
       for (std::size_t place = next++; place < queue.size(); place = next++) {
-        Result part = collector.blank();
+        detail::Draft part = collector.blank();
         engine.run(job, batches_[queue[place]], Task{}, part);
         collector.hand_in(queue[place], std::move(part));
       }
@@ -124,8 +116,8 @@ class TrackerPool {
   std::vector<Engine> engines_;
   detail::Timeline timeline_;
   std::vector<std::span<const detail::Block>> batches_;
-  std::vector<Result> spare_parts_;
-  Result result_;
+  std::vector<detail::Draft> spare_parts_;
+  detail::Draft draft_;
 };
 
 }  // namespace trellis

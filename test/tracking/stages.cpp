@@ -39,8 +39,8 @@ void with_automaton(const LabelledSample& sample, const Pass& pass,
   const Blueprint blueprint = Blueprint::of<Its2>(sample.geometry, {.passes = {pass}});
   Engine<TestSpace> engine{{}, Arena<TestSpace::memory_space>{}};
   Timeline timeline;
-  Result result;
-  const auto job = open_job(engine, blueprint, sample.hits, {}, timeline, result);
+  Draft draft;
+  const auto job = open_job(engine, blueprint, sample.hits, {}, timeline, draft);
   const auto task = [&](Batch<TestSpace>& batch) {
     Executor<TestSpace>& executor = batch.executor;
     Automaton made{batch.scene, 0, {}};
@@ -59,7 +59,7 @@ void with_automaton(const LabelledSample& sample, const Pass& pass,
                    scene.grid.first_of_cell, made.doublets.all, made.cells.all, made.chains);
     check(made);
   };
-  engine.run(job, timeline.blocks, task, result);
+  engine.run(job, timeline.blocks, task, draft);
 }
 
 /// One collision with a jet in which every hit has hundreds of partners, astride phi = pi.

@@ -29,16 +29,21 @@ using PinnedSpace = Kokkos::HostSpace;
 template <class Space>
 std::int64_t exclusive_scan(const Space& space, const Array<int>& values) {
   std::int64_t total = 0;
-  const auto step = KOKKOS_LAMBDA(int i, std::int64_t& sum, bool final) {
-    const int value = values(i);
-    if (final) values(i) = static_cast<int>(sum);
-    sum += value;
+  // A thread that takes a cache line at a time leaves far less to scan.
+  constexpr int run = 16;
+  const int runs = (size_of(values) + run - 1) / run;
+  const auto step = KOKKOS_LAMBDA(int index, std::int64_t& sum, bool final) {
+    for (int i = index * run; i < (index + 1) * run && i < size_of(values); ++i) {
+      const int value = values(i);
+      if (final) values(i) = static_cast<int>(sum);
+      sum += value;
+    }
   };
   if constexpr (is_sequential<Space>) {
     // The scan of Kokkos 3.4 has one scratch buffer for all threads, which each run a tracker here.
-    for (int i = 0; i < size_of(values); ++i) step(i, total, true);
+    for (int i = 0; i < runs; ++i) step(i, total, true);
   } else {
-    Kokkos::parallel_scan("trellis::scan", Kokkos::RangePolicy<Space>(space, 0, size_of(values)), step, total);
+    Kokkos::parallel_scan("trellis::scan", Kokkos::RangePolicy<Space>(space, 0, runs), step, total);
   }
   return total;
 }

@@ -53,6 +53,18 @@ struct Executor {
     }
   }
 
+  /// For a large body that takes its own address: a GPU would give every thread a copy of it.
+  template <class Body>
+  void for_each_shared(const char* label, int count, const Body& body) {
+    if constexpr (on_host<Space>) {
+      for_each(label, count, body);
+    } else {
+      const Array<Body> shared = array<Body>(1);
+      copy<Memory, Kokkos::HostSpace>(shared.data(), &body, 1);
+      for_each(label, count, Shared<Body>{shared.data()});
+    }
+  }
+
   /// Uninitialised.
   template <class T>
   Array<T> array(std::int64_t size) {
@@ -152,6 +164,12 @@ struct Executor {
           Kokkos::View<const char*, From, Unmanaged>(reinterpret_cast<const char*>(from), count * sizeof(T)));
     }
   }
+
+  template <class Body>
+  struct Shared {
+    const Body* __restrict__ body;
+    KOKKOS_FUNCTION void operator()(int i) const { (*body)(i); }
+  };
 
   template <class T>
   struct Fill {

@@ -47,6 +47,7 @@ struct CountOrFill {
 
   KOKKOS_FUNCTION void operator()(int source) const {
     Emitter<T> emit{data, 0, 0};
+    if (data == nullptr && source == 0) offsets(size_of(offsets) - 1) = 0;
     if (data != nullptr) emit = {data, first + offsets(source), first + offsets(source + 1)};
     if (data != nullptr && emit.next == emit.end) return;
     search(source, emit);
@@ -60,6 +61,7 @@ template <class Space, class T, class Search>
 void expand(Executor<Space>& executor, const char* label, int sources, const Search& search, Array<T>& output) {
   const int first = size_of(output);
   if (output.data() == nullptr) output = executor.template array<T>(0);
+  if (sources == 0) return;
   if constexpr (is_sequential<Space>) {
     // One run suffices if the free memory behind the output does.
     for (bool fits = false; !fits;) {
@@ -69,7 +71,7 @@ void expand(Executor<Space>& executor, const char* label, int sources, const Sea
       executor.resize(output, emit.next);
     }
   } else {
-    CountOrFill<T, Search> kernel{search, executor.filled(sources + 1, 0), nullptr, first};
+    CountOrFill<T, Search> kernel{search, executor.template array<int>(sources + 1), nullptr, first};
     executor.for_each(label, sources, kernel);
     executor.resize(output, first + exclusive_scan(executor.space, kernel.offsets));
     kernel.data = output.data();

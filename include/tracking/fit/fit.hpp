@@ -18,13 +18,13 @@ Array<Fit> fit_with_masses(Executor<Space>& executor, const Layout& layout, cons
   const Array<Fit> fits = executor.template array<Fit>(size_of(candidates));
   const typename Executor<Space>::Scope scope{executor};
   Fitter<Real, Layers> fitter{layout, sites, candidates, {}, fits, settings.mass, 0};
-  executor.for_each("trellis::fit", fitter.groups(), fitter);
+  executor.for_each_shared("trellis::fit", fitter.groups(), fitter);
   for (const float mass : {kaon_mass, proton_mass}) {
     if (!settings.retry_heavier || mass <= settings.mass) continue;
     fitter.chosen = indices_where(executor, "trellis::fit::poor", size_of(fits), WorseThan{fits, settings.good_chi2});
     fitter.mass = mass;
     fitter.retry_limit = settings.retry_chi2;
-    executor.for_each("trellis::fit::heavier", fitter.groups(), fitter);
+    executor.for_each_shared("trellis::fit::heavier", fitter.groups(), fitter);
   }
   return fits;
 }
@@ -75,7 +75,7 @@ Array<Fit> fit_candidates(Executor<Space>& executor, const Layout& layout, const
          variants);
   const Array<Fit> refits = executor.template array<Fit>(size_of(variants));
   const Fitter<Real, Layers> fitter{layout, sites, variants, {}, refits, settings.mass, 0};
-  executor.for_each("trellis::fit::shortened", fitter.groups(), fitter);
+  executor.for_each_shared("trellis::fit::shortened", fitter.groups(), fitter);
   executor.for_each(
       "trellis::fit::outliers", size_of(failed), KOKKOS_LAMBDA(int i) {
         const int index = failed(i);

@@ -44,7 +44,7 @@ struct ByCoordinates {
   const UserHit* hits;
   Array<int> inputs;
 
-  TRELLIS_OUT_OF_LINE bool operator()(int first, int second) const {
+  TRELLIS_LARGE_STEP bool operator()(int first, int second) const {
     const Hit& a = HitAccess<UserHit>::get(hits[inputs(first)]);
     const Hit& b = HitAccess<UserHit>::get(hits[inputs(second)]);
     if (a.z != b.z) return a.z < b.z;
@@ -118,7 +118,7 @@ struct Loader {
     }
   }
 
-  [[nodiscard]] TRELLIS_OUT_OF_LINE bool repeats(int site) const {
+  [[nodiscard]] TRELLIS_LARGE_STEP bool repeats(int site) const {
     const Hit& hit = HitAccess<UserHit>::get(hits[inputs(sorted(site))]);
     const Hit& before = HitAccess<UserHit>::get(hits[inputs(sorted(site - 1))]);
     return sites.slices(site) == sites.slices(site - 1) && before.x == hit.x && before.y == hit.y && before.z == hit.z;

@@ -4,6 +4,7 @@
 #include <span>
 #include <tracking/grid/load.hpp>
 #include <tracking/pipeline/blueprint.hpp>
+#include <tracking/pipeline/draft.hpp>
 #include <tracking/pipeline/stopwatch.hpp>
 #include <vector>
 
@@ -27,7 +28,7 @@ struct Batch {
   std::span<const Plan> vertex_plans, plans;
   Scene scene;
   Stopwatch<Space> watch;
-  Result& result;
+  Draft& draft;
   Grid all_hits{};
 };
 
@@ -55,18 +56,18 @@ class Engine {
 
   /// Appends the result of some blocks. If they do not fit in memory together, they run in halves.
   template <class UserHit, class Task>
-  void run(const Job<UserHit>& job, std::span<const Block> blocks, const Task& task, Result& result) {
-    if (try_run(job, job.timeline->frames, blocks, task, result)) return;
-    if (blocks.size() == 1) return run_pieces(job, blocks[0], task, result);
-    run(job, blocks.first(blocks.size() / 2), task, result);
-    run(job, blocks.subspan(blocks.size() / 2), task, result);
+  void run(const Job<UserHit>& job, std::span<const Block> blocks, const Task& task, Draft& draft) {
+    if (try_run(job, job.timeline->frames, blocks, task, draft)) return;
+    if (blocks.size() == 1) return run_pieces(job, blocks[0], task, draft);
+    run(job, blocks.first(blocks.size() / 2), task, draft);
+    run(job, blocks.subspan(blocks.size() / 2), task, draft);
   }
 
  private:
   /// Splits a block where no frame straddles, which changes no track. What then still does not fit loses its densest
   /// frames.
   template <class UserHit, class Task>
-  [[gnu::cold]] void run_pieces(const Job<UserHit>& job, const Block& block, const Task& task, Result& result) {
+  [[gnu::cold]] void run_pieces(const Job<UserHit>& job, const Block& block, const Task& task, Draft& draft) {
     const std::vector<Frame>& all = job.timeline->frames;
     for (int begin = block.frames.begin, end = begin; begin < block.frames.end; begin = end) {
       std::int64_t busy_until = all[begin].widened.end;
@@ -76,9 +77,9 @@ class Engine {
       std::vector<Frame> frames(all.begin() + begin, all.begin() + end);
       while (!frames.empty()) {
         const Block piece{{0, static_cast<int>(frames.size())}, block.owned, 0};
-        if (try_run(job, frames, {&piece, 1}, task, result)) break;
+        if (try_run(job, frames, {&piece, 1}, task, draft)) break;
         const auto densest = std::ranges::max_element(frames, {}, [](const Frame& frame) { return frame.hits.size(); });
-        result.skipped.push_back({densest->layer, densest->number, densest->hits.size()});
+        draft.result.skipped.push_back({densest->layer, densest->number, densest->hits.size()});
         frames.erase(densest);
       }
     }
@@ -86,25 +87,32 @@ class Engine {
 
   template <class UserHit, class Task>
   bool try_run(const Job<UserHit>& job, std::span<const Frame> frames, std::span<const Block> blocks, const Task& task,
-               Result& result) {
-    const std::size_t seed_vertices = result.seed_vertices.size();
-    counters_ = result.counters;
+               Draft& draft) {
+    const std::size_t seed_vertices = draft.result.seed_vertices.size();
+    counters_ = draft.result.counters;
     try {
-      run_batch(job, frames, blocks, task, result);
+      run_batch(job, frames, blocks, task, draft);
       return true;
     } catch (const OutOfMemory&) {
-      result.seed_vertices.resize(seed_vertices);
-      result.counters = counters_;
+      draft.result.seed_vertices.resize(seed_vertices);
+      draft.result.counters = counters_;
       return false;
     }
   }
 
   template <class UserHit, class Task>
   void run_batch(const Job<UserHit>& job, std::span<const Frame> frames, std::span<const Block> blocks,
-                 const Task& task, Result& result) {
+                 const Task& task, Draft& draft) {
     const Scope scope{executor};
-    Batch<Space> batch{executor, blueprint_->settings,        job.conditions, scheduler_, vertex_plans_, plans_,
-                       {},       {executor, result.counters}, result};
+    Batch<Space> batch{executor,
+                       blueprint_->settings,
+                       job.conditions,
+                       scheduler_,
+                       vertex_plans_,
+                       plans_,
+                       {},
+                       {executor, draft.result.counters},
+                       draft};
     const Schedule schedule = scheduler_.build(executor, blueprint_->survey.surfaces(), layout_.layers, frames, blocks);
     batch.scene.layout = layout_;
     const LoadedHits loaded = load_hits<RealOn<Space>>(executor, layout_, schedule, job.hits, job.timeline->order);

@@ -34,13 +34,14 @@ auto make_readable(Executor<Space>& executor, const Hits& hits) {
 /// Readies an engine and a timeline for some hits.
 template <class Engine, HitSource Hits>
 auto open_job(Engine& engine, const Blueprint& blueprint, const Hits& source, const Conditions& conditions,
-              Timeline& timeline, Result& result) {
+              Timeline& timeline, Draft& draft) {
   for (const Vertex& vertex : conditions.vertices.value_or(std::span<const Vertex>{})) {
     const auto& c = vertex.covariance;
     require(finite(vertex.x, vertex.y, vertex.z, c[0], c[2], c[5]) && c[0] >= 0 && c[2] >= 0 && c[5] >= 0,
             "a given vertex is not finite, or has a negative variance");
   }
-  result.clear();
+  draft.clear();
+  Result& result = draft.result;
   const Layout& layout = engine.prepare(blueprint);
   Stopwatch watch{engine.executor, result.counters};
   const auto hits = make_readable(engine.executor, source);
@@ -55,7 +56,7 @@ auto open_job(Engine& engine, const Blueprint& blueprint, const Hits& source, co
 /// How many hits to work on together: on one core few, to stay in cache; on a GPU enough to fill it.
 template <class Space>
 std::int64_t batch_hits(const Space& space) {
-  const std::int64_t per_thread = 1 << 16, per_device = getenv("BH") ? atol(getenv("BH")) : 1 << 22;
+  constexpr std::int64_t per_thread = 1 << 16, per_device = 1 << 23;
   return !on_host<Space> ? per_device : is_sequential<Space> ? 0 : per_thread * space.concurrency();
 }
 

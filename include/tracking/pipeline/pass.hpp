@@ -62,7 +62,7 @@ void follow_and_resolve(Executor<Space>& executor, Follower follower, int count,
   const int pass = follower.pass;
   for (int attempt = 0; attempt < 2 && count > 0; ++attempt) {
     follower.candidates = executor.template array<Candidate<Layers>>(count);
-    executor.for_each("trellis::follow", follower.chunks().count(), follower);
+    executor.for_each_shared("trellis::follow", follower.chunks().count(), follower);
     watch.lap(Stage::follow, pass, 0);
     const Array<Verdict> verdicts = resolve(executor, follower.candidates, follower.scene.sites, settings);
     const int kept = accept(executor, follower.candidates, verdicts, settings.keep_losers, accepted);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/fit/fit.hpp>
+#include <tracking/pipeline/draft.hpp>
 #include <tracking/vertex/vertex_list.hpp>
 
 /// Turns fitted candidates into lines for the final vertices, and into the tracks of a Result.
@@ -65,9 +66,25 @@ struct FitFailures {
   int unstable, poor;
 };
 
+/// Where kernels write what is to be appended to a column: on the host, in the column itself.
+template <class Space, class T>
+Array<T> outbox(Executor<Space>& executor, Column<T>& column, std::int64_t size) {
+  return on_host<Space> ? Array<T>(column.template extend<Space>(size), size) : executor.template array<T>(size);
+}
+
+/// The values have arrived after the next wait.
+template <class Space, class T>
+void send(Executor<Space>& executor, const Array<T>& values, Column<T>& column) {
+  if constexpr (!on_host<Space>) {
+    executor.template copy<Kokkos::HostSpace, typename Space::memory_space>(
+        column.template extend<Space>(values.size()), values.data(), values.size());
+  }
+}
+
 /// Appends a batch's tracks and vertices to a result.
 template <class Space, int Layers>
-void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const VertexSettings& settings, Result& result) {
+void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const VertexSettings& settings, Draft& draft) {
+  Result& result = draft.result;
   const Schedule schedule = fitted.schedule;
   const int count = size_of(fitted.candidates);
   const Array<Span> times = executor.template array<Span>(count);
@@ -106,9 +123,9 @@ void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const Verte
   executor.for_each(
       "trellis::tracks::sizes", order.size(),
       KOKKOS_LAMBDA(int i) { first_hits(i) = fitted.candidates(order(i)).size; });
-  const Array<std::uint64_t> ids = executor.template array<std::uint64_t>(exclusive_scan(executor.space, first_hits));
-  const Array<Track> tracks = executor.template array<Track>(order.size());
-  const auto first_hit = static_cast<std::int64_t>(result.hit_ids.size());
+  const auto first_hit = static_cast<std::int64_t>(draft.hit_ids.size());
+  const Array<std::uint64_t> ids = outbox(executor, draft.hit_ids, exclusive_scan(executor.space, first_hits));
+  const Array<Track> tracks = outbox(executor, draft.tracks, order.size());
   executor.for_each(
       "trellis::tracks::store", order.size(), KOKKOS_LAMBDA(int i) {
         const int index = order(i);
@@ -135,8 +152,8 @@ void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const Verte
         for (int hit = 0; hit < candidate.size; ++hit)
           ids(first_hits(i) + hit) = fitted.sites.ids(candidate.sites[hit]);
       });
-  executor.download(tracks, result.tracks);
-  executor.download(ids, result.hit_ids);
+  send(executor, tracks, draft.tracks);
+  send(executor, ids, draft.hit_ids);
   executor.download(list.vertices, result.vertices);
   const FitFailures failed = executor.read(failures);
   result.counters.unstable_fits += failed.unstable;

@@ -37,7 +37,7 @@ struct FindSeedVertices {
     const SeedVertices seeds = find_seed_vertices<RealOn<Space>>(executor, batch.scene, batch.all_hits,
                                                                  batch.vertex_plans, batch.settings.vertexer);
     const Array<Vertex> listed = list_vertices(executor, schedule, beam, seeds.peaks).vertices;
-    executor.download(listed, batch.result.seed_vertices);
+    executor.download(listed, batch.draft.result.seed_vertices);
     batch.watch.lap(Stage::seed_vertices, -1, size_of(listed));
     return seeds;
   }
@@ -47,16 +47,16 @@ template <class Space, int Layers>
 void fit_and_report(Batch<Space>& batch, const Accepted<Layers>& accepted) {
   const Scene& scene = batch.scene;
   const FitSettings& settings = batch.settings.fit;
-  Result& result = batch.result;
+  Draft& draft = batch.draft;
   const Array<Fit> fits =
       fit_candidates<RealOn<Space>>(batch.executor, scene.layout, scene.sites, accepted.all(), settings);
   batch.watch.lap(Stage::fit, -1, 0);
-  const auto tracks = std::ssize(result.tracks), vertices = std::ssize(result.vertices);
+  const auto tracks = std::ssize(draft.tracks), vertices = std::ssize(draft.result.vertices);
   report(batch.executor, Fitted<Layers>{scene.grid.schedule, scene.layout, scene.sites, accepted.all(), fits, settings},
-         batch.settings.vertices, result);
-  batch.watch.lap(Stage::vertices, -1, std::ssize(result.vertices) - vertices);
-  batch.watch.lap(Stage::fit, -1, std::ssize(result.tracks) - tracks,
-                  accepted.size - (std::ssize(result.tracks) - tracks));
+         batch.settings.vertices, draft);
+  batch.watch.lap(Stage::vertices, -1, std::ssize(draft.result.vertices) - vertices);
+  const auto reported = std::ssize(draft.tracks) - tracks;
+  batch.watch.lap(Stage::fit, -1, reported, accepted.size - reported);
 }
 
 /// The whole chain.

@@ -44,28 +44,37 @@ struct Strength {
   }
 };
 
-struct IsStrongest {
+struct IsPositive {
+  Array<float> values;
+  KOKKOS_FUNCTION bool operator()(int index) const { return values(index) > 0; }
+};
+
+/// Emits those of some trial vertices that have no stronger neighbour.
+struct Strongest {
   Mixture mixture;
   Array<float> strengths;
+  Array<int> trials;
 
-  KOKKOS_FUNCTION bool operator()(int index) const {
+  KOKKOS_FUNCTION void operator()(int trial, Emitter<int>& emit) const {
     constexpr float reach = 1.5F;  // mm: nearer peaks compete for lines, and take turns
+    const int index = trials(trial);
     const float own = strengths(index);
-    if (own <= 0) return false;
     const Span segment = mixture.segment_of(index);
     const Line<float>& line = mixture.lines(index);
     const auto is_near = [&](int other) {
-      return segment.contains(other) && abs(mixture.lines(other).z0 - line.z0) < reach;
+      return 0 <= other && other < size_of(trials) && segment.contains(trials(other)) &&
+             abs(mixture.lines(trials(other)).z0 - line.z0) < reach;
     };
     const auto beats = [&](int other) {
       return (other < index ? strengths(other) >= own : strengths(other) > own) &&
-             mixture.lines(other).time().overlaps(line.time());
+             mixture.lines(other).is_during(line.time());
     };
     for (int step = 1;; ++step) {
-      const bool below = is_near(index - step), above = is_near(index + step);
-      if (!below && !above) return true;
-      if ((below && beats(index - step)) || (above && beats(index + step))) return false;
+      const bool below = is_near(trial - step), above = is_near(trial + step);
+      if (!below && !above) break;
+      if ((below && beats(trials(trial - step))) || (above && beats(trials(trial + step)))) return;
     }
+    emit(index);
   }
 };
 
@@ -165,8 +174,9 @@ FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, f
   for (;;) {
     const typename Executor<Space>::Scope scope{executor};
     executor.for_each("trellis::vertices::strength", count, Strength<Real>{mixture, strengths, lowest});
-    const Array<int> seeds =
-        indices_where(executor, "trellis::vertices::peaks", count, IsStrongest{mixture, strengths});
+    const Array<int> trials = indices_where(executor, "trellis::vertices::trials", count, IsPositive{strengths});
+    Array<int> seeds;
+    expand(executor, "trellis::vertices::peaks", size_of(trials), Strongest{mixture, strengths, trials}, seeds);
     if (size_of(seeds) == 0) break;
     for_each_team(executor, "trellis::vertices::fit", size_of(seeds), PeakFit{mixture, seeds, true});
     executor.for_each(
