@@ -39,6 +39,7 @@ trellis_add_library(trellis_io io/*.cpp EXCEPT "/sample[a-z_]*[.]cpp$"
 trellis_add_library(trellis_sample io/sample*.cpp USES trellis_io Eigen3::Eigen)
 trellis_add_library(trellis_simulate simulate/*.cpp USES trellis_sample)
 trellis_add_library(trellis_score score/*.cpp USES trellis_sample)
+trellis_add_library(trellis_explain explain/*.cpp USES trellis_score)
 trellis_add_library(trellis_convert convert/*.cpp USES trellis_sample)
 
 if(TRELLIS_BUILD_COMMAND)
@@ -60,7 +61,7 @@ if(TRELLIS_BUILD_COMMAND)
   include(../cmake/Layouts.cmake)
   file(GLOB subcommands CONFIGURE_DEPENDS command/*.cpp)
   add_library(trellis_subcommands OBJECT ${subcommands})
-  target_link_libraries(trellis_subcommands PUBLIC trellis_reco trellis_simulate trellis_score trellis_convert)
+  target_link_libraries(trellis_subcommands PUBLIC trellis_reco trellis_simulate trellis_explain trellis_convert)
   target_compile_definitions(trellis_subcommands PRIVATE TRELLIS_VERSION="${PROJECT_VERSION}")
   trellis_compile_as_one(trellis_subcommands)
   set_property(TARGET trellis_subcommands PROPERTY UNITY_BUILD_UNIQUE_ID registered) # the one name that they all use

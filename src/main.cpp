@@ -7,10 +7,15 @@
 namespace trellis::command {
 namespace {
 
+/// Or -1 would wrap around.
+template <class Value>
+CLI::Option* refuse_negative(CLI::Option* option) {
+  return std::is_unsigned_v<Value> ? option->check(CLI::NonNegativeNumber.description("")) : option;
+}
+
 template <class Value>
 CLI::Option* bind(CLI::App& app, const Option& option, Value& value) {
-  CLI::Option* added = app.add_option(option.name, value, option.help);
-  if (std::is_unsigned_v<Value>) added->check(CLI::NonNegativeNumber.description(""));  // or -1 would wrap around
+  CLI::Option* added = refuse_negative<Value>(app.add_option(option.name, value, option.help));
   return option.required ? added : added->capture_default_str();
 }
 
@@ -26,7 +31,7 @@ CLI::Option* bind(CLI::App& app, const Option& option, std::filesystem::path& pa
 template <class Value>
 CLI::Option* bind(CLI::App& app, const Option& option, std::optional<Value>& value) {
   const auto set = [&value](const Value& given) { value = given; };
-  return app.add_option_function<Value>(option.name, set, option.help);
+  return refuse_negative<Value>(app.add_option_function<Value>(option.name, set, option.help));
 }
 
 CLI::Option* bind(CLI::App& app, const Option& option, std::vector<std::string>& values) {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 #include <cmath>
-#include <command/subcommand.hpp>
+#include <command/range_options.hpp>
 #include <io/errors.hpp>
 #include <score/score.hpp>
 
@@ -32,21 +32,18 @@ void print_table(const std::string& sample, const Score& score) {
 class ScoreCommand : public Subcommand {
  public:
   Usage usage() override {
-    return {"score",
-            "Compare a result with the truth of its sample",
-            {{"SAMPLE", &sample_, "A sample folder with truth", true},
-             {"RESULT", &result_, "A folder with tracks.csv and, optionally, vertices.csv", true},
-             {"--pt", &range_.min_pt, "Lowest pT in GeV (default 0.15; 0.3 with disks)"},
-             {"--eta", &range_.max_eta, "Largest |eta| (default 1; 2.5 with disks)"},
-             {"--json", &json_, "Print the figures as one JSON object"}},
-            {"trellis score data/its2-pbpb result", "trellis score data/pixel-ttbar result --pt 0.9 --json"}};
+    Usage usage{"score",
+                "Compare a result with the truth of its sample",
+                {{"SAMPLE", &sample_, "A sample folder with truth", true},
+                 {"RESULT", &result_, "A folder with tracks.csv and, optionally, vertices.csv", true},
+                 {"--json", &json_, "Print the figures as one JSON object"}},
+                {"trellis score data/its2-pbpb result", "trellis score data/pixel-ttbar result --pt 0.9 --json"}};
+    range_.add_to(usage.options);
+    return usage;
   }
 
   ExitStatus run() override {
-    if (!(range_.min_pt.value_or(0) >= 0 && range_.max_eta.value_or(1) > 0)) {
-      throw UsageError{"--pt must be at least 0, and --eta above 0"};
-    }
-    const Score figures = score_folders();
+    const Score figures = score_folders(range_.range());
     if (json_) {
       print_json(figures);
     } else {
@@ -56,18 +53,18 @@ class ScoreCommand : public Subcommand {
   }
 
  private:
-  [[nodiscard]] Score score_folders() const {
+  [[nodiscard]] Score score_folders(const ScoreRange& range) const {
     const LabelledSample sample = io::read_labelled_sample(sample_);
     const Reconstruction found = read_reconstruction(result_);
     try {
-      return score(sample, found, range_);
+      return score(sample, found, range);
     } catch (const std::invalid_argument& error) {
       throw io::InputError{result_, error.what()};
     }
   }
 
   std::filesystem::path sample_, result_;
-  ScoreRange range_;
+  RangeOptions range_;
   bool json_ = false;
 };
 

@@ -25,7 +25,7 @@ struct Option {
   std::string name;  ///< "-o,--output", or "SAMPLE" for a positional argument
   /// Where the value goes. What it holds beforehand is the default, and a bool makes a flag.
   std::variant<bool*, int*, std::uint64_t*, float*, double*, std::string*, std::filesystem::path*, std::optional<int>*,
-               std::optional<float>*, std::optional<double>*, std::vector<std::string>*>
+               std::optional<std::uint64_t>*, std::optional<float>*, std::optional<double>*, std::vector<std::string>*>
       target;
   std::string help;
   bool required = false;

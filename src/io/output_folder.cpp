@@ -82,8 +82,10 @@ void check_destination(const fs::path& destination, FolderKind kind) {
   if (fs::exists(folder)) {
     if (is_sample(folder)) throw OutputError{destination, "holds a sample, which is never written over"};
     require_writable(folder);
-    const bool earlier_result = kind == FolderKind::result && fs::exists(folder / "tracks.csv");
-    if (!earlier_result && !fs::is_empty(folder)) {
+    const bool is_dump = fs::exists(folder / dump_marker);
+    const bool is_earlier =
+        is_dump ? kind == FolderKind::dump : kind == FolderKind::result && fs::exists(folder / "tracks.csv");
+    if (!is_earlier && !fs::is_empty(folder)) {
       throw OutputError{destination, "holds other files; name a new or empty folder"};
     }
     const fs::path working = fs::current_path();

@@ -4,7 +4,10 @@
 
 namespace trellis::io {
 
-enum class FolderKind { result, sample };
+enum class FolderKind { result, sample, dump };
+
+/// The file that marks a folder as a dump.
+inline constexpr auto dump_marker = "dump.json";
 
 /// Whether a folder has any of the files that only a sample has.
 bool is_sample(const std::filesystem::path& folder);
@@ -14,7 +17,7 @@ void check_destination(const std::filesystem::path& destination, FolderKind kind
 
 /// A folder that appears whole or not at all. Files go to a hidden folder beside it, which commit() puts in its place.
 ///
-/// It replaces an empty folder, and a result replaces an earlier result. Anything else, a sample above all, is refused
+/// It replaces an empty folder, and a result or dump an earlier one. Anything else, a sample above all, is refused
 /// with an OutputError. Other files that the user keeps in an earlier result stay.
 class OutputFolder {
  public:

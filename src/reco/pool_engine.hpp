@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reco/engine.hpp>
+#include <tracking/explain/inquiry.hpp>
 #include <tracking/stream.hpp>
 #include <tracking/tracker_pool.hpp>
 
@@ -10,7 +11,7 @@ template <class Detector>
 class PoolEngine : public Engine {
  public:
   PoolEngine(int threads, const Geometry& geometry, const Settings& settings)
-      : geometry_{geometry}, pool_(threads, geometry, settings), stream_{geometry} {}
+      : geometry_{geometry}, settings_{settings}, pool_(threads, geometry, settings), stream_{geometry} {}
 
   static std::unique_ptr<Engine> make(int threads, const Geometry& geometry, const Settings& settings) {
     return std::make_unique<PoolEngine>(threads, geometry, settings);
@@ -20,6 +21,10 @@ class PoolEngine : public Engine {
     return pool_.run(hits, conditions);
   }
   Beam estimate_beam(std::span<const Hit> hits) override { return pool_.estimate_beam(hits); }
+  detail::Findings inquire(std::span<const Hit> hits, const Conditions& conditions,
+                           const detail::Inquiry& inquiry) override {
+    return detail::inquire<Detector>(Kokkos::DefaultExecutionSpace{}, geometry_, settings_, hits, conditions, inquiry);
+  }
 
   void start_stream(const Conditions& conditions) override { stream_ = Stream{geometry_, conditions}; }
   Result feed(std::span<const Hit> hits, std::int64_t closed_before) override {
@@ -34,6 +39,7 @@ class PoolEngine : public Engine {
 
  private:
   Geometry geometry_;
+  Settings settings_;
   TrackerPool<Detector, Kokkos::DefaultExecutionSpace> pool_;
   Stream stream_;
 };

@@ -173,11 +173,17 @@ TrueParameters true_parameters(const TrueParticle& particle, const Beam& beam) {
           .z0 = particle.z - particle.pz * (x * particle.px + y * particle.py) / (pt * pt)};
 }
 
+ScoreRange with_defaults(const ScoreRange& range, const Geometry& geometry) {
+  const bool has_disks = count_layers(geometry).barrels < std::ssize(geometry.layers);
+  return {range.min_pt.value_or(has_disks ? with_disks_min_pt : barrel_min_pt),
+          range.max_eta.value_or(has_disks ? with_disks_max_eta : barrel_max_eta)};
+}
+
 Score score(const LabelledSample& sample, const Reconstruction& found, const ScoreRange& range) {
   validate(sample.geometry);
-  const bool has_disks = count_layers(sample.geometry).barrels < std::ssize(sample.geometry.layers);
-  Score score{.min_pt = range.min_pt.value_or(has_disks ? with_disks_min_pt : barrel_min_pt),
-              .max_eta = range.max_eta.value_or(has_disks ? with_disks_max_eta : barrel_max_eta),
+  const ScoreRange limits = with_defaults(range, sample.geometry);
+  Score score{.min_pt = *limits.min_pt,
+              .max_eta = *limits.max_eta,
               .hits = std::ssize(sample.hits),
               .tracks = std::ssize(found.tracks)};
   detail::require(score.min_pt >= 0 && score.max_eta > 0, "the range to score needs pT >= 0 and |eta| > 0");

@@ -14,6 +14,8 @@ struct ScoreRange {
   std::optional<double> max_eta{};  ///< 1 unless given; 2.5 with disks
 };
 
+ScoreRange with_defaults(const ScoreRange& range, const Geometry& geometry);
+
 /// A figure of which there is too little to measure. It fails every comparison.
 inline constexpr double unmeasured = std::numeric_limits<double>::quiet_NaN();
 

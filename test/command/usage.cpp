@@ -18,6 +18,7 @@ TEST_CASE("Bad usage exits with 2 and says why") {
       {"reco sample -o result --max-memory lots", "'lots' is not a size"},
       {"reco --set fit.mas=1 sample -o result", "did you mean 'fit.mass'"},
       {"reco a/run b/run/ -o result", "would both be written to result/run"},
+      {"explain sample --particle -1", "--particle"},
       {"config --set fit.mass", "KEY=VALUE"},
   }));
   const Scratch folder;
@@ -30,7 +31,7 @@ TEST_CASE("Bad usage exits with 2 and says why") {
 
 TEST_CASE("Help has examples, and the version names the back end") {
   const Scratch folder;
-  for (const std::string name : {"reco", "score", "simulate", "convert", "pack", "config", "detectors"}) {
+  for (const std::string name : {"reco", "score", "explain", "simulate", "convert", "pack", "config", "detectors"}) {
     const Outcome outcome = run_trellis(folder, name + " --help");
     CHECK(outcome.status == 0);
     CHECK_THAT(outcome.output, Contains("Examples:\n  trellis " + name));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <tracking/detail/lanes.hpp>
-#include <tracking/loss.hpp>
+#include <tracking/explain/findings.hpp>
 
 namespace trellis::detail {
 

@@ -91,7 +91,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real score_of(const Scene& scene, const Doublet<Real
 struct Automaton {
   Scene scene;
   float hole_cost;
-  Doublets doublets;
+  Doublets doublets{};
   Cells cells{};
   Array<Chain> chains{};
   Array<float> first_scores{};  ///< of the outer doublet of each cell that can start a road

@@ -75,26 +75,25 @@ void follow_and_resolve(Executor<Space>& executor, Follower follower, int count,
   }
 }
 
-template <class Real, bool Disks, class Space, int Layers, class UserCut>
-void run_pass(Executor<Space>& executor, const Scene& scene, const Settings& settings, const UserCut& user_cut,
-              int pass, Accepted<Layers>& accepted, Stopwatch<Space>& watch) {
-  const float hole_cost = hole_cost_of(settings.follower);
-  const Doublets doublets = find_doublets<Real>(executor, scene, {}, user_cut);
+/// Gives an automaton its doublets and cells, and returns its roads.
+template <class Space, class UserCut>
+Array<Road> run_automaton(Executor<Space>& executor, Automaton& automaton, const UserCut& user_cut, int pass,
+                          Stopwatch<Space>& watch) {
+  using Real = RealOn<Space>;
+  const Scene& scene = automaton.scene;
+  const Doublets& doublets = automaton.doublets = find_doublets<Real>(executor, scene, {}, user_cut);
   const int hits = scene.sites.size();
   watch.lap(Stage::doublets, pass, size_of(doublets.all),
             count_where(executor, "trellis::doublets::unpaired", hits,
                         HasMarks{doublets.marks, Doublets::searched | Doublets::paired, Doublets::searched}),
             count_where(executor, "trellis::doublets::narrowed", hits,
                         HasMarks{doublets.marks, Doublets::narrowed, Doublets::narrowed}));
-  const Cells cells = find_cells<Real>(executor, scene, doublets);
+  const Cells& cells = automaton.cells = find_cells<Real>(executor, scene, doublets);
   watch.lap(Stage::cells, pass, size_of(cells.all),
             count_where(executor, "trellis::cells::unjoined", size_of(doublets.all), IsEmpty{cells.of_doublet}));
-  Automaton automaton{scene, hole_cost, doublets, cells};
   const Array<Road> roads = find_roads<Real>(executor, automaton);
   watch.lap(Stage::roads, pass, size_of(roads), size_of(cells.all) - size_of(roads));
-
-  const RoadFollower<Real, Layers, Disks> follower{{scene, settings.follower, hole_cost, pass}, roads};
-  follow_and_resolve(executor, follower, size_of(roads), settings.resolver, accepted, watch);
+  return roads;
 }
 
 }  // namespace trellis::detail

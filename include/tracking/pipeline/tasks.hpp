@@ -44,7 +44,7 @@ struct FindSeedVertices {
 };
 
 template <class Space, int Layers>
-void fit_and_report(Batch<Space>& batch, const Accepted<Layers>& accepted) {
+Fitted<Layers> fit_and_report(Batch<Space>& batch, const Accepted<Layers>& accepted) {
   const Scene& scene = batch.scene;
   const FitSettings& settings = batch.settings.fit;
   Draft& draft = batch.draft;
@@ -52,17 +52,26 @@ void fit_and_report(Batch<Space>& batch, const Accepted<Layers>& accepted) {
       fit_candidates<RealOn<Space>>(batch.executor, scene.layout, scene.sites, accepted.all(), settings);
   batch.watch.lap(Stage::fit, -1, 0);
   const auto tracks = std::ssize(draft.tracks), vertices = std::ssize(draft.result.vertices);
-  report(batch.executor, Fitted<Layers>{scene.grid.schedule, scene.layout, scene.sites, accepted.all(), fits, settings},
-         batch.settings.vertices, draft);
+  const Fitted<Layers> fitted{scene.grid.schedule, scene.layout, scene.sites, accepted.all(), fits, settings};
+  report(batch.executor, fitted, batch.settings.vertices, draft);
   batch.watch.lap(Stage::vertices, -1, std::ssize(draft.result.vertices) - vertices);
   const auto reported = std::ssize(draft.tracks) - tracks;
   batch.watch.lap(Stage::fit, -1, reported, accepted.size - reported);
+  return fitted;
 }
 
+/// The points at which an Inquirer looks at the chain.
+struct NoObserver {
+  static void begin(const auto& /*batch*/, const SeedVertices& /*seeds*/) {}
+  static void before_following(const Automaton& /*automaton*/, const auto& /*follower*/) {}
+  static void end(const auto& /*fitted*/) {}
+};
+
 /// The whole chain.
-template <class Shape, class DoubletCut>
+template <class Shape, class DoubletCut, class Observer = NoObserver>
 struct Reconstruct {
   DoubletCut cut;
+  Observer observer{};
 
   template <class Space>
   void operator()(Batch<Space>& batch) const {
@@ -71,6 +80,7 @@ struct Reconstruct {
     Scene& scene = batch.scene;
     const Schedule schedule = scene.grid.schedule;
     const SeedVertices seeds = FindSeedVertices{}(batch);
+    observer.begin(batch, seeds);
     Accepted<Shape::layers> accepted{
         executor.template array<Candidate<Shape::layers>>(scene.sites.size() / hits_per_track)};
     for (int pass = 0; pass < std::ssize(batch.plans); ++pass) {
@@ -82,10 +92,15 @@ struct Reconstruct {
         scene.grid = free_hits(executor, batch.all_hits, scene.sites, peripheral ? peripheral_use : ordinary_use);
       scene.origins = list_origins(executor, {schedule, seeds.origins, seeds.crowded, peripheral});
       batch.watch.lap(Stage::grids, pass, scene.grid.size());
-      run_pass<RealOn<Space>, Shape::disks>(executor, scene, batch.settings, cut, pass, accepted, batch.watch);
+      Automaton automaton{scene, hole_cost_of(batch.settings.follower)};
+      const Array<Road> roads = run_automaton(executor, automaton, cut, pass, batch.watch);
+      const RoadFollower<RealOn<Space>, Shape::layers, Shape::disks> follower{
+          {scene, batch.settings.follower, automaton.hole_cost, pass}, roads};
+      observer.before_following(automaton, follower);
+      follow_and_resolve(executor, follower, size_of(roads), batch.settings.resolver, accepted, batch.watch);
       if (std::exchange(accepted.moved, false)) scope.keep();
     }
-    fit_and_report(batch, accepted);
+    observer.end(fit_and_report(batch, accepted));
   }
 };
 

@@ -118,6 +118,7 @@ struct SeedVertices {
   Array<Peak> peaks;
   Array<Origin> origins;
   Array<bool> crowded;
+  Array<Line<float>> lines[vertex_searches]{};
 };
 
 /// `scene` needs no plan and no origins; `plans` has one for each VertexSearch.
@@ -136,7 +137,8 @@ SeedVertices find_seed_vertices(Executor<Space>& executor, Scene scene, const Gr
     if (search == peripheral_search) scene.grid = free_hits(executor, all_hits, scene.sites, peripheral_use);
     scene.plan = plans[search];
     scene.plan.cuts.sampled_hits = settings.sampled_hits;
-    const Mixture mixture = sort_lines(executor, schedule, scene.layout.beam, find_lines<Real>(executor, scene, open));
+    seeds.lines[search] = find_lines<Real>(executor, scene, open);
+    const Mixture mixture = sort_lines(executor, schedule, scene.layout.beam, seeds.lines[search]);
     gather_peaks(executor, find_vertices(executor, mixture, settings.min_significance, false),
                  search == peripheral_search, seeds.peaks);
     seeds.origins = sort_origins(executor, schedule, seeds.peaks);

@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+
+#include <back_end/back_end.hpp>
+#include <command/range_options.hpp>
+#include <command/settings_options.hpp>
+#include <explain/explanation.hpp>
+#include <io/condition_files.hpp>
+#include <io/errors.hpp>
+#include <io/output_folder.hpp>
+#include <reco/engine.hpp>
+
+namespace trellis::command {
+namespace {
+
+class Explain : public Subcommand {
+ public:
+  Usage usage() override {
+    Usage usage{"explain",
+                "Say at which stage and cut the particles of a sample are lost",
+                {{"SAMPLE", &sample_, "A sample folder with truth", true},
+                 {"--particle", &particle_, "Follow the particle with this id through every pass"},
+                 {"--dump", &dump_, "Write labelled tracks, losses, lines, doublets and cells to this folder"}},
+                {"trellis explain data/its2-pp", "trellis explain data/its2-pp --particle 42",
+                 "trellis explain data/its2-pp --preset online --dump objects"}};
+    range_.add_to(usage.options);
+    settings_.add_to(usage.options);
+    return usage;
+  }
+
+  ExitStatus run() override {
+    const ScoreRange range = range_.range();
+    const io::RunSettings settings = settings_.settings();
+    if (!dump_.empty()) io::check_destination(dump_, io::FolderKind::dump);
+    const LabelledSample sample = io::read_labelled_sample(sample_);
+    const auto particle = std::ranges::find(sample.particles, particle_, &TrueParticle::id);
+    if (particle_ && particle == sample.particles.end())
+      throw io::InputError{sample_, fmt::format("has no particle {}", *particle_)};
+
+    const detail::Findings findings = inquire(sample, settings);
+    const explain::Explanation explanation{sample, findings};
+    fmt::print("{}", particle_ ? explanation.story_of(particle - sample.particles.begin())
+                               : explanation.table_of_losses(range));
+    if (!dump_.empty()) {
+      io::OutputFolder folder{dump_, io::FolderKind::dump};
+      explanation.dump(folder.path());
+      folder.commit();
+    }
+    return findings.result.skipped.empty() ? ExitStatus::success : ExitStatus::frames_skipped;
+  }
+
+ private:
+  [[nodiscard]] detail::Findings inquire(const LabelledSample& sample, const io::RunSettings& settings) const {
+    Geometry geometry = sample.geometry;
+    if (reco::find_layout(geometry) == nullptr)
+      throw io::InputError{sample_ / "detector.json", reco::explain_missing_layout(geometry)};
+    const io::StoredConditions conditions{settings.input, sample_};
+    detail::Inquiry inquiry = explain::inquiry_into(sample);
+    inquiry.keep_objects = !dump_.empty();
+    const auto kokkos = back_end::start(1);
+    reco::EngineCache engines{1, settings.tracker};
+    if (settings.input.estimate_beam) geometry.beam = engines.engine_for(geometry).estimate_beam(sample.hits);
+    return engines.engine_for(geometry).inquire(sample.hits, conditions.view(), inquiry);
+  }
+
+  std::filesystem::path sample_, dump_;
+  std::optional<std::uint64_t> particle_;
+  RangeOptions range_;
+  SettingsOptions settings_;
+};
+
+const Register<Explain> registered;
+
+}  // namespace
+}  // namespace trellis::command

@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include <explain/causes.hpp>
+#include <score/matching.hpp>
+
+namespace trellis::explain {
+
+Reason reason_for(const detail::Finding& finding) {
+  switch (finding.cause) {
+    using enum detail::Cause;
+    case free_layers:
+      return {"grids", "min_layers", "{value} layers have a free hit, of the {limit} needed"};
+    case crowded:
+      return {"doublets", "in_crowded_frames", "the pass leaves out crowded frames"};
+    case no_start:
+      return {"doublets", "start_depth", "no free hit lies where roads start"};
+    case no_link:
+      return {"doublets", "road_holes", "no link of this pass leads on to a free hit"};
+    case offset:
+      return {"doublets", "min_pt", "too soft or too displaced: {value} mm off the softest track, limit {limit}"};
+    case outward:
+      return {"doublets", "heading", "it does not head outward: the chord is {value} mm, limit {limit}"};
+    case z0:
+      return {"doublets", "doublet_sigmas", "it misses its origin by {value} mm in z, limit {limit}"};
+    case partners:
+      return {"doublets", "max_partners", "its {value} GeV lie outside a window that was narrowed to {limit} GeV"};
+    case window:
+      return {"doublets", "window", "the inner hit lies outside the search window"};
+    case cell_holes:
+      return {"cells", "road_holes", "{value} holes, limit {limit}"};
+    case cell_chi2:
+      return {"cells", "cell_chi2", "the kinks have chi2 {value}, limit {limit}"};
+    case cell_score:
+      return {"cells", "min_cell_score", "score {value}, limit {limit}"};
+    case cell_search:
+      return {"cells", "window", "the doublets share no time, or lie outside each other's search window"};
+    case road_layers:
+      return {"roads", "road_layers", "cells of like curvature span {value} layers, of the {limit} needed"};
+    case road_score:
+      return {"roads", "min_road_score", "score {value}, limit {limit}"};
+    case outranked:
+      if (finding.value == finding.limit) return {"roads", "covered", "it lies within a longer road"};
+      return {"roads", "roads_per_hit", "score {value}, against {limit} for a road through other hits"};
+    case dead_end:
+      return {"follow", "max_holes", "every branch ran out of hits and holes"};
+    case holes:
+      return {"follow", "max_holes", "{value} holes, limit {limit}"};
+    case looper:
+      return {"follow", "looper", "it may be a later turn of a particle that curls up"};
+    case layers:
+      return {"follow", "min_layers", "{value} layers, of the {limit} needed"};
+    case score:
+      return {"follow", "min_score", "score {value}, limit {limit}"};
+    case first_layer:
+      return {"follow", "first_layers", "it starts too far out"};
+    case pt:
+      return {"follow", "min_pt_by_length", "{value} GeV, limit {limit}"};
+    case proposed:
+      if (finding.value < min_purity * finding.limit)
+        return {"follow", "wrong hits", "only {value} of its candidate's {limit} hits are its own"};
+      return {"resolve", "outbid",
+              "its candidate, with {value} own hits of {limit}, lost some to another or to the fit"};
+    case fit_chi2:
+      return {"fit", "max_chi2", "chi2/ndf {value}, limit {limit}"};
+    case none:
+      break;
+  }
+  return {"hits", "not searched", "its hits are invalid, masked or skipped"};
+}
+
+std::string describe(const detail::Finding& finding) {
+  return fmt::format(fmt::runtime(reason_for(finding).meaning), fmt::arg("value", fmt::format("{:.3g}", finding.value)),
+                     fmt::arg("limit", fmt::format("{:.3g}", finding.limit)));
+}
+
+}  // namespace trellis::explain
