@@ -66,7 +66,10 @@ if(TRELLIS_BUILD_COMMAND)
   trellis_compile_as_one(trellis_subcommands)
   set_property(TARGET trellis_subcommands PROPERTY UNITY_BUILD_UNIQUE_ID registered) # the one name that they all use
 
-  add_executable(trellis_command ${layout_sources} back_end/back_end.cpp)
-  target_link_libraries(trellis_command PRIVATE Trellis::trellis trellis_main trellis_subcommands)
+  add_library(trellis_layouts OBJECT ${layout_sources} back_end/back_end.cpp)
+  target_link_libraries(trellis_layouts PUBLIC Trellis::trellis trellis_reco)
+
+  add_executable(trellis_command)
+  target_link_libraries(trellis_command PRIVATE trellis_layouts trellis_main trellis_subcommands)
   set_property(TARGET trellis_command PROPERTY OUTPUT_NAME trellis)
 endif()

@@ -61,7 +61,7 @@ enum class Quality : std::uint8_t {
 
 struct Track {
   TrackState at_beam;    ///< at the closest approach to the beam line, from the hits alone
-  TrackState outermost;  ///< at the outermost hit
+  TrackState outermost;  ///< at the outermost hit, after the material of its layer
   float d0 = 0;          ///< signed distance from the beam line
   float chi2 = 0;
   std::int32_t ndf = 0;

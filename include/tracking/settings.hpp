@@ -32,7 +32,7 @@ struct Pass {
   int start_depth = 0;
   int road_layers = 3;
   int road_holes = 0;
-  float doublet_sigmas = 4;
+  float doublet_sigmas = 3.5F;
   float cell_chi2 = 25;
   float min_cell_score = -3;
   float min_road_score = -4;
@@ -51,7 +51,7 @@ struct Pass {
 
 struct VertexerSettings {
   float min_pt = 0.25F;
-  int sampled_hits = 250;
+  int sampled_hits = 200;
   float min_significance = 4;
   int crowded_vertices = 12;
   int peripheral_below = 0;
@@ -82,7 +82,7 @@ struct FitSettings {
   MaterialMode material = MaterialMode::per_layer;
   float mass = pion_mass;
   bool retry_heavier = true;
-  float good_chi2 = 3;
+  float good_chi2 = 4;
   float retry_chi2 = 2;
   float outlier_chi2 = 15;
   float max_chi2 = 30;
@@ -105,24 +105,30 @@ struct FrameSettings {
 inline std::vector<Pass> default_passes() {
   return {
       Pass{},
-      Pass{.min_pt = 0.12F, .start_depth = 1, .doublet_sigmas = 3, .min_road_score = -1, .max_partners = 30},
-      Pass{.min_pt = 0.045F,
+      Pass{.min_pt = 0.12F,
+           .start_depth = 1,
+           .doublet_sigmas = 3,
+           .cell_chi2 = 18,
+           .min_cell_score = -1,
+           .min_road_score = -1,
+           .max_partners = 16},
+      Pass{.min_pt = 0.055F,
            .in_crowded_frames = false,
            .start_depth = max_layers,
            .doublet_sigmas = 3,
            .cell_chi2 = 16,
            .min_cell_score = -1,
            .min_road_score = -1,
-           .max_partners = 12,
+           .max_partners = 9,
            .min_score = 3,
            .min_pt_by_length = {0.05F, 0.045F, 0.045F}},
       Pass{.pointing = Pointing::luminous_region,
            .min_pt = 0.15F,
            .displacement = 5,
            .road_layers = 4,
-           .doublet_sigmas = 3,
+           .doublet_sigmas = 2.5F,
            .cell_chi2 = 16,
-           .max_partners = 6},
+           .max_partners = 5},
       // Only detectors with many layers run this one: a long track proves itself, however far it misses the beam.
       // It must start early, or it may be the rest of a found track that scattered hard.
       Pass{.pointing = Pointing::luminous_region,
@@ -156,9 +162,18 @@ inline constexpr std::array<std::string_view, 4> preset_names{"online", "default
 inline Settings preset(std::string_view name) {
   Settings settings;
   if (name == "online") {
-    settings.passes = {
-        Pass{}, Pass{.min_pt = 0.14F, .start_depth = 2, .min_road_score = -1, .max_partners = 20, .min_score = 3}};
+    const Pass stiff{.doublet_sigmas = 3, .cell_chi2 = 16, .min_cell_score = 0, .min_road_score = 0};
+    settings.passes = {stiff, Pass{.min_pt = 0.17F,
+                                   .start_depth = 3,
+                                   .doublet_sigmas = 2.5F,
+                                   .cell_chi2 = 16,
+                                   .min_cell_score = 0,
+                                   .min_road_score = 2,
+                                   .max_partners = 20,
+                                   .min_score = 3}};
     settings.vertexer.sampled_hits = 150;
+    settings.follower = {.hypotheses = 1, .branches_per_layer = 1, .max_chi2 = 20};
+    settings.fit.good_chi2 = 10;
   } else if (name == "thorough") {
     for (Pass& pass : settings.passes) {
       pass.doublet_sigmas = 4;
@@ -169,7 +184,7 @@ inline Settings preset(std::string_view name) {
     settings.passes[1].max_partners = 100;
     settings.passes[3].max_partners = 10;
     settings.passes[2].road_holes = 1;
-    settings.passes[2].max_partners = 40;
+    settings.passes[2].max_partners = 25;
     settings.passes[2].min_pt = 0.04F;
     settings.passes[2].min_pt_by_length = {0.04F};
     settings.passes[2].min_score = 1;

@@ -20,7 +20,8 @@ class TrackerPool {
   using Arena = detail::Arena<typename ExecutionSpace::memory_space>;
 
  public:
-  /// A space that is parallel itself, such as OpenMP or CUDA, gets one engine whatever `threads` is.
+  /// A space that is parallel itself, such as OpenMP or CUDA, gets one engine whatever `threads` is. On a GPU each
+  /// pool has an instance of its own, so kernels that write the hits must have finished before `run`.
   TrackerPool(int threads, const Geometry& geometry, const Settings& settings = {})
       : blueprint_{detail::Blueprint::of<Detector>(geometry, settings)} {
     detail::require(threads >= 1, "a tracker pool needs at least one thread");

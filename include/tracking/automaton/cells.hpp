@@ -114,7 +114,7 @@ struct CellSearch {
 
   [[nodiscard]] KOKKOS_FUNCTION Chunks<Real> chunks() const { return {size_of(doublets.all), per_lane}; }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<Cell<float>>& emit) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, auto& emit) const {
     int continued[Chunks<Real>::size_for(per_lane)];
     int count = 0;
     const Span span = chunks()[chunk];
@@ -150,7 +150,7 @@ struct CellSearch {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void join(Index<Real> outer_index, Index<Real> inner_index, unsigned lanes,
-                                        Emitter<Cell<float>>& emit) const {
+                                        auto& emit) const {
     const Doublet<Real> outer = gather<Doublet>(doublets.all, outer_index),
                         inner = gather<Doublet>(doublets.all, inner_index);
     const Kinks<Real> kinks{scene, outer, inner};
@@ -173,7 +173,7 @@ Cells find_cells(Executor<Space>& executor, const Scene& scene, const Doublets& 
         search.curvatures(i) = search.doublets.all(i).curvature;
         search.tan_lambdas(i) = search.doublets.all(i).tan_lambda;
       });
-  expand(executor, "trellis::cells", search.chunks().count(), search, cells.all);
+  expand_costly(executor, "trellis::cells", search.chunks().count(), search, cells.all);
   return cells;
 }
 

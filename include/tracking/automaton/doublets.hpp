@@ -2,7 +2,7 @@
 
 #include <tracking/automaton/pairing.hpp>
 #include <tracking/automaton/probe.hpp>
-#include <tracking/detail/expand.hpp>
+#include <tracking/detail/parcels.hpp>
 
 /// Pairs of hits that point at a vertex.
 namespace trellis::detail {
@@ -43,7 +43,7 @@ struct DoubletSearch {
 
   [[nodiscard]] KOKKOS_FUNCTION Chunks<Real> chunks() const { return {scene.grid.size(), per_lane}; }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<Doublet<float>>& emit) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, auto& emit) const {
     const Span hits = chunks()[chunk];
     if (scene.sites.layers(scene.grid.sites(hits.end - 1)) < scene.plan.first_outer_layer) return;
     int due[Chunks<Real>::size_for(per_lane)];
@@ -62,10 +62,10 @@ struct DoubletSearch {
         if (++count == width<Real>) search(probes, std::exchange(count, 0), emit);
       });
     }
-    if (width < Real >> 1 && count > 0) search(probes, count, emit);
+    if (has_lanes<Real> && count > 0) search(probes, count, emit);
   }
 
-  TRELLIS_LARGE_STEP void search(const Probe<float>* probes, int count, Emitter<Doublet<float>>& emit) const {
+  TRELLIS_LARGE_STEP void search(const Probe<float>* probes, int count, auto& emit) const {
     const Probe<Real> all = gather<Probe>(probes, consecutive<Real>(0, count));
     const Outlook<Real> outlook{scene, all};
     const unsigned lanes = bits(outlook.window.low < outlook.window.high) & first_lanes<Real>(count);
@@ -85,7 +85,7 @@ struct DoubletSearch {
         outlook.raster, outlook.window, lanes, [&](int site) { scene.sites.prefetch_position(site); }, pair_up);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void accept(const Doublet<float>& doublet, Emitter<Doublet<float>>& emit) const {
+  KOKKOS_FORCEINLINE_FUNCTION void accept(const Doublet<float>& doublet, auto& emit) const {
     if (!user_cut(scene.sites.inputs(doublet.inner), scene.sites.inputs(doublet.outer))) return;
     emit(doublet, doublet.outer, doublets.of_hit);
     doublets.marks(doublet.outer) |= Doublets::paired;
@@ -143,7 +143,7 @@ Doublets find_doublets(Executor<Space>& executor, const Scene& scene, const Arra
   executor.for_each("trellis::doublets::starts", starts.chunks().count(), starts);
   for (int depth = 0; depth + 1 < scene.plan.cuts.road_layers; ++depth) {
     const DoubletSearch<Real, UserCut> search{scene, user_cut, doublets, depth};
-    expand(executor, "trellis::doublets", search.chunks().count(), search, doublets.all);
+    expand_costly(executor, "trellis::doublets", search.chunks().count(), search, doublets.all);
     if (depth == 0) doublets.starting = size_of(doublets.all);
   }
   return doublets;

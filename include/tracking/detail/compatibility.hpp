@@ -52,7 +52,7 @@ std::int64_t exclusive_scan(const Space& space, const Array<int>& values) {
 template <class Space>
 std::vector<Space> independent_instances(int count) {
 #if KOKKOS_VERSION >= 40300
-  if (count > 1) return Kokkos::Experimental::partition_space(Space{}, std::vector<int>(count, 1));
+  if (count > 1 || !on_host<Space>) return Kokkos::Experimental::partition_space(Space{}, std::vector<int>(count, 1));
 #endif
   return std::vector<Space>(count);
 }

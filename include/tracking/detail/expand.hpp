@@ -2,7 +2,7 @@
 
 #include <tracking/detail/executor.hpp>
 
-/// The one way in which a stage makes output of unknown size.
+/// How a stage makes output of unknown size.
 namespace trellis::detail {
 
 /// Takes a search's output. Past its `end` it only counts.

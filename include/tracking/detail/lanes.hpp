@@ -35,6 +35,8 @@ namespace trellis::detail {
 
 template <class Real>
 inline constexpr int width = sizeof(Real) / sizeof(float);
+template <class Real>
+inline constexpr bool has_lanes = sizeof(Real) > sizeof(float);
 inline constexpr int widest = 8;  ///< arrays that are read in lanes have this much padding
 
 template <class Value>

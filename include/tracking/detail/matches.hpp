@@ -24,7 +24,7 @@ class Matches {
   }
 
   TRELLIS_LARGE_STEP void flush() {
-    if constexpr (width < Real >> 1) {
+    if constexpr (has_lanes<Real>) {
       if (size_ == 0) return;
       store(Index<Real>{seekers_[size_ - 1]}, seekers_ + size_);
       store(Index<Real>{items_[size_ - 1]}, items_ + size_);

@@ -63,7 +63,7 @@ struct Fitter {
     Route route;
     KalmanState<Real> outer = prepare(own, route);
     // The next group's hits arrive while this one is fitted.
-    for (int track = width<Real>; width < Real >> 1 && track < 2 * width<Real>; ++track) {
+    for (int track = width<Real>; has_lanes<Real> && track < 2 * width<Real>; ++track) {
       const Candidate<Layers>& next = candidates(index_of(track));
       for (int i = 0; i < next.size; ++i) sites.prefetch_measurement(next.sites[i]);
     }
@@ -137,7 +137,10 @@ struct Fitter {
     state.covariance(height, height) = prior.position * seed.secant2();
     state.covariance(azimuth, azimuth) = prior.azimuth;
     state.covariance(dip, dip) = prior.dip;
-    state.covariance(inverse_pt, inverse_pt) = prior.inverse_pt;
+    // The seed's curvature spans the whole track. Left free, the first few hits would make the next step far from
+    // linear.
+    constexpr float tether = 0.02F;
+    state.covariance(inverse_pt, inverse_pt) = prior.inverse_pt * (layout.bend == 0 ? 1 : tether);
     return state;
   }
 
@@ -165,7 +168,7 @@ struct Fitter {
       observe(index, state, effect);
       chi2 += state.update({state.helix, stop.place}, select(waits, Real{0.F}, stop.weight));
       state.cross(effect);
-      inverse_p2 *= square(effect.inverse_p_factor);
+      inverse_p2 *= select(waits, Real{1.F}, square(effect.inverse_p_factor));
       // Even a step of no length rounds, and a track must not depend on those in the other lanes.
       if (any(waits)) state.take_where(waits, result);
     }

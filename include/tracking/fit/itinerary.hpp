@@ -112,8 +112,8 @@ struct Itinerary {
           if (next + count - i < Capacity) own[next++] = stop;
         });
       }
-      // What lies behind the last hit changes nothing.
-      const float material = i + 1 < count && !layout.material.is_mapped() ? 1 : 0;
+      // The last layer counts too: before it scatters, direction and q/pT are too correlated for single precision.
+      const float material = layout.material.is_mapped() ? 0 : 1;
       own[next++] = {{to, sites.axes(hits[i])}, 1, material * layer.x_over_x0, material * layer.g_per_cm2};
       if (has_gap || !layout.material.is_mapped()) from = to;
       last_rank = layer.is_disk() ? -2 : layer.rank;

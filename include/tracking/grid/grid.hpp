@@ -46,13 +46,13 @@ struct Grid {
         Span run{first_of_cell(row + lane(left, seeker)), first_of_cell(row + lane(right, seeker))};
         for (bool wraps = lane(wrapped, seeker) > 0;; wraps = false) {
           // Lanes read on past a run, even an empty one: a test for that would be a branch that no CPU can predict.
-          for (bool more = width < Real >> 1 || !run.empty(); more; more = (run.begin += width<Real>) < run.end) {
+          for (bool more = has_lanes<Real> || !run.empty(); more; more = (run.begin += width<Real>) < run.end) {
             const Real along = load<Real>(lengthwise.data() + run.begin);
             const Real from_opposite = abs(abs(load<Real>(turns.data() + run.begin) - centre) - 0.5F);
             expect(sites.data()[run.begin]);
-            matches.add(
-                seeker, load<Index<Real>>(sites.data() + run.begin),
-                bits(all_of(along > low, along<high, from_opposite> nearest_opposite)) & first_lanes<Real>(run.size()));
+            const Mask<Real> inside = all_of(along > low, high > along, from_opposite > nearest_opposite);
+            matches.add(seeker, load<Index<Real>>(sites.data() + run.begin),
+                        bits(inside) & first_lanes<Real>(run.size()));
           }
           if (!wraps) break;
           run = {first_of_cell(row), first_of_cell(row + lane(wrapped, seeker))};

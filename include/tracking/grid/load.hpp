@@ -76,6 +76,7 @@ struct Loader {
       const Slice own = slices(slice);
       for (; place < min(span.end, own.hits.end); ++place) {
         inputs(place) = order(own.first_input + place - own.hits.begin);
+        prefetch_hit(hits + inputs(place));
         sites.slices(place) = slice;
         sites.layers(place) = own.layer;
       }
@@ -98,8 +99,7 @@ struct Loader {
       const SortedItem item = sorted.items(site);
       sites.inputs(site) = inputs(item.index);
       sites.turns(site) = item.key;
-      prefetch(hits + inputs(item.index));
-      prefetch(reinterpret_cast<const char*>(hits + inputs(item.index) + 1) - 1);
+      prefetch_hit(hits + inputs(item.index));
       // A hit given twice would give its track twice.
       sites.claims(site) =
           site > 0 && sorted.items(site - 1).key == item.key && repeats(site) ? Claim::taken : Claim::free;

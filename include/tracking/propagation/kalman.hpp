@@ -119,10 +119,15 @@ struct KalmanState {
   }
 
   /// Filters a hit at the track's closest approach and returns its chi2. A `weight` of 0 leaves the state as it is.
+  /// So does a covariance that rounding has broken; the chi2 is then `huge`.
   KOKKOS_FORCEINLINE_FUNCTION Real update(const Residual<Real>& hit, Real weight) {
     Matrix5<Real>& c = covariance;
     const Real s00 = c(0, 0) + hit.across_variance, s01 = c(0, 1) + hit.covariance, s11 = c(1, 1) + hit.height_variance;
-    const Real scale = weight / max(s00 * s11 - square(s01), Real{square(tiny)});
+    const Real determinant = s00 * s11 - square(s01);
+    const Mask<Real> is_sound = both(determinant > Real{square(tiny)}, s00 > Real{0.F});
+    const Real penalty = select(is_sound, Real{0.F}, weight * huge);
+    weight = select(is_sound, weight, Real{0.F});
+    const Real scale = weight / select(is_sound, determinant, Real{1.F});
     const Real w00 = scale * s11, w01 = -scale * s01, w11 = scale * s00;
     Vector5<Real> gain0, gain1, change;
     for (int i = 0; i < 5; ++i) {
@@ -141,7 +146,10 @@ struct KalmanState {
       if (i > 0) c(1, i) = c(i, 1) = with_height;
     }
     helix.correct(change[across], change[height], change[azimuth], change[dip], change[inverse_pt]);
-    return hit.across * (w00 * hit.across + 2.F * w01 * hit.height) + w11 * square(hit.height);
+    constexpr float wildest = 1000;  // pT of 1 MeV, eta of 7.6: a filter that wrong hits drive further would overflow
+    helix.q_over_pt = clamp(helix.q_over_pt, -wildest, wildest);
+    helix.tan_lambda = clamp(helix.tan_lambda, -wildest, wildest);
+    return hit.across * (w00 * hit.across + 2.F * w01 * hit.height) + w11 * square(hit.height) + penalty;
   }
 };
 

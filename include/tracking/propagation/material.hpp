@@ -44,9 +44,11 @@ template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION MaterialEffect<Real> material_effect(Real thickness, Real g_per_cm2, Real inverse_p2,
                                                                  float mass, float direction) {
   constexpr float largest_loss = 0.3F;  // of the momentum: a track that would lose more is about to stop
+  constexpr float widest_angle2 = 1;    // rad^2: beyond this a track has forgotten its direction
   // dp / p = E dE / p^2, to first order.
   const Real loss = g_per_cm2 * stopping_power(inverse_p2, mass) * sqrt(inverse_p2 * (1.F + square(mass) * inverse_p2));
-  return {thickness * scattering_power(inverse_p2, mass), 1.F + direction * min(loss, Real{largest_loss})};
+  return {min(thickness * scattering_power(inverse_p2, mass), Real{widest_angle2}),
+          1.F + direction * min(loss, Real{largest_loss})};
 }
 
 }  // namespace trellis::detail

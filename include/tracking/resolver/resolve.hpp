@@ -16,8 +16,8 @@ struct Auction {
   Array<Candidate<Layers>> candidates;
   Array<Verdict> verdicts;
   Sites sites;
-  Array<unsigned long long> bids;  // the type of every back end's 64-bit atomics
-  Array<int> open;                 ///< one flag: some candidate is still undecided
+  Array<std::uint64_t> bids;
+  Array<int> open;  ///< one flag: some candidate is still undecided
   ResolverSettings settings;
   int round = 0;
 
@@ -37,14 +37,14 @@ struct Auction {
       verdicts(index) = candidate.size == 0 ? Verdict::empty : Verdict::lost;
       return;
     }
-    const unsigned long long offer = bid_of(candidate.score, index, round);
+    const std::uint64_t offer = bid_of(candidate.score, index, round);
     for (int i = 0; i < candidate.size; ++i) Kokkos::atomic_fetch_max(&bids(candidate.sites[i]), offer);
   }
 
   KOKKOS_FUNCTION void award(int index) const {
     if (verdicts(index) != Verdict::undecided) return;
     const Candidate<Layers>& candidate = candidates(index);
-    const unsigned long long offer = bid_of(candidate.score, index, round);
+    const std::uint64_t offer = bid_of(candidate.score, index, round);
     for (int i = 0; i < candidate.size; ++i) {
       if (bids(candidate.sites[i]) != offer) return void(open(0) = round);
     }
@@ -70,13 +70,13 @@ Array<Verdict> resolve(Executor<Space>& executor, const Array<Candidate<Layers>>
   Auction<Layers> auction{candidates,
                           verdicts,
                           sites,
-                          executor.template array<unsigned long long>(sites.size()),
+                          executor.template array<std::uint64_t>(sites.size()),
                           executor.template array<int>(1),
                           settings};
   for (bool open = count > 0; open; open = executor.read(auction.open) == auction.round) {
     if (auction.round % ((1 << round_bits) - 1) == 0) {
       auction.round = 0;
-      executor.fill(auction.bids, 0ULL);
+      executor.fill(auction.bids, std::uint64_t{0});
       executor.fill(auction.open, 0);
     }
     ++auction.round;

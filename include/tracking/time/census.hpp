@@ -9,6 +9,14 @@
 /// Counts the hits of every frame. Frames are hashed, so their numbers and the gaps between them cost nothing.
 namespace trellis::detail {
 
+inline constexpr int hits_ahead = 32;  ///< a CPU asks for a hit this far ahead, which hides the delay of its memory
+
+template <class UserHit>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_hit(const UserHit* hit) {
+  prefetch(hit);
+  prefetch(reinterpret_cast<const char*>(hit + 1) - 1);
+}
+
 struct FrameCount {
   std::int64_t key;  ///< frame * max_layers + layer
   int hits;
@@ -37,6 +45,7 @@ struct Rejections {
 template <class UserHit>
 struct FrameCounter {
   static constexpr std::int64_t vacant = INT64_MIN;
+  static constexpr int chunk_hits = 16;
 
   const UserHit* hits;
   Layout layout;
@@ -62,25 +71,43 @@ struct FrameCounter {
            layer.low - slack < lengthwise && lengthwise < layer.high + slack;
   }
 
-  KOKKOS_FUNCTION void operator()(int i) const {
+  /// Neighbours mostly share a frame, and then take their tickets together.
+  KOKKOS_FUNCTION void operator()(int chunk) const {
+    const int end = min((chunk + 1) * chunk_hits, size_of(tickets));
+    int first = chunk * chunk_hits;
+    std::int64_t key = key_of(first);
+    for (int i = first + 1; i <= end; ++i) {
+      const std::int64_t next = i < end ? key_of(i) : vacant;
+      if (next == key && i < end) continue;
+      Ticket ticket = key == vacant ? Ticket{-1, 0} : enrol(key, i - first);
+      for (; first < i; ++first, ++ticket.arrival) tickets(first) = ticket;
+      key = next;
+    }
+  }
+
+  /// `vacant` for a hit that is rejected.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t key_of(int index) const {
+    prefetch_hit(hits + min(index + hits_ahead, size_of(tickets) - 1));
+    const Hit& hit = HitAccess<UserHit>::get(hits[index]);
+    const bool valid = is_valid(hit);
+    if (valid && is_on_layer(hit)) return hit.frame * max_layers + hit.layer;
+    Kokkos::atomic_fetch_add(valid ? &rejections(0).off_layer : &rejections(0).invalid, 1);
+    return vacant;
+  }
+
+  /// Adds hits to a frame, and returns the first one's ticket.
+  [[nodiscard]] KOKKOS_FUNCTION Ticket enrol(std::int64_t key, int count) const {
     constexpr int longest_probe = 32;
     constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-    const Hit& hit = HitAccess<UserHit>::get(hits[i]);
-    tickets(i).slot = -1;
-    if (!is_valid(hit)) return void(Kokkos::atomic_fetch_add(&rejections(0).invalid, 1));
-    if (!is_on_layer(hit)) return void(Kokkos::atomic_fetch_add(&rejections(0).off_layer, 1));
-    const std::int64_t key = hit.frame * max_layers + hit.layer;
     const std::uint64_t hash = static_cast<std::uint64_t>(key) * golden_ratio >> 32;
     for (int probe = 0; probe < longest_probe; ++probe) {
       const int slot = static_cast<int>((hash + probe * (probe + 1) / 2) & (table.size() - 1));
       std::int64_t held = *static_cast<volatile std::int64_t*>(&table(slot).key);
       if (held == vacant) held = Kokkos::atomic_compare_exchange(&table(slot).key, std::int64_t{vacant}, key);
-      if (held == vacant || held == key) {
-        tickets(i) = {slot, Kokkos::atomic_fetch_add(&table(slot).hits, 1)};
-        return;
-      }
+      if (held == vacant || held == key) return {slot, Kokkos::atomic_fetch_add(&table(slot).hits, count)};
     }
     Kokkos::atomic_fetch_or(&rejections(0).overflow, 1);
+    return {-1, 0};
   }
 };
 
@@ -101,7 +128,7 @@ void take_census(Executor<Space>& executor, const Layout& layout, const UserHit*
     const FrameCounter<UserHit> counter{hits, layout,
                                         executor.filled(census.slots, FrameCount{FrameCounter<UserHit>::vacant, 0, 0}),
                                         census.tickets, executor.filled(1, Rejections{})};
-    executor.for_each("trellis::hits::census", count, counter);
+    executor.for_each("trellis::hits::census", (count + counter.chunk_hits - 1) / counter.chunk_hits, counter);
     const Rejections rejections = executor.read(counter.rejections);
     if (rejections.overflow != 0) continue;
     census.invalid = rejections.invalid;

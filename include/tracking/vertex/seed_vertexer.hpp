@@ -29,7 +29,7 @@ inline Pass pass_for(VertexSearch search, const VertexerSettings& settings) {
 struct LineOfRoad {
   Automaton automaton;
   Array<Road> roads;
-  Array<unsigned long long> bids;  ///< per site
+  Array<std::uint64_t> bids;  ///< per site
 
   KOKKOS_FUNCTION void bid(int index) const {
     for (int i = 1; i < 3; ++i)
@@ -63,7 +63,8 @@ Array<Line<float>> find_lines(Executor<Space>& executor, const Scene& scene, con
   Automaton automaton{scene, hole_cost, find_doublets<Real>(executor, scene, open_slices)};
   automaton.cells = find_cells<Real>(executor, scene, automaton.doublets);
   const Array<Road> roads = find_roads<Real>(executor, automaton);
-  const LineOfRoad line_of{automaton, roads, executor.filled(size_of(roads) > 0 ? scene.sites.size() : 0, 0ULL)};
+  const LineOfRoad line_of{automaton, roads,
+                           executor.filled(size_of(roads) > 0 ? scene.sites.size() : 0, std::uint64_t{0})};
   executor.for_each(
       "trellis::seed_vertices::bid", size_of(roads), KOKKOS_LAMBDA(int road) { line_of.bid(road); });
   Array<Line<float>> lines;

@@ -127,7 +127,7 @@ TEST_CASE("Collinear hits, at eta = 0 and with y = +0 or -0, raise no floating-p
   CHECK(is_sound(result.tracks[0]));
 }
 
-TEST_CASE("A whole event raises no floating-point exception", "[!mayfail]") {
+TEST_CASE("A whole event raises no floating-point exception") {
   const LabelledSample sample = pp_collisions(Its2::geometry(), 20);
   std::feclearexcept(FE_ALL_EXCEPT);
   CHECK_FALSE(reconstruct(sample).tracks.empty());

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <io/sample_truth.hpp>
+#include <tracking/settings.hpp>
+#include <vector>
+
+namespace trellis::bench {
+
+struct Load {
+  std::int64_t million_hits = 0;  ///< a sample is repeated in time up to this; 0 takes it once
+  std::int64_t threads = 1;       ///< that share an input
+  std::int64_t feeds = 1;         ///< trackers side by side, each with a host thread and inputs of its own
+  bool times_kernels = false;     ///< which makes each one wait for the last
+  Settings settings{};
+};
+
+/// Times the chain from hits in host memory to tracks and vertices in host memory. The samples take turns.
+void measure(benchmark::State& state, const std::vector<LabelledSample>& samples, const Load& load);
+
+}  // namespace trellis::bench

@@ -1,0 +1,92 @@
+// The whole chain and each of its stages, in hits per second, with the efficiency that it ran at.
+#include <back_end/back_end.hpp>
+#include <geometry/cms.hpp>
+#include <geometry/its2.hpp>
+#include <simulate/simulate.hpp>
+#include <thread>
+#include <tracking/detail/compatibility.hpp>
+
+#include "measure.hpp"
+
+namespace trellis::bench {
+namespace {
+
+using benchmark::State;
+
+/// The bundled cut, or the sample of that name in the folder $TRELLIS_SAMPLES.
+std::vector<LabelledSample> read(const std::string& name) {
+  const char* const folder = std::getenv("TRELLIS_SAMPLES");
+  return {io::read_labelled_sample(std::filesystem::path{folder != nullptr ? folder : TRELLIS_DATA_DIR} / name)};
+}
+
+std::vector<LabelledSample> simulated(const Geometry& geometry, SimulationSettings settings) {
+  std::vector<LabelledSample> samples;
+  for (settings.seed = 1; settings.seed <= 4; ++settings.seed) samples.push_back(simulate(geometry, settings));
+  return samples;
+}
+
+void multiplicity(State& state) {
+  measure(state, simulated(Its2::geometry(), {.dn_deta = static_cast<double>(state.range(0))}), {});
+}
+
+void pile_up(State& state) {
+  measure(state, simulated(CmsPhase1::geometry(), {.pile_up = static_cast<int>(state.range(0)), .dn_deta = 6}), {});
+}
+
+void block_size(State& state) {
+  measure(state, simulated(Its2::geometry(), {.events = 400, .rate = 100, .dn_deta = 7}),
+          {.settings = {.frames = {.block_hits = static_cast<int>(state.range(0))}}});
+}
+
+/// The Runge-Kutta stepper, in a map of the uniform field.
+void mapped_field(State& state) {
+  std::vector<LabelledSample> samples = simulated(Its2::geometry(), {.dn_deta = 500});
+  Geometry& geometry = samples[0].geometry;
+  geometry.field_map = {
+      true, {Axis{0, 500, 11}, Axis{}, Axis{-1000, 1000, 41}}, {std::size_t{11} * 41, {0, 0, geometry.bz}}};
+  measure(state, samples, {});
+}
+
+template <class Run>
+auto* add(const std::string& name, Run run) {
+  return benchmark::RegisterBenchmark(name.c_str(), run)->UseRealTime()->Unit(benchmark::kMillisecond);
+}
+
+void add_sample(const std::string& name) {
+  using Space = Kokkos::DefaultExecutionSpace;
+  constexpr int long_input = 8;  // million hits: a GPU's batch
+  auto* const chain = add(name, [=](State& state) {
+    measure(state, read(name), {state.range(0), state.range(1), state.range(2)});
+  });
+  chain->ArgNames({"million_hits", "threads", "feeds"})->Args({0, 1, 1})->Args({long_input, 1, 1});
+  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  for (int threads = 2; detail::is_sequential<Space> && threads <= cores; threads *= 2)
+    chain->Args({long_input, threads, 1});
+  for (int feeds = 2; !detail::on_host<Space> && feeds <= 8; feeds *= 2) chain->Args({long_input, 1, feeds});
+  add("kernels/" + name,
+      [=](State& state) { measure(state, read(name), {.million_hits = state.range(0), .times_kernels = true}); })
+      ->ArgName("million_hits")
+      ->Arg(detail::on_host<Space> ? 0 : long_input);
+}
+
+void add_all() {
+  for (const char* name : {"its2-pbpb", "its2-pp", "alice3-pbpb", "alice3-13-pp", "pixel-ttbar"}) add_sample(name);
+  add("multiplicity", multiplicity)->ArgName("dn_deta")->ArgsProduct({{100, 500, 2000, 4000, 6000}});
+  add("pile_up", pile_up)->ArgName("collisions")->ArgsProduct({{10, 50, 100, 200}});
+  add("block_size", block_size)->ArgName("hits")->ArgsProduct({{1024, 16384, 262144}});
+  add("mapped_field", mapped_field);
+  add("kernels/central_collision",
+      [](State& state) { measure(state, simulated(Its2::geometry(), {.dn_deta = 2000}), {.times_kernels = true}); });
+}
+
+}  // namespace
+}  // namespace trellis::bench
+
+int main(int argc, char** argv) {
+  const Kokkos::ScopeGuard kokkos{argc, argv};
+  trellis::bench::add_all();
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  benchmark::AddCustomContext("back_end", trellis::back_end::description());
+  benchmark::RunSpecifiedBenchmarks();
+}
