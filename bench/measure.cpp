@@ -81,10 +81,12 @@ void measure(benchmark::State& state, const std::vector<LabelledSample>& samples
   std::vector<Feed> feeds(load.feeds);
   for (Feed& feed : feeds) {
     feed.engine = layout->make_engine(static_cast<int>(load.threads), first.geometry, load.settings);
+  }
+  const Score figures = score(first, feeds[0].engine->run(first.hits, {}));
+  for (Feed& feed : feeds) {
     feed.run(inputs, samples.size());
     feed = {std::move(feed.engine)};
   }
-  const Score figures = score(first, feeds[0].engine->run(first.hits, {}));
 
   std::optional<KernelClock> clock;
   if (load.times_kernels) clock.emplace();

@@ -40,6 +40,9 @@ endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers) # members left out by name keep their defaults
 if(TRELLIS_NATIVE)
   add_compile_options(-march=native)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    add_compile_options(-Wno-uninitialized -Wno-maybe-uninitialized) # its own AVX-512 header sets these off
+  endif()
 endif()
 if(TRELLIS_WERROR)
   add_compile_options(-Werror)

@@ -53,7 +53,8 @@ class Tracker {
                        const Conditions& conditions = {}) {
     detail::require(!settings().passes.empty(), "following seeds needs a pass to take its limits from");
     detail::validate(seeds);
-    return complete(open(space, hits, conditions), detail::FollowSeeds<Shape>{seeds});
+    seed_times_.assign(seeds, &Seed::time);
+    return complete(open(space, hits, conditions), detail::FollowSeeds<Shape>{seeds, seed_times_});
   }
 
   /// Says, in sentences for the user, if the settings can find no track in this detector or on some of its layers.
@@ -68,7 +69,7 @@ class Tracker {
   template <class Hits>
   auto open(const ExecutionSpace& space, const Hits& hits, const Conditions& conditions) {
     engine_.executor.space = space;
-    return detail::open_job(engine_, blueprint_, hits, conditions, timeline_, draft_);
+    return detail::open_job(detail::Solo<decltype(engine_)>{&engine_}, blueprint_, hits, conditions, timeline_, draft_);
   }
 
   template <class Job, class Task>
@@ -86,6 +87,7 @@ class Tracker {
   detail::Blueprint blueprint_;
   detail::Engine<ExecutionSpace> engine_;
   detail::Timeline timeline_;
+  detail::TimeIndex seed_times_;
   detail::Draft draft_;
 };
 

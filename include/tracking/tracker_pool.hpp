@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <numeric>
 #include <tracking/beam.hpp>
 #include <tracking/pipeline/collector.hpp>
+#include <tracking/pipeline/crew.hpp>
 #include <tracking/tracker.hpp>
 #include <vector>
 
@@ -59,6 +59,8 @@ class TrackerPool {
   }
 
  private:
+  detail::Crew<Engine> crew() { return {engines_}; }
+
   void make_engines(int count) {
     const std::size_t limit = blueprint_.settings.max_memory;
     engines_.clear();
@@ -69,7 +71,8 @@ class TrackerPool {
 
   template <class Hits>
   const Result& run_engines(const Hits& hits, const Conditions& conditions) {
-    const auto job = detail::open_job(engines_[0], blueprint_, hits, conditions, timeline_, draft_);
+    for (Engine& engine : engines_) engine.executor.arena.reset();  // an exception may have cut the last run short
+    const auto job = detail::open_job(crew(), blueprint_, hits, conditions, timeline_, draft_);
     const std::int64_t batch_hits = detail::batch_hits(engines_[0].executor.space);
     batches_.clear();
     for (std::span<const detail::Block> blocks = timeline_.blocks; !blocks.empty();) {
@@ -96,20 +99,14 @@ class TrackerPool {
                              std::greater{}, [&](std::size_t batch) { return batches_[batch][0].hits; });
     detail::Collector collector{draft_.result, spare_parts_, batches_.size()};
     std::atomic<std::size_t> next = 0;
-    const auto work = [&](Engine& engine) {
-      if (&engine != engines_.data()) engine.prepare(blueprint_);
+    crew().share(static_cast<int>(std::min(engines_.size(), queue.size())), [&](int number, Engine& engine) {
+      if (number > 0) engine.prepare(blueprint_);
       for (std::size_t place = next++; place < queue.size(); place = next++) {
         detail::Draft part = collector.blank();
         engine.run(job, batches_[queue[place]], Task{}, part);
         collector.hand_in(queue[place], std::move(part));
       }
-    };
-    std::vector<std::future<void>> workers;
-    for (std::size_t i = 1; i < std::min(engines_.size(), queue.size()); ++i) {
-      workers.push_back(std::async(std::launch::async, work, std::ref(engines_[i])));
-    }
-    work(engines_[0]);
-    for (std::future<void>& worker : workers) worker.get();
+    });
   }
 
   detail::Blueprint blueprint_;

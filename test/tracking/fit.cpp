@@ -134,6 +134,21 @@ TEST_CASE("A material map of the layers fits like the layers themselves") {
   for (const double width : {mapped.pull_qopt, mapped.pull_d0, mapped.pull_z0}) CHECK(width == Approx(1).margin(0.15));
 }
 
+TEST_CASE("A short track is fitted beside long ones as it is alone") {
+  LabelledSample sample = shoot(Its2::geometry(), fans(2, 0.12));
+  std::erase_if(sample.hits, [&](const Hit& hit) { return hit.layer > 3 && sample.truth[hit.id] % 2 == 0; });
+  const Result result = reconstruct(sample, {.fit = {.retry_heavier = false}});
+  const Refitter refitter{sample.geometry};
+  REQUIRE(result.tracks.size() > 80);
+  for (const Track& track : result.tracks) {
+    std::vector<Hit> hits;
+    for (const std::uint64_t id : result.hits_of(track)) hits.push_back(*std::ranges::find(sample.hits, id, &Hit::id));
+    const Refit alone = refitter.fit(hits).value_or(Refit{});
+    CHECK(track.chi2 == Approx(alone.chi2).margin(0.01).epsilon(0.005));
+    CHECK(track.at_beam.q_over_pt == Approx(alone.at_beam.q_over_pt).epsilon(1e-3));
+  }
+}
+
 TEST_CASE("Slow protons are fitted again with their mass") {
   std::vector<Collision> collisions = fans(4, 0.4);
   for (Collision& collision : collisions) {

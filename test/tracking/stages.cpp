@@ -40,7 +40,7 @@ void with_automaton(const LabelledSample& sample, const Pass& pass,
   Engine<TestSpace> engine{{}, Arena<TestSpace::memory_space>{}};
   Timeline timeline;
   Draft draft;
-  const auto job = open_job(engine, blueprint, sample.hits, {}, timeline, draft);
+  const auto job = open_job(Solo<decltype(engine)>{&engine}, blueprint, sample.hits, {}, timeline, draft);
   const auto task = [&](Batch<TestSpace>& batch) {
     Executor<TestSpace>& executor = batch.executor;
     Automaton made{batch.scene, 0, {}};

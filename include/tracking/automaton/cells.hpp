@@ -173,7 +173,7 @@ Cells find_cells(Executor<Space>& executor, const Scene& scene, const Doublets& 
         search.curvatures(i) = search.doublets.all(i).curvature;
         search.tan_lambdas(i) = search.doublets.all(i).tan_lambda;
       });
-  expand_costly(executor, "trellis::cells", search.chunks().count(), search, cells.all);
+  expand_costly(executor, "trellis::cells", search.chunks().count(), search, cells.all, cells.of_doublet);
   return cells;
 }
 

@@ -143,7 +143,7 @@ Doublets find_doublets(Executor<Space>& executor, const Scene& scene, const Arra
   executor.for_each("trellis::doublets::starts", starts.chunks().count(), starts);
   for (int depth = 0; depth + 1 < scene.plan.cuts.road_layers; ++depth) {
     const DoubletSearch<Real, UserCut> search{scene, user_cut, doublets, depth};
-    expand_costly(executor, "trellis::doublets", search.chunks().count(), search, doublets.all);
+    expand_costly(executor, "trellis::doublets", search.chunks().count(), search, doublets.all, doublets.of_hit);
     if (depth == 0) doublets.starting = size_of(doublets.all);
   }
   return doublets;

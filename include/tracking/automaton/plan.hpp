@@ -136,6 +136,8 @@ class Planner {
     select_links(graphs);
   }
 
+  [[nodiscard]] bool is_idle() const { return links_.empty(); }
+
   template <class Space>
   Plan upload(Executor<Space>& executor) const {
     const Pass& p = pass_;

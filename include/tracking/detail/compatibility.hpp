@@ -25,19 +25,27 @@ using PinnedSpace = Kokkos::SharedHostPinnedSpace;
 using PinnedSpace = Kokkos::HostSpace;
 #endif
 
-/// Replaces each value by the sum of those before it, and returns the total.
+/// A cache line of numbers. An Arena hands out whole ones.
+struct alignas(16) Run {
+  static constexpr int size = 16;
+  int values[size];
+};
+
+/// Replaces each value of an array from an Arena by the sum of those before it, and returns the total.
 template <class Space>
 std::int64_t exclusive_scan(const Space& space, const Array<int>& values) {
   std::int64_t total = 0;
   // A thread that takes a cache line at a time leaves far less to scan.
-  constexpr int run = 16;
-  const int runs = (size_of(values) + run - 1) / run;
+  const int runs = (size_of(values) + Run::size - 1) / Run::size;
   const auto step = KOKKOS_LAMBDA(int index, std::int64_t& sum, bool final) {
-    for (int i = index * run; i < (index + 1) * run && i < size_of(values); ++i) {
-      const int value = values(i);
-      if (final) values(i) = static_cast<int>(sum);
+    Run& stored = reinterpret_cast<Run*>(values.data())[index];
+    Run run = stored;
+    for (int i = 0; i < Run::size; ++i) {
+      const int value = index * Run::size + i < size_of(values) ? run.values[i] : 0;
+      run.values[i] = static_cast<int>(sum);
       sum += value;
     }
+    if (final) stored = run;
   };
   if constexpr (is_sequential<Space>) {
     // The scan of Kokkos 3.4 has one scratch buffer for all threads, which each run a tracker here.

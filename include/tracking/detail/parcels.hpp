@@ -6,15 +6,15 @@
 /// Output of unknown size from a search that is too costly to run twice.
 namespace trellis::detail {
 
-/// An item whose place is not known yet.
+/// An item whose place is not known yet. A GPU moves 16 aligned bytes at a time.
 template <class T>
-struct Parcel {
+struct alignas(16) Parcel {
   T item;
   int source, rank;
-  Span* opens;  ///< the span that begins with it, if any
+  int opens;  ///< the key whose span begins with it, or -1
 };
 
-/// Takes a search's output in the order of its arrival. Spans count from the first item of their source.
+/// Takes a search's output in the order of its arrival. The end of a span counts from the first item of its source.
 template <class T>
 struct Poster {
   Array<Parcel<T>> parcels;
@@ -22,8 +22,7 @@ struct Poster {
   int source, rank = 0, key = -1;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const T& item, int item_key, const Array<Span>& spans) {
-    Span* const opens = std::exchange(key, item_key) == item_key ? nullptr : &spans(item_key);
-    if (opens != nullptr) opens->begin = rank;
+    const int opens = std::exchange(key, item_key) == item_key ? -1 : key;
     spans(key).end = rank + 1;
     const unsigned place = Kokkos::atomic_fetch_add(posted, 1U);
     if (place < parcels.size()) parcels(place) = {item, source, rank, opens};
@@ -51,35 +50,40 @@ struct Deliver {
   Array<Parcel<T>> parcels;
   Array<int> offsets;
   Array<T> output;
+  Array<Span> spans;
   int first;
 
   KOKKOS_FUNCTION void operator()(int index) const {
     const Parcel<T> parcel = parcels(index);
     const int offset = first + offsets(parcel.source);
     output(offset + parcel.rank) = parcel.item;
-    if (parcel.opens != nullptr) *parcel.opens = {parcel.opens->begin + offset, parcel.opens->end + offset};
+    if (parcel.opens >= 0) spans(parcel.opens) = {offset + parcel.rank, offset + spans(parcel.opens).end};
   }
 };
 
-/// As `expand`, for a costly search whose items all have keys: a GPU runs it once, and then sorts what it made.
+/// As `expand`, for a costly search whose items all have keys in `spans`: a GPU runs it once, and then sorts what it
+/// made.
 template <class Space, class T, class Search>
-void expand_costly(Executor<Space>& executor, const char* label, int sources, const Search& search, Array<T>& output) {
+void expand_costly(Executor<Space>& executor, const char* label, int sources, const Search& search, Array<T>& output,
+                   const Array<Span>& spans) {
   if constexpr (on_host<Space>) {
     expand(executor, label, sources, search, output);
   } else {
     const int first = size_of(output);
     if (sources == 0) return;
     const Array<int> offsets = executor.template array<int>(sources + 1);
-    Array<Parcel<T>> parcels;
-    std::int64_t count = sources;
-    do {
-      parcels = executor.template array<Parcel<T>>(count);
-      unsigned* const posted = executor.filled(1, 0U).data();
-      executor.for_each(label, sources, PostAll<T, Search>{search, parcels, posted, offsets});
-      count = exclusive_scan(executor.space, offsets);
-    } while (count > size_of(parcels));
-    executor.resize(output, first + count);
-    executor.for_each("trellis::deliver", static_cast<int>(count), Deliver<T>{parcels, offsets, output, first});
+    const Array<unsigned> posted = executor.template array<unsigned>(1);
+    Array<Parcel<T>> parcels = executor.template array<Parcel<T>>(0);
+    for (bool fits = false; !fits;) {
+      const Array<Parcel<T>> room{parcels.data(), executor.room(parcels)};
+      executor.fill(posted, 0U);
+      executor.for_each(label, sources, PostAll<T, Search>{search, room, posted.data(), offsets});
+      executor.resize(parcels, exclusive_scan(executor.space, offsets));
+      fits = parcels.size() <= room.size();
+    }
+    const int count = size_of(parcels);
+    executor.resize(output, std::int64_t{first} + count);
+    executor.for_each("trellis::deliver", count, Deliver<T>{parcels, offsets, output, spans, first});
   }
 }
 

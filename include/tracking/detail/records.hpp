@@ -16,7 +16,10 @@ struct Chunks {
   KOKKOS_FUNCTION static constexpr int size_for(int per_lane) { return width<Real> == 1 ? 1 : per_lane * width<Real>; }
   [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_for(per_lane); }
   [[nodiscard]] KOKKOS_FUNCTION int count() const { return (items + size() - 1) / size(); }
-  KOKKOS_FUNCTION Span operator[](int chunk) const { return {chunk * size(), min((chunk + 1) * size(), items)}; }
+  KOKKOS_FUNCTION Span operator[](int chunk) const {
+    // Seeing that a chunk is one item, a GPU's compiler drops the loops over it.
+    return {chunk * size(), has_lanes<Real> ? min((chunk + 1) * size(), items) : chunk + 1};
+  }
 };
 
 /// Calls `visit(0)` to `visit(Count - 1)`, with no loop for the compiler to keep.
@@ -28,17 +31,25 @@ KOKKOS_FORCEINLINE_FUNCTION void unrolled(const Visit& visit) {
   }
 }
 
-/// A Real or an Index from as many consecutive numbers.
+/// A Real or an Index from as many consecutive numbers. A GPU's memcpy would go byte by byte.
 template <class Value, class Number>
 KOKKOS_FORCEINLINE_FUNCTION Value load(const Number* from) {
-  Value value;
-  memcpy(static_cast<void*>(&value), from, sizeof value);
-  return value;
+  if constexpr (std::is_same_v<Value, Number>) {
+    return *from;
+  } else {
+    Value value;
+    memcpy(static_cast<void*>(&value), from, sizeof value);
+    return value;
+  }
 }
 
 template <class Value, class Number>
 KOKKOS_FORCEINLINE_FUNCTION void store(const Value& value, Number* to) {
-  memcpy(to, &value, sizeof value);
+  if constexpr (std::is_same_v<Value, Number>) {
+    *to = value;
+  } else {
+    memcpy(to, &value, sizeof value);
+  }
 }
 
 /// The Real, Index or Mask whose lanes are the floats, ints or bools that `value_of(lane)` gives.
@@ -127,7 +138,8 @@ template <template <class> class Record, class T>
   Record<Lanes> record;
   if constexpr (count < 4) {
     unrolled<count>([&](int word) TRELLIS_INLINE {
-      words_of(record)[word].values = each<Lanes>([&](int i) { return load<float>(address(i, word)); }).values;
+      words_of(record)[word].values =
+          each<Lanes>([&](int i) { return load<float>(reinterpret_cast<const char*>(address(i, word))); }).values;
     });
   } else {
     // The last four words may overlap those before.

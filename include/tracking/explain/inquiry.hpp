@@ -124,7 +124,7 @@ template <class Detector, class Space>
   Draft draft;
   Findings findings;
   Inquirer<Space> inquirer{hits, inquiry, findings};
-  const auto job = open_job(engine, blueprint, hits, conditions, timeline, draft);
+  const auto job = open_job(Solo<Engine<Space>>{&engine}, blueprint, hits, conditions, timeline, draft);
   for (const Block& block : timeline.blocks)
     engine.run(job, {&block, 1}, Reconstruct<ShapeOf<Detector>, AnyDoublet, Inquirer<Space>&>{{}, inquirer}, draft);
   findings.result = draft.finish();

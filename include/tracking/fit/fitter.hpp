@@ -11,8 +11,8 @@ namespace trellis::detail {
 struct Fit {
   TrackState at_beam, outermost;
   float d0, chi2, mass;
-  int ndf;
   bool stable;  ///< finite, with positive definite covariances
+  int ndf;
 
   [[nodiscard]] KOKKOS_FUNCTION float badness() const { return stable ? chi2 / static_cast<float>(ndf) : huge; }
 };

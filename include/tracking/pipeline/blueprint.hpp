@@ -57,8 +57,7 @@ struct Blueprint {
     if (pass.pointing == Pointing::peripheral_vertices && settings.vertexer.peripheral_below == 0) {
       return "needs peripheral vertices, but vertexer.peripheral_below is 0";
     }
-    Executor<Kokkos::DefaultHostExecutionSpace> host{{}, Arena<Kokkos::HostSpace>{}};
-    return passes[index].upload(host).is_idle() ? "has no road on its seeding_layers and start_layers" : "";
+    return passes[index].is_idle() ? "has no road on its seeding_layers and start_layers" : "";
   }
 };
 

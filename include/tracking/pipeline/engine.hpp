@@ -24,6 +24,7 @@ struct Batch {
   Executor<Space>& executor;
   const Settings& settings;
   const Conditions& conditions;
+  const TimeIndex& given_vertices;
   const Scheduler& scheduler;
   std::span<const Plan> vertex_plans, plans;
   Scene scene;
@@ -107,6 +108,7 @@ class Engine {
     Batch<Space> batch{executor,
                        blueprint_->settings,
                        job.conditions,
+                       job.timeline->given_vertices,
                        scheduler_,
                        vertex_plans_,
                        plans_,

@@ -31,22 +31,32 @@ auto make_readable(Executor<Space>& executor, const Hits& hits) {
   }
 }
 
-/// Readies an engine and a timeline for some hits.
-template <class Engine, HitSource Hits>
-auto open_job(Engine& engine, const Blueprint& blueprint, const Hits& source, const Conditions& conditions,
+/// A Crew of one.
+template <class Engine>
+struct Solo {
+  Engine* engines;
+
+  static int size() { return 1; }
+  void share(int /*count*/, const auto& work) const { work(0, *engines); }
+};
+
+/// Readies a timeline and the first engine of a crew for some hits.
+template <class Crew, HitSource Hits>
+auto open_job(const Crew& crew, const Blueprint& blueprint, const Hits& source, const Conditions& conditions,
               Timeline& timeline, Draft& draft) {
   for (const Vertex& vertex : conditions.vertices.value_or(std::span<const Vertex>{})) {
     const auto& c = vertex.covariance;
     require(finite(vertex.x, vertex.y, vertex.z, c[0], c[2], c[5]) && c[0] >= 0 && c[2] >= 0 && c[5] >= 0,
             "a given vertex is not finite, or has a negative variance");
   }
+  auto& engine = crew.engines[0];
   draft.clear();
   Result& result = draft.result;
   const Layout& layout = engine.prepare(blueprint);
   Stopwatch watch{engine.executor, result.counters};
   const auto hits = make_readable(engine.executor, source);
   require(hits.size() <= std::numeric_limits<int>::max() / 2, "one input can hold a billion hits; pass more in parts");
-  timeline.index(engine.executor, blueprint.geometry, layout, hits, conditions, result.counters);
+  timeline.index(crew, blueprint.geometry, layout, hits, conditions, result.counters);
   timeline.divide(conditions, blueprint.settings.frames, result.counters);
   const Counters& counters = result.counters;
   watch.lap(Stage::hits, -1, 0, counters.invalid_hits + counters.off_layer_hits + counters.masked_hits);

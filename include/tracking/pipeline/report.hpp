@@ -131,24 +131,25 @@ void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const Verte
         const int index = order(i);
         const Candidate<Layers>& candidate = fitted.candidates(index);
         const Fit& fit = fitted.fits(index);
-        tracks(i) = {.at_beam = fit.at_beam,
-                     .outermost = fit.outermost,
-                     .d0 = fit.d0,
-                     .chi2 = fit.chi2,
-                     .ndf = fit.ndf,
-                     .score = candidate.score,
-                     .mass = fit.mass,
-                     .vertex = vertex_of(index),
-                     .pass = candidate.pass,
-                     .seed = candidate.seed,
-                     .layers = candidate.layers,
-                     .added_layers = candidate.added_layers,
-                     .time = schedule.nanoseconds(times(index)),
-                     .first_hit = first_hit + first_hits(i),
-                     .hit_count = candidate.size,
-                     .quality = fitted.quality_of(index),
-                     .shares_hits = candidate.shares_hits,
-                     .pt_measured = fitted.layout.bend != 0};
+        Track& track = tracks(i);  // nvcc would copy a whole one byte by byte
+        track.at_beam = fit.at_beam;
+        track.outermost = fit.outermost;
+        track.d0 = fit.d0;
+        track.chi2 = fit.chi2;
+        track.ndf = fit.ndf;
+        track.score = candidate.score;
+        track.mass = fit.mass;
+        track.vertex = vertex_of(index);
+        track.pass = candidate.pass;
+        track.seed = candidate.seed;
+        track.layers = candidate.layers;
+        track.added_layers = candidate.added_layers;
+        track.time = schedule.nanoseconds(times(index));
+        track.first_hit = first_hit + first_hits(i);
+        track.hit_count = candidate.size;
+        track.quality = fitted.quality_of(index);
+        track.shares_hits = candidate.shares_hits;
+        track.pt_measured = fitted.layout.bend != 0;
         for (int hit = 0; hit < candidate.size; ++hit)
           ids(first_hits(i) + hit) = fitted.sites.ids(candidate.sites[hit]);
       });

@@ -28,9 +28,9 @@ struct FindSeedVertices {
     const Beam& beam = batch.scene.layout.beam;
     if (batch.conditions.vertices) {
       std::vector<Peak> given;
-      for (const Vertex& vertex : *batch.conditions.vertices) {
-        batch.scheduler.for_each_overlap(vertex.time, [&](Span time) { given.push_back(peak_of(vertex, beam, time)); });
-      }
+      batch.scheduler.for_each_overlap(batch.given_vertices, [&](int index, Span time) {
+        given.push_back(peak_of((*batch.conditions.vertices)[index], beam, time));
+      });
       const Array<Peak> peaks = executor.upload(given);
       return {peaks, sort_origins(executor, schedule, peaks), executor.filled(size_of(schedule.slices), false)};
     }
@@ -107,13 +107,12 @@ struct Reconstruct {
 template <class Shape>
 struct FollowSeeds {
   std::span<const Seed> seeds;
+  const TimeIndex& times;
 
   template <class Space>
   void operator()(Batch<Space>& batch) const {
     std::vector<TimedSeed> timed;
-    for (int i = 0; i < std::ssize(seeds); ++i) {
-      batch.scheduler.for_each_overlap(seeds[i].time, [&](Span time) { timed.push_back({seeds[i].state, time, i}); });
-    }
+    batch.scheduler.for_each_overlap(times, [&](int i, Span time) { timed.push_back({seeds[i].state, time, i}); });
     batch.scene.plan = batch.plans[0];
     const FollowerSettings& settings = batch.settings.follower;
     const SeedFollower<RealOn<Space>, Shape::layers, Shape::disks> follower{

@@ -33,8 +33,8 @@ struct Ticket {
 
 struct Census {
   Array<Ticket> tickets;
-  int slots = 0;
   std::vector<FrameCount> frames;
+  std::vector<int> first_of_slot;  ///< where the hits of each frame are to be listed
   int invalid = 0, off_layer = 0;
 };
 
@@ -122,11 +122,12 @@ template <class Space, class UserHit>
 void take_census(Executor<Space>& executor, const Layout& layout, const UserHit* hits, int count, Census& census) {
   constexpr int typical_frame = 32;  // hits; sparser input makes the table grow
   census.tickets = executor.template array<Ticket>(count);
-  for (census.slots = 256; census.slots < count / typical_frame;) census.slots *= 2;
-  for (;; census.slots *= 4) {
+  int slots = 256;
+  while (slots < count / typical_frame) slots *= 2;
+  for (;; slots *= 4) {
     const typename Executor<Space>::Scope scope{executor};
     const FrameCounter<UserHit> counter{hits, layout,
-                                        executor.filled(census.slots, FrameCount{FrameCounter<UserHit>::vacant, 0, 0}),
+                                        executor.filled(slots, FrameCount{FrameCounter<UserHit>::vacant, 0, 0}),
                                         census.tickets, executor.filled(1, Rejections{})};
     executor.for_each("trellis::hits::census", (count + counter.chunk_hits - 1) / counter.chunk_hits, counter);
     const Rejections rejections = executor.read(counter.rejections);
@@ -134,21 +135,23 @@ void take_census(Executor<Space>& executor, const Layout& layout, const UserHit*
     census.invalid = rejections.invalid;
     census.off_layer = rejections.off_layer;
     Array<FrameCount> frames;
-    expand(executor, "trellis::hits::frames", census.slots, OccupiedSlots{counter.table}, frames);
+    expand(executor, "trellis::hits::frames", slots, OccupiedSlots{counter.table}, frames);
+    census.first_of_slot.resize(slots);
     census.frames.clear();
     executor.download(frames, census.frames);
     return;
   }
 }
 
-/// Lists the hits frame by frame; `first_of_slot` says where each frame's go.
+/// Lists the hits of a census, which began at hit `first` of the input, frame by frame.
 template <class Space>
-void list_by_frame(Executor<Space>& executor, const Array<Ticket>& tickets, const Array<int>& first_of_slot,
-                   const Array<int>& order) {
+void list_by_frame(Executor<Space>& executor, const Census& census, int first, const Array<int>& order) {
+  const Array<Ticket> tickets = census.tickets;
+  const Array<int> first_of_slot = executor.upload(census.first_of_slot);
   executor.for_each(
       "trellis::hits::list", size_of(tickets), KOKKOS_LAMBDA(int i) {
         const Ticket ticket = tickets(i);
-        if (ticket.slot >= 0) order(first_of_slot(ticket.slot) + ticket.arrival) = i;
+        if (ticket.slot >= 0) order(first_of_slot(ticket.slot) + ticket.arrival) = first + i;
       });
 }
 

@@ -79,17 +79,20 @@ class Scheduler {
     return schedule;
   }
 
-  /// Calls `visit(instants)` for each segment of the latest schedule that a time range overlaps.
+  /// Calls `visit(item, instants)` for each segment of the latest schedule that an item of an index overlaps.
   template <class Visit>
-  void for_each_overlap(const TimeRange& range, Visit visit) const {
+  void for_each_overlap(const TimeIndex& items, Visit visit) const {
     for (const Span block : block_instants_) {
-      const Span time{partition_point({block.begin + 1, block.end}, [&](int i) { return start(i) <= range.begin; }) - 1,
-                      partition_point(block, [&](int i) { return start(i) < range.end; })};
-      for (int i = time.begin; i < time.end;) {
-        const Span segment = segments_[instants_[i].segment];
-        if (!(segment & time).empty()) visit(segment & time);
-        i = std::max(i + 1, segment.end);
-      }
+      items.for_each({start(block.begin), start(block.end - 1)}, [&](int item, const TimeRange& range) {
+        const Span time{
+            partition_point({block.begin + 1, block.end}, [&](int i) { return start(i) <= range.begin; }) - 1,
+            partition_point(block, [&](int i) { return start(i) < range.end; })};
+        for (int i = time.begin; i < time.end;) {
+          const Span segment = segments_[instants_[i].segment];
+          if (!(segment & time).empty()) visit(item, segment & time);
+          i = std::max(i + 1, segment.end);
+        }
+      });
     }
   }
 

@@ -4,6 +4,7 @@
 #include <tracking/conditions.hpp>
 #include <tracking/settings.hpp>
 #include <tracking/time/census.hpp>
+#include <tracking/time/time_index.hpp>
 #include <tuple>
 #include <vector>
 
@@ -27,54 +28,50 @@ struct Block {
   std::int64_t hits;
 };
 
-/// A union of time ranges.
-class TimeMask {
- public:
-  void assign(std::span<const TimeRange> ranges) {
-    ranges_.assign(ranges.begin(), ranges.end());
-    std::ranges::sort(ranges_, {}, &TimeRange::begin);
-    for (std::size_t i = 1; i < ranges_.size(); ++i) ranges_[i].end = std::max(ranges_[i].end, ranges_[i - 1].end);
-  }
-
-  [[nodiscard]] bool overlaps(const TimeRange& range) const {
-    const auto later = std::ranges::lower_bound(ranges_, range.end, {}, &TimeRange::begin);
-    return later != ranges_.begin() && std::prev(later)->end > range.begin;
-  }
-
- private:
-  std::vector<TimeRange> ranges_;  // by begin, each with the latest end so far
-};
-
 class Timeline {
  public:
   Array<int> order;  ///< the input's hits, frame by frame
   std::vector<Frame> frames;
   std::vector<Block> blocks;
+  TimeIndex given_vertices;
 
-  /// Finds the frames, and the hits of each.
-  template <class Space, class UserHit>
-  void index(Executor<Space>& executor, const Geometry& geometry, const Layout& layout, std::span<const UserHit> hits,
+  /// Finds the frames, and the hits of each. Each engine of the crew takes a part of the input.
+  template <class Crew, class UserHit>
+  void index(const Crew& crew, const Geometry& geometry, const Layout& layout, std::span<const UserHit> hits,
              const Conditions& conditions, Counters& counters) {
-    order = executor.template array<int>(static_cast<int>(hits.size()));
-    const auto count_frames = [&](std::size_t count, int sign) {
-      take_census(executor, layout, hits.data(), static_cast<int>(count), census_);
-      counters.invalid_hits += sign * census_.invalid;
-      counters.off_layer_hits += sign * census_.off_layer;
-    };
+    constexpr int worth_a_thread = 1 << 15;  // hits
+    auto& leader = crew.engines[0].executor;
+    using Scope = typename std::remove_reference_t<decltype(leader)>::Scope;
+    const int count = static_cast<int>(hits.size()), parts = std::clamp(count / worth_a_thread, 1, crew.size());
+    const auto first_of = [&](int part) { return static_cast<int>(std::int64_t{count} * part / parts); };
+    order = leader.template array<int>(count);
+    censuses_.resize(parts);
     {
-      const typename Executor<Space>::Scope scope{executor};
-      count_frames(hits.size(), 1);
+      const Scope scope{leader};
+      crew.share(parts, [&](int part, auto& engine) {
+        take_census(engine.executor, layout, hits.data() + first_of(part), first_of(part + 1) - first_of(part),
+                    censuses_[part]);
+      });
       list_frames(geometry);
-      list_by_frame(executor, census_.tickets, executor.upload(first_of_slot_), order);
+      crew.share(parts, [&](int part, auto& engine) {
+        list_by_frame(engine.executor, censuses_[part], first_of(part), order);
+      });
     }
-    if (conditions.part != nullptr && census_.invalid + census_.off_layer > 0) {
-      const typename Executor<Space>::Scope scope{executor};
-      count_frames(conditions.part->hits_seen, -1);  // the previous part has reported these
+    const auto count_rejects = [&](const Census& census, int sign) {
+      counters.invalid_hits += sign * census.invalid;
+      counters.off_layer_hits += sign * census.off_layer;
+    };
+    for (const Census& census : censuses_) count_rejects(census, 1);
+    if (conditions.part != nullptr && counters.invalid_hits + counters.off_layer_hits > 0) {
+      const Scope scope{leader};
+      take_census(leader, layout, hits.data(), static_cast<int>(conditions.part->hits_seen), censuses_[0]);
+      count_rejects(censuses_[0], -1);  // the previous part has reported these
     }
   }
 
   /// Drops the frames that no pass may use, and groups the others into blocks.
   void divide(const Conditions& conditions, const FrameSettings& settings, Counters& counters) {
+    if (conditions.vertices) given_vertices.assign(*conditions.vertices, &Vertex::time);
     Part whole;
     Part& part = conditions.part != nullptr ? *conditions.part : whole;
     const bool has_window = settings.min_multiplicity > 0 || settings.max_multiplicity > 0;
@@ -97,6 +94,12 @@ class Timeline {
   }
 
  private:
+  /// What one census found of a frame.
+  struct Share {
+    Frame frame;
+    int* first_of_slot;
+  };
+
   static std::int64_t whole_ns(double duration) {
     constexpr double longest = 1e17;  // three years; keeps sums of times within 64 bits
     return static_cast<std::int64_t>(std::ceil(std::min(duration, longest)));
@@ -108,23 +111,29 @@ class Timeline {
       longest_frame_ = std::max(longest_frame_, whole_ns(layer.frame_length) + 2 * whole_ns(layer.time_error));
       largest_error_ = std::max(largest_error_, whole_ns(layer.time_error));
     }
-    first_of_slot_.resize(census_.slots);
     frames.clear();
-    int first = 0;
-    for (const FrameCount& frame : census_.frames) {
-      const Layer& layer = geometry.layers[frame.layer()];
-      const TimeRange exact = frame_time(layer, frame.frame());
-      const std::int64_t error = whole_ns(layer.time_error);
-      frames.push_back({frame.layer(),
-                        frame.frame(),
-                        exact,
-                        {exact.begin - error, exact.end + error},
-                        {first, first + frame.hits},
-                        ordinary_use | peripheral_use});
-      first_of_slot_[frame.slot] = first;
-      first += frame.hits;
+    shares_.clear();
+    for (int part = 0; part < std::ssize(censuses_); ++part) {
+      for (const FrameCount& frame : censuses_[part].frames) {
+        const Layer& layer = geometry.layers[frame.layer()];
+        const TimeRange exact = frame_time(layer, frame.frame());
+        const std::int64_t error = whole_ns(layer.time_error);
+        const Frame found{frame.layer(),   frame.frame(),
+                          exact,           {exact.begin - error, exact.end + error},
+                          {0, frame.hits}, ordinary_use | peripheral_use};
+        shares_.push_back({found, &censuses_[part].first_of_slot[frame.slot]});
+      }
     }
-    std::ranges::sort(frames, {}, [](const Frame& frame) { return std::tuple{frame.widened.begin, frame.layer}; });
+    std::ranges::sort(shares_, {}, [](const Share& share) {
+      return std::tuple{share.frame.widened.begin, share.frame.layer, share.frame.number};
+    });
+    int first = 0;
+    for (const auto& [frame, first_of_slot] : shares_) {
+      if (frames.empty() || frames.back().layer != frame.layer || frames.back().number != frame.number)
+        frames.emplace_back(frame).hits.begin = first;
+      *first_of_slot = first;
+      frames.back().hits.end = first += frame.hits.size();
+    }
   }
 
   void mask(const Conditions& conditions, const FrameSettings& settings, bool has_window) {
@@ -197,10 +206,10 @@ class Timeline {
   }
 
   std::int64_t longest_frame_ = 0, largest_error_ = 0;  ///< ns, of any layer; the first includes the errors
-  Census census_;
-  std::vector<int> first_of_slot_;
+  std::vector<Census> censuses_;
+  std::vector<Share> shares_;
   std::vector<TimeRange> selected_;
-  TimeMask mask_;
+  TimeIndex mask_;
   std::vector<Cut> cuts_;
 };
 

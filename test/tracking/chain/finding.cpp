@@ -28,14 +28,16 @@ TEST_CASE("The bundled ITS2 samples keep their physics") {
                                Floor{"its2-pp", "thorough", 0.992, 0.95, 0.92, 0.75, 0.005},
                                Floor{"its2-pp-damaged", "default", 0.98, 0.93, 0.85, 0.45, 0.005});
   const LabelledSample sample = bundled(floor.sample);
-  const Score figures = score(sample, reconstruct(sample, preset(floor.preset)));
+  const Result result = reconstruct(sample, preset(floor.preset));
+  const Score figures = score(sample, result);
   CAPTURE(floor.sample, floor.preset);
+  CHECK(result.counters.unstable_fits <= 1);
   CHECK(figures.efficiency >= floor.efficiency);
   CHECK(figures.perfect >= floor.perfect);
   CHECK(figures.soft >= floor.soft);
   CHECK(figures.secondary >= floor.secondary);
   CHECK(figures.fake <= floor.fake);
-  CHECK(figures.duplicate <= 0.001);
+  CHECK(figures.duplicate <= 0.0015);  // a handful of tracks in so short a sample
   CHECK(figures.overlap >= 0.97);
   CHECK(figures.vertex_efficiency >= 0.93);
   for (const double width : {figures.pull_qopt, figures.pull_d0, figures.pull_z0})

@@ -80,6 +80,17 @@ TEST_CASE("The result is the same for any order of rows, source of memory and nu
   for (const int threads : {1, 2, 16}) CHECK(identical(first, run_pool(threads, sample, settings)));
 }
 
+TEST_CASE("Threads that share the indexing of a long input lose no hit, and count each bad one once", "[threads]") {
+  LabelledSample sample = pp_collisions(Its2::geometry(), 400);
+  std::ranges::shuffle(sample.hits, std::mt19937{5});
+  REQUIRE(sample.hits.size() > 100'000);
+  sample.hits.front().x = sample.hits.back().x = NAN;
+  const Settings settings = preset("online");
+  const Result shared = run_pool(3, sample, settings);
+  CHECK(identical(shared, reconstruct(sample, settings)));
+  CHECK(shared.counters.invalid_hits == 2);
+}
+
 TEST_CASE("Twenty repeats give the same result") {
   const LabelledSample sample = shoot(Its2::geometry(), {fan(300, 0.3)}, {.noise = 200});
   Its2Tracker tracker;
@@ -91,7 +102,7 @@ TEST_CASE("Twenty repeats give the same result") {
 TEST_CASE("A memory limit splits the work, and skips only a frame that cannot fit", "[threads]") {
   LabelledSample sample = pp_collisions(Its2::geometry(), 200);
   const Result free = reconstruct(sample);
-  constexpr std::size_t spare = 4 << 20;
+  constexpr std::size_t spare = 3 << 20;
   const std::size_t limit = spare + bytes_of_copy(sample.hits);
   CHECK(std::ranges::max(free.counters.stages, {}, &StageCounters::bytes).bytes > limit);
   const Result limited = run_pool(2, sample, {.max_memory = limit});

@@ -84,6 +84,25 @@ TEST_CASE("Given vertices replace the vertexer") {
             .tracks.size() == 50);
 }
 
+TEST_CASE("Given vertices reach the blocks of their time, in any order and however long they last") {
+  constexpr int frames = 6;
+  constexpr std::int64_t spacing = 100'000;  // ns
+  const auto vertex_at = [](float z, TimeRange time) {
+    return Vertex{.z = z, .covariance = {1e-4F, 0, 1e-4F, 0, 0, 1e-4F}, .time = time};
+  };
+  std::vector<Collision> collisions;
+  std::vector<Vertex> given;
+  for (int i = frames; i > 0; --i) {
+    for (const double z : {-50.0, 10.0 * i}) collisions.push_back(fan(10, 1, {0, 0, z}, 1.0 * spacing * i));
+    given.push_back(vertex_at(10.F * static_cast<float>(i), {spacing * i, spacing * i + 1}));
+  }
+  const LabelledSample sample = shoot(Its2::geometry(), collisions);
+  const Settings settings{.passes = {Pass{}}, .frames = {.block_hits = 1}};
+  CHECK(reconstruct(sample, settings, {.vertices = given}).tracks.size() == 60);
+  given.push_back(vertex_at(-50, {0, spacing * 4 + 1}));
+  CHECK(reconstruct(sample, settings, {.vertices = given}).tracks.size() == 100);
+}
+
 TEST_CASE("A moved beam costs nothing once given, and can be found from the hits") {
   Geometry moved = Its2::geometry();
   moved.beam.x = 2;
