@@ -27,6 +27,9 @@ void describe(Pass& pass, Visit&& visit) {
   set(pass.start_depth, {"start_depth", "layers", "How far inside its last seeding layer a road may start.", 0, 64});
   set(pass.road_layers, {"road_layers", "layers", "Length of a road; the follower adds the rest.", 3, max_road_layers});
   set(pass.road_holes, {"road_holes", "layers", "Most layers that a cell may jump.", 0, 8});
+  set(pass.road_holes_below,
+      {"road_holes_below", "layers", "Apply road_holes only with fewer seeding barrels than this; 0 is always.", 0,
+       max_layers});
   set(pass.doublet_sigmas, {"doublet_sigmas", "", "Half-width of a doublet's window, in standard deviations.", 1, 100});
   set(pass.cell_chi2, {"cell_chi2", "", "Largest chi2 of a cell's two kinks.", 1, 1e4});
   set(pass.min_cell_score, {"min_cell_score", "", "Lowest log odds that a cell's third hit belongs to it.", -1e3, 1e3});

@@ -32,6 +32,7 @@ struct Pass {
   int start_depth = 0;
   int road_layers = 3;
   int road_holes = 0;
+  int road_holes_below = 0;
   float doublet_sigmas = 3.5F;
   float cell_chi2 = 25;
   float min_cell_score = -3;
@@ -115,6 +116,8 @@ inline std::vector<Pass> default_passes() {
       Pass{.min_pt = 0.055F,
            .in_crowded_frames = false,
            .start_depth = max_layers,
+           .road_holes = 1,
+           .road_holes_below = 6,  // of six layers, one missing hit still leaves three in a row
            .doublet_sigmas = 3,
            .cell_chi2 = 16,
            .min_cell_score = -1,
@@ -183,7 +186,7 @@ inline Settings preset(std::string_view name) {
     settings.passes[1].min_pt = 0.1F;
     settings.passes[1].max_partners = 100;
     settings.passes[3].max_partners = 10;
-    settings.passes[2].road_holes = 1;
+    settings.passes[2].road_holes_below = 0;
     settings.passes[2].max_partners = 25;
     settings.passes[2].min_pt = 0.04F;
     settings.passes[2].min_pt_by_length = {0.04F};

@@ -24,14 +24,14 @@ std::vector<std::vector<std::string>> rows_of(const std::filesystem::path& file)
 TEST_CASE("The cut that loses a particle is named, with its value and limit") {
   const auto [setting, cut, limit] = GENERATE(table<std::string, std::string, std::string>({
       {"passes.0.min_pt=20", "doublets, min_pt", ""},
-      {"passes.0.doublet_sigmas=0.1", "doublets, doublet_sigmas", ""},
-      {"passes.0.cell_chi2=0.01", "cells, cell_chi2", "0.01"},
+      {"passes.0.doublet_sigmas=1", "doublets, doublet_sigmas", ""},
+      {"passes.0.cell_chi2=1", "cells, cell_chi2", "1"},
       {"passes.0.min_cell_score=90", "cells, min_cell_score", "90"},
       {"passes.0.min_road_score=90", "roads, min_road_score", "90"},
       {"passes.0.min_score=900", "follow, min_score", "900"},
       {"passes.0.first_layers=1", "follow, first_layers", ""},
       {"passes.0.min_pt_by_length=50,50,50,50", "follow, min_pt_by_length", "50"},
-      {"fit.max_chi2=0.01", "fit, max_chi2", "0.01"},
+      {"fit.max_chi2=0.1", "fit, max_chi2", "0.1"},
   }));
   CAPTURE(setting);
   const Workspace folder;

@@ -128,6 +128,10 @@ class Planner {
     pass_.inactive_layers |= survey.dead_layers();
     pass_.seeding_layers &= graphs.seeding & ~pass_.inactive_layers;
     pass_.road_holes = std::min(pass_.road_holes, graphs.max_skipped);
+    int barrels = 0;
+    for (int layer = 0; layer < survey.numbers().barrels; ++layer)
+      barrels += has_layer(pass_.seeding_layers, layer) ? 1 : 0;
+    if (pass.road_holes_below > 0 && barrels >= pass.road_holes_below) pass_.road_holes = 0;
     reached_.resize(layers_.size() * layers_.size());
     curvature_ = std::abs(survey.numbers().bend) / pass.min_pt;
     for (const float part : {0.F, 0.5F, 1.F}) {

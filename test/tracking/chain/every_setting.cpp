@@ -73,7 +73,7 @@ TEST_CASE("Every setting acts") {
                acting);
 
   try_settings(pair_with_one_first_hit(), {.passes = {Pass{.max_holes = 0}}}, all, acting);
-  try_settings(simulate(Its2::geometry(), {.dn_deta = 500}), {.passes = {Pass{}}}, all, acting);
+  try_settings(simulate(Its2::geometry(), {.dn_deta = 500}), {.passes = {Pass{.road_holes = 1}}}, all, acting);
 
   for (const std::string& name : all) {
     CAPTURE(name);
