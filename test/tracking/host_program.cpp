@@ -25,8 +25,8 @@ struct Watch {
   Watch() {
     events() = {};
     Kokkos::Tools::Experimental::set_allocate_data_callback(
-        [](Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t) {
-          ++events().allocations;
+        [](Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t bytes) {
+          events().allocations += bytes > 0;  // Kokkos books an empty one for each launch of CUDA teams
           events().workspaces += std::string_view{label}.starts_with("trellis");
         });
     Kokkos::Tools::Experimental::set_deallocate_data_callback(

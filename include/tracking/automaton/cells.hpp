@@ -164,7 +164,7 @@ struct CellSearch {
 };
 
 template <class Real, class Space>
-Cells find_cells(Executor<Space>& executor, const Scene& scene, const Doublets& doublets) {
+TRELLIS_LAUNCHER Cells find_cells(Executor<Space>& executor, const Scene& scene, const Doublets& doublets) {
   Cells cells{{}, executor.filled(size_of(doublets.all), Span{})};
   CellSearch<Real> search{scene, doublets, cells.of_doublet};
   executor.make_padded(size_of(doublets.all), search.curvatures, search.tan_lambdas);

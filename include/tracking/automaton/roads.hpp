@@ -163,7 +163,7 @@ struct RoadSearch {
 
 /// Gives an automaton that has its cells their chains, and returns its roads.
 template <class Real, class Space>
-Array<Road> find_roads(Executor<Space>& executor, Automaton& automaton) {
+TRELLIS_LAUNCHER Array<Road> find_roads(Executor<Space>& executor, Automaton& automaton) {
   constexpr float convincing = 3;  // log odds
   const int cells = size_of(automaton.cells.all);
   const Array<Chain> chains = automaton.chains = evolve(executor, automaton.scene, automaton.cells);

@@ -4,6 +4,14 @@
 #include <tracking/detail/array.hpp>
 #include <vector>
 
+/// For every function with a KOKKOS_LAMBDA. nvcc keeps a lambda's code per source file, and a program crashes if the
+/// linker mixes two files' copies of such a function and its callees.
+#ifdef __NVCC__
+#define TRELLIS_LAUNCHER static
+#else
+#define TRELLIS_LAUNCHER
+#endif
+
 /// What Kokkos 3.4 lacks. Once it is no longer supported, the Kokkos 4 branches can move to their callers.
 namespace trellis::detail {
 
@@ -33,7 +41,7 @@ struct alignas(16) Run {
 
 /// Replaces each value of an array from an Arena by the sum of those before it, and returns the total.
 template <class Space>
-std::int64_t exclusive_scan(const Space& space, const Array<int>& values) {
+TRELLIS_LAUNCHER std::int64_t exclusive_scan(const Space& space, const Array<int>& values) {
   std::int64_t total = 0;
   // A thread that takes a cache line at a time leaves far less to scan.
   const int runs = (size_of(values) + Run::size - 1) / Run::size;

@@ -91,7 +91,7 @@ struct IsSet {
 };
 
 template <class Space, class Predicate>
-int count_where(Executor<Space>& executor, const char* label, int count, const Predicate& predicate) {
+TRELLIS_LAUNCHER int count_where(Executor<Space>& executor, const char* label, int count, const Predicate& predicate) {
   int total = 0;
   const auto add = KOKKOS_LAMBDA(int index, int& sum) { sum += predicate(index) ? 1 : 0; };
   if constexpr (is_sequential<Space>) {

@@ -45,8 +45,11 @@ struct PostAll {
   }
 };
 
+/// Neighbouring threads take the words of one item, which makes their writes one.
 template <class T>
 struct Deliver {
+  static constexpr int words = sizeof(T) / sizeof(int);
+
   Array<Parcel<T>> parcels;
   Array<int> offsets;
   Array<T> output;
@@ -54,10 +57,10 @@ struct Deliver {
   int first;
 
   KOKKOS_FUNCTION void operator()(int index) const {
-    const Parcel<T> parcel = parcels(index);
-    const int offset = first + offsets(parcel.source);
-    output(offset + parcel.rank) = parcel.item;
-    if (parcel.opens >= 0) spans(parcel.opens) = {offset + parcel.rank, offset + spans(parcel.opens).end};
+    const Parcel<T>& parcel = parcels(index / words);
+    const int word = index % words, offset = first + offsets(parcel.source);
+    reinterpret_cast<int*>(&output(offset + parcel.rank))[word] = reinterpret_cast<const int*>(&parcel.item)[word];
+    if (word == 0 && parcel.opens >= 0) spans(parcel.opens) = {offset + parcel.rank, offset + spans(parcel.opens).end};
   }
 };
 
@@ -82,8 +85,10 @@ void expand_costly(Executor<Space>& executor, const char* label, int sources, co
       fits = parcels.size() <= room.size();
     }
     const int count = size_of(parcels);
+    if (count > std::numeric_limits<int>::max() / Deliver<T>::words) throw OutOfMemory{};
     executor.resize(output, std::int64_t{first} + count);
-    executor.for_each("trellis::deliver", count, Deliver<T>{parcels, offsets, output, spans, first});
+    executor.for_each("trellis::deliver", count * Deliver<T>::words,
+                      Deliver<T>{parcels, offsets, output, spans, first});
   }
 }
 

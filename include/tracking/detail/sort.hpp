@@ -99,7 +99,8 @@ struct MergeRuns {
 
 /// Sorts items by bucket, then by key, and then by `tie`, which must be a total order of their indices.
 template <class Space, class Tie = ByIndex>
-Buckets sort_into_buckets(Executor<Space>& executor, const Array<SortKey>& keys, int buckets, const Tie& tie = {}) {
+TRELLIS_LAUNCHER Buckets sort_into_buckets(Executor<Space>& executor, const Array<SortKey>& keys, int buckets,
+                                           const Tie& tie = {}) {
   const int count = size_of(keys);
   const Array<int> first = executor.filled(buckets + 1, 0);
   const Array<SortedItem> items = executor.template array<SortedItem>(count);

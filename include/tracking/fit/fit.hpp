@@ -62,8 +62,8 @@ struct Shortened {
 
 /// Fits all candidates. One that fits poorly loses the hits that are to blame, if there are any.
 template <class Real, class Space, int Layers>
-Array<Fit> fit_candidates(Executor<Space>& executor, const Layout& layout, const Sites& sites,
-                          const Array<Candidate<Layers>>& candidates, const FitSettings& settings) {
+TRELLIS_LAUNCHER Array<Fit> fit_candidates(Executor<Space>& executor, const Layout& layout, const Sites& sites,
+                                           const Array<Candidate<Layers>>& candidates, const FitSettings& settings) {
   const Array<Fit> fits = fit_with_masses<Real>(executor, layout, sites, candidates, settings);
   const typename Executor<Space>::Scope scope{executor};
   const Array<int> failed =

@@ -61,14 +61,14 @@ struct Expectation {
 /// spread.
 template <class Real>
 struct Destination {
-  Real weight, miss, spread;       ///< sums over the vertices, in z
-  Real x, y, transverse_variance;  ///< of the likeliest
+  Real weight = 0.F, miss = 0.F, spread = 0.F;  ///< sums over the vertices, in z
+  Real x = 0.F, y = 0.F, transverse_variance;   ///< of the likeliest
 
   /// `is_timely(lane, origin)` says whether a lane's track may come from an origin.
   template <class IsTimely>
   KOKKOS_FORCEINLINE_FUNCTION Destination(const Scene& scene, Index<Real> first, Index<Real> end, IsTimely is_timely,
                                           Real z0, Real z0_variance)
-      : weight{0.F}, miss{0.F}, spread{0.F}, x{0.F}, y{0.F}, transverse_variance{square(scene.layout.beam.sigma_xy)} {
+      : transverse_variance{square(scene.layout.beam.sigma_xy)} {
     constexpr float gate = 25;  // chi2 beyond which a vertex is not this track's
     Real strongest = 0.F;
     scene.origins.for_each(first, end, [&](const Apex<Real>& origin, Index<Real> index, Mask<Real> valid) {

@@ -144,7 +144,7 @@ struct RoadFollower : Following<Layers> {
         !judge.at_least(Cause::score, trail.score, cuts.min_score - (has_layers_beyond(trail.sites[0]) ? few_hits : 0)))
       return false;
     for (int i = 0; i < trail.size; ++i) candidate.sites[i] = trail.sites[trail.size - 1 - i];
-    candidate.size = trail.size;
+    candidate.size = static_cast<std::uint8_t>(trail.size);
     candidate.score = trail.score;
     candidate.q_over_pt = inward.q_over_pt;
     return true;

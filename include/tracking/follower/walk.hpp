@@ -166,7 +166,7 @@ class Walk {
   /// None for a trail that ends, or that reaches a known hit first.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Crossing<Real> next_crossing(const Party& party,
                                                                          const Helix<Real>& helix) const {
-    const Index<Real> known = load<Index<Real>>(party.known);
+    const auto known = load<Index<Real>>(party.known);
     const Mask<Real> may_grow = each<Real>([&](int i) {
       return party.trails[i]->steps < settings_.max_steps && party.trails[i]->size < party.quests[i]->longest;
     });

@@ -90,7 +90,7 @@ Grid make_grid(Executor<Space>& executor, const Schedule& schedule, int hits) {
 
 /// Those hits of a grid that no track has claimed, in frames open to a `use`.
 template <class Space>
-Grid free_hits(Executor<Space>& executor, const Grid& all, const Sites& sites, Use use) {
+TRELLIS_LAUNCHER Grid free_hits(Executor<Space>& executor, const Grid& all, const Sites& sites, Use use) {
   const int count = all.size();
   const Array<int> places = executor.template array<int>(count + 1);
   const Array<Slice> slices = all.schedule.slices;

@@ -132,8 +132,8 @@ struct LoadedHits {
 
 /// `order` lists the hits frame by frame.
 template <class Real, class Space, class UserHit>
-LoadedHits load_hits(Executor<Space>& executor, const Layout& layout, const Schedule& schedule, const UserHit* hits,
-                     const Array<int>& order) {
+TRELLIS_LAUNCHER LoadedHits load_hits(Executor<Space>& executor, const Layout& layout, const Schedule& schedule,
+                                      const UserHit* hits, const Array<int>& order) {
   const int count = schedule.hits;
   Loader<Real, UserHit> loader{hits, order, layout, {}, make_grid(executor, schedule, count)};
   Sites& sites = loader.sites;

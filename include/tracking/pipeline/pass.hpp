@@ -36,8 +36,8 @@ struct IsEmpty {
 
 /// Adds the winners, and on request the losers, to the accepted; returns how many.
 template <class Space, int Layers>
-int accept(Executor<Space>& executor, const Array<Candidate<Layers>>& candidates, const Array<Verdict>& verdicts,
-           bool keep_losers, Accepted<Layers>& accepted) {
+TRELLIS_LAUNCHER int accept(Executor<Space>& executor, const Array<Candidate<Layers>>& candidates,
+                            const Array<Verdict>& verdicts, bool keep_losers, Accepted<Layers>& accepted) {
   const Array<int> kept = indices_where(executor, "trellis::resolve::kept", size_of(verdicts),
                                         HasVerdict{verdicts, Verdict::won, keep_losers ? Verdict::lost : Verdict::won});
   const int first = accepted.size;

@@ -83,7 +83,8 @@ void send(Executor<Space>& executor, const Array<T>& values, Column<T>& column) 
 
 /// Appends a batch's tracks and vertices to a result.
 template <class Space, int Layers>
-void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const VertexSettings& settings, Draft& draft) {
+TRELLIS_LAUNCHER void report(Executor<Space>& executor, const Fitted<Layers>& fitted, const VertexSettings& settings,
+                             Draft& draft) {
   Result& result = draft.result;
   const Schedule schedule = fitted.schedule;
   const int count = size_of(fitted.candidates);

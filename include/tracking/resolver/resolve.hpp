@@ -56,8 +56,8 @@ struct Auction {
 
 /// Decides every candidate, and claims the hits of the winners.
 template <class Space, int Layers>
-Array<Verdict> resolve(Executor<Space>& executor, const Array<Candidate<Layers>>& candidates, const Sites& sites,
-                       const ResolverSettings& settings) {
+TRELLIS_LAUNCHER Array<Verdict> resolve(Executor<Space>& executor, const Array<Candidate<Layers>>& candidates,
+                                        const Sites& sites, const ResolverSettings& settings) {
   const int count = size_of(candidates);
   const Array<Verdict> verdicts = executor.filled(count, Verdict::undecided);
   if (!settings.enabled) {

@@ -145,7 +145,8 @@ void take_census(Executor<Space>& executor, const Layout& layout, const UserHit*
 
 /// Lists the hits of a census, which began at hit `first` of the input, frame by frame.
 template <class Space>
-void list_by_frame(Executor<Space>& executor, const Census& census, int first, const Array<int>& order) {
+TRELLIS_LAUNCHER void list_by_frame(Executor<Space>& executor, const Census& census, int first,
+                                    const Array<int>& order) {
   const Array<Ticket> tickets = census.tickets;
   const Array<int> first_of_slot = executor.upload(census.first_of_slot);
   executor.for_each(

@@ -142,8 +142,8 @@ struct Tally {
 };
 
 template <class Space>
-Mixture sort_lines(Executor<Space>& executor, const Schedule& schedule, const Beam& beam,
-                   const Array<Line<float>>& unsorted) {
+TRELLIS_LAUNCHER Mixture sort_lines(Executor<Space>& executor, const Schedule& schedule, const Beam& beam,
+                                    const Array<Line<float>>& unsorted) {
   const int count = size_of(unsorted);
   const Array<SortKey> keys = executor.template array<SortKey>(count);
   executor.for_each(
@@ -163,7 +163,8 @@ Mixture sort_lines(Executor<Space>& executor, const Schedule& schedule, const Be
 
 /// `refine` splits merged vertices, and then fits all again, sharing their lines.
 template <class Space>
-FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, float min_significance, bool refine) {
+TRELLIS_LAUNCHER FoundVertices find_vertices(Executor<Space>& executor, const Mixture& mixture, float min_significance,
+                                             bool refine) {
   using Real = RealOn<Space>;
   constexpr float fewest_tracks = 1.5F;
   const int count = size_of(mixture.lines);

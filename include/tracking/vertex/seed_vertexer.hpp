@@ -58,7 +58,8 @@ struct LineOfRoad {
 
 /// The lines that start in the open slices of a scene.
 template <class Real, class Space>
-Array<Line<float>> find_lines(Executor<Space>& executor, const Scene& scene, const Array<bool>& open_slices) {
+TRELLIS_LAUNCHER Array<Line<float>> find_lines(Executor<Space>& executor, const Scene& scene,
+                                               const Array<bool>& open_slices) {
   constexpr float hole_cost = 1;  // low: holes are allowed only where the search without them has failed
   Automaton automaton{scene, hole_cost, find_doublets<Real>(executor, scene, open_slices)};
   automaton.cells = find_cells<Real>(executor, scene, automaton.doublets);
@@ -74,7 +75,8 @@ Array<Line<float>> find_lines(Executor<Space>& executor, const Scene& scene, con
 
 /// Sorts vertices by segment and z, for OriginsOfSlice.
 template <class Space>
-Array<Origin> sort_origins(Executor<Space>& executor, const Schedule& schedule, const Array<Peak>& peaks) {
+TRELLIS_LAUNCHER Array<Origin> sort_origins(Executor<Space>& executor, const Schedule& schedule,
+                                            const Array<Peak>& peaks) {
   const int count = size_of(peaks);
   const Array<Origin> origins = executor.template array<Origin>(count);
   const typename Executor<Space>::Scope scope{executor};

@@ -11,8 +11,8 @@ struct VertexList {
 
 /// The vertices that a batch reports: those of two tracks or more that its blocks own.
 template <class Space>
-VertexList list_vertices(Executor<Space>& executor, const Schedule& schedule, const Beam& beam,
-                         const Array<Peak>& peaks) {
+TRELLIS_LAUNCHER VertexList list_vertices(Executor<Space>& executor, const Schedule& schedule, const Beam& beam,
+                                          const Array<Peak>& peaks) {
   const int count = size_of(peaks);
   const Array<SortKey> instants = executor.template array<SortKey>(count);
   executor.for_each(
@@ -58,7 +58,8 @@ inline Peak peak_of(const Vertex& vertex, const Beam& beam, Span time) {
 
 /// Appends the vertices found to a list.
 template <class Space>
-void gather_peaks(Executor<Space>& executor, const FoundVertices& found, bool peripheral, Array<Peak>& peaks) {
+TRELLIS_LAUNCHER void gather_peaks(Executor<Space>& executor, const FoundVertices& found, bool peripheral,
+                                   Array<Peak>& peaks) {
   const int first = size_of(peaks);
   executor.resize(peaks, first + size_of(found.seeds));
   const Array<Peak> all = peaks;

@@ -38,7 +38,7 @@ void try_settings(const LabelledSample& sample, Settings settings, std::set<std:
     describe(values, [&]<class Value>(const Description& description, Value& value) {
       const std::string name = *all.insert(section + "." + std::string{description.name}).first;
       const Value original = value;
-      for (const Value& extreme : extremes_of(description, original)) {
+      for (const auto& extreme : extremes_of(description, original)) {
         value = extreme;
         if (!acting.contains(name) && !same_work(usual, reconstruct(sample, settings))) acting.insert(name);
       }
