@@ -17,6 +17,8 @@ using LayerMask = std::uint64_t;
 inline constexpr int max_layers = 64;  ///< the bits of a LayerMask
 inline constexpr LayerMask all_layers = ~LayerMask{0};
 inline constexpr int max_passives = 8;  ///< bounds the stops of a track fit, which live on the stack
+/// The largest |frame_offset|. The Unix epoch fits, and so does the difference of two such times in 64 bits.
+inline constexpr double latest_time = 4e18;  // ns
 
 constexpr LayerMask layer_bit(int layer) { return LayerMask{1} << layer; }
 constexpr bool has_layer(LayerMask mask, int layer) { return ((mask >> layer) & 1U) != 0; }
@@ -37,7 +39,7 @@ struct Layer {
   float g_per_cm2 = 0;                               ///< the same material as mass; 0 assumes silicon
   float sigma_u = 0, sigma_v = 0;                    ///< resolution of hits that bring none of their own
   double frame_length = 1;                           ///< ns
-  double frame_offset = 0;                           ///< ns; the start of frame 0
+  double frame_offset = 0;                           ///< ns; the start of frame 0, within +-latest_time
   double time_error = 0;                             ///< ns; widens every frame on both sides
   float alignment_error = 0;                         ///< added in quadrature to both resolutions
   std::vector<DeadRegion> dead{};
@@ -109,6 +111,7 @@ bool finite(Numbers... numbers) {
   require(layer.x_over_x0 >= 0 && layer.g_per_cm2 >= 0, name + " has negative material");
   require(layer.sigma_u >= 0 && layer.sigma_v >= 0 && layer.alignment_error >= 0, name + " has a negative resolution");
   require(layer.frame_length >= 1, name + " needs frames of at least 1 ns");
+  require(std::abs(layer.frame_offset) <= latest_time, name + " needs a frame offset between -4e18 and 4e18 ns");
   require(layer.time_error >= 0, name + " has a negative time error");
   for (const DeadRegion& region : layer.dead) {
     require(finite(region.phi_min, region.phi_max, region.z_min, region.z_max) && region.z_min <= region.z_max,

@@ -20,13 +20,26 @@ struct TimeRange {
   friend constexpr bool operator==(const TimeRange&, const TimeRange&) = default;
 };
 
-/// The time of a layer's frame, without its time error.
+/// Earlier and later than the time of any frame, in ns.
+inline constexpr std::int64_t start_of_time = INT64_MIN, end_of_time = INT64_MAX;
+
+/// The time of a valid layer's frame, without its time error. Both ends are rounded down and saturate at +-2^62 ns.
+/// They are exact if the frame length is a whole number of ns, and else as precise as a long double.
 inline TimeRange frame_time(const Layer& layer, std::int64_t frame) {
-  // A long double holds any 64-bit time exactly.
-  const auto start = [&](long double index) {
-    return static_cast<std::int64_t>(std::floor(layer.frame_offset + index * layer.frame_length));
+  constexpr std::int64_t limit = std::int64_t{1} << 62;  // ns; beyond latest_time, and leaves room to add time errors
+  constexpr double longest_frame = 9e18;  // ns; fits in 64 bits, and one such frame passes the limit from any offset
+  const auto saturated = []<class Time>(Time time) {
+    return static_cast<std::int64_t>(std::clamp<Time>(time, -limit, limit));
   };
-  return {start(frame), start(frame + 1.0L)};
+  const double length = std::min(layer.frame_length, longest_frame);
+  const auto whole_length = static_cast<std::int64_t>(length);
+  if (static_cast<double>(whole_length) != length) {
+    const auto start = [&](long double index) { return std::floor(layer.frame_offset + index * length); };
+    return {saturated(start(frame)), saturated(start(frame + 1.0L))};
+  }
+  const auto offset = static_cast<std::int64_t>(std::floor(layer.frame_offset));
+  const __int128_t begin = offset + __int128_t{frame} * whole_length;
+  return {saturated(begin), saturated(begin + whole_length)};
 }
 
 /// Rows and columns of a track's covariance. The first two are offsets in the vertical plane through the state's
