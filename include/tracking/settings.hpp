@@ -24,81 +24,81 @@ constexpr std::array<std::string_view, 3> names_of(MaterialMode /*unused*/) { re
 
 /// One sweep of the automaton, the follower and the resolver over the hits that earlier passes left.
 struct Pass {
-  Pointing pointing = Pointing::vertices;
-  float min_pt = 0.3F;
-  bool in_crowded_frames = true;
-  float displacement = 0;
-  int seeding_depth = 7;
-  int start_depth = 0;
-  int road_layers = 3;
-  int road_holes = 0;
-  int road_holes_below = 0;
-  float doublet_sigmas = 3.5F;
-  float cell_chi2 = 25;
-  float min_cell_score = -3;
-  float min_road_score = -4;
-  int roads_per_hit = 1;
-  int max_partners = 100;
-  int max_holes = 1;
-  int min_layers = 4;
-  float min_score = 0;
-  std::vector<float> min_pt_by_length{};
-  LayerMask inactive_layers = 0;
-  LayerMask seeding_layers = all_layers;
-  LayerMask start_layers = all_layers;
-  LayerMask hole_layers = all_layers;
-  LayerMask first_layers = all_layers;
+  Pointing pointing = Pointing::vertices;  ///< origin that tracks are assumed to have
+  float min_pt = 0.3F;                     ///< GeV; softest track that the search windows are sized for
+  bool in_crowded_frames = true;           ///< whether the pass runs in crowded frames too
+  float displacement = 0;                  ///< mm; spread of tracks about their origin, 0 for primaries
+  int seeding_depth = 7;                   ///< layers, counted from the beam, on which roads lie
+  int start_depth = 0;                     ///< layers inside the last seeding layer on which a road may start
+  int road_layers = 3;                     ///< layers of a road; the follower adds the rest
+  int road_holes = 0;                      ///< most layers that a cell may jump
+  int road_holes_below = 0;                ///< road_holes applies with fewer seeding barrels than this; 0 is always
+  float doublet_sigmas = 3.5F;             ///< standard deviations; half-width of a doublet's window
+  float cell_chi2 = 25;                    ///< largest chi2 of a cell's two kinks
+  float min_cell_score = -3;               ///< lowest log odds that a cell's third hit belongs to it
+  float min_road_score = -4;               ///< lowest log odds of a road that is followed
+  int roads_per_hit = 1;                   ///< most roads that start at one hit
+  int max_partners = 100;                  ///< hits in a window above which it narrows to stiffer tracks
+  int max_holes = 1;                       ///< most live layers that a track may cross without a hit
+  int min_layers = 4;                      ///< fewest layers with a hit; 3 allows triplets
+  float min_score = 0;                     ///< lowest log odds of a track against a chance alignment
+  std::vector<float> min_pt_by_length{};   ///< GeV; lowest pT of a track on min_layers layers, on one more, ...
+  LayerMask inactive_layers = 0;           ///< layers whose hits are ignored; missing them is no hole
+  LayerMask seeding_layers = all_layers;   ///< layers that the automaton may use
+  LayerMask start_layers = all_layers;     ///< layers on which a road may have its outermost hit
+  LayerMask hole_layers = all_layers;      ///< layers on which a track may have a hole
+  LayerMask first_layers = all_layers;     ///< layers on which a track may have its innermost hit
 };
 
 struct VertexerSettings {
-  float min_pt = 0.25F;
-  int sampled_hits = 200;
-  float min_significance = 4;
-  int crowded_vertices = 12;
-  int peripheral_below = 0;
-  float peripheral_min_pt = 0.08F;
+  float min_pt = 0.25F;             ///< GeV; softest track that makes a line
+  int sampled_hits = 200;           ///< hits of a frame at which lines start, roughly; 0 takes all
+  float min_significance = 4;       ///< lowest log odds of a seed vertex
+  int crowded_vertices = 12;        ///< seed vertices above which a frame is crowded, unless they are very precise
+  int peripheral_below = 0;         ///< seed vertices below which a frame gets a second, looser search; 0 for none
+  float peripheral_min_pt = 0.08F;  ///< GeV; softest track of that second search
 };
 
 struct FollowerSettings {
-  int hypotheses = 2;
-  int branches_per_layer = 2;
-  float max_chi2 = 25;
-  int max_consecutive_holes = 2;
-  int max_steps = max_layers;
-  int max_length = max_layers;
-  float hit_efficiency = 0.985F;
-  bool inward = true;
-  bool outward = true;
-  bool overlaps = true;
+  int hypotheses = 2;             ///< branches of one seed alive at a time
+  int branches_per_layer = 2;     ///< most hits that one branch tries on a layer
+  float max_chi2 = 25;            ///< largest chi2 of a hit that is added
+  int max_consecutive_holes = 2;  ///< most layers in a row without a hit
+  int max_steps = max_layers;     ///< most layers searched in one direction
+  int max_length = max_layers;    ///< layers at which a track stops growing
+  float hit_efficiency = 0.985F;  ///< probability that a live layer gives a hit
+  bool inward = true;             ///< whether hits are added inside the seed
+  bool outward = true;            ///< whether hits are added outside the seed
+  bool overlaps = true;           ///< whether a second hit is added where sensors overlap
 };
 
 struct ResolverSettings {
-  bool enabled = true;
-  int max_shared_hits = 0;
-  bool share_first_hit = false;
-  bool keep_losers = false;
+  bool enabled = true;           ///< whether shared hits are settled; if not, every candidate becomes a track
+  int max_shared_hits = 0;       ///< most hits shared with better tracks of a pass
+  bool share_first_hit = false;  ///< whether close pairs may share their innermost hit
+  bool keep_losers = false;      ///< whether candidates that lost their hits are kept, as Quality::duplicate
 };
 
 struct FitSettings {
-  MaterialMode material = MaterialMode::per_layer;
-  float mass = pion_mass;
-  bool retry_heavier = true;
-  float good_chi2 = 4;
-  float retry_chi2 = 2;
-  float outlier_chi2 = 15;
-  float max_chi2 = 30;
-  float nominal_pt = 0.6F;
+  MaterialMode material = MaterialMode::per_layer;  ///< description of the material that scatters and slows tracks
+  float mass = pion_mass;                           ///< GeV; mass hypothesis
+  bool retry_heavier = true;                        ///< whether a poor fit is tried again as a kaon and as a proton
+  float good_chi2 = 4;                              ///< chi2 per ndf above which a fit is poor
+  float retry_chi2 = 2;                             ///< chi2 per ndf below which a heavier mass is taken
+  float outlier_chi2 = 15;                          ///< chi2 per layer at which a poor fit loses a hit or an end
+  float max_chi2 = 30;                              ///< chi2 per ndf above which a track is dropped
+  float nominal_pt = 0.6F;                          ///< GeV; pT assumed when there is no field to measure it
 };
 
 struct VertexSettings {
-  float min_significance = 2;
+  float min_significance = 2;  ///< lowest log odds of a final vertex
 };
 
 struct FrameSettings {
-  int block_hits = 16384;
-  int multiplicity_layer = 0;
-  int min_multiplicity = 0;
-  int max_multiplicity = 0;
+  int block_hits = 16384;      ///< hits in one independent block of time, roughly
+  int multiplicity_layer = 0;  ///< layer whose hits measure a frame's multiplicity
+  int min_multiplicity = 0;    ///< hits below which a frame is masked
+  int max_multiplicity = 0;    ///< hits above which a frame is masked; 0 for no limit
 };
 
 /// Stiff primaries first, so that each looser pass faces fewer hits; then soft ones, those with holes or that end
@@ -149,14 +149,14 @@ inline std::vector<Pass> default_passes() {
 }
 
 struct Settings {
-  std::vector<Pass> passes = default_passes();
-  VertexerSettings vertexer{};
-  FollowerSettings follower{};
-  ResolverSettings resolver{};
-  FitSettings fit{};
-  VertexSettings vertices{};
-  FrameSettings frames{};
-  std::size_t max_memory = 0;
+  std::vector<Pass> passes = default_passes();  ///< passes, in the order in which they run
+  VertexerSettings vertexer{};                  ///< search for the seed vertices that guide the passes
+  FollowerSettings follower{};                  ///< extension of roads to further layers
+  ResolverSettings resolver{};                  ///< choice among candidates that share hits
+  FitSettings fit{};                            ///< final Kalman fit of the tracks
+  VertexSettings vertices{};                    ///< fit of the final vertices from the tracks
+  FrameSettings frames{};                       ///< division of time into blocks, and masking of frames
+  std::size_t max_memory = 0;                   ///< bytes of working memory allowed; 0 for no limit
 };
 
 inline constexpr std::array<std::string_view, 4> preset_names{"online", "default", "thorough", "cosmics"};
