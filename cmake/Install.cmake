@@ -6,7 +6,7 @@ set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/Trellis)
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/trellis)
 install(TARGETS trellis EXPORT TrellisTargets)
 install(EXPORT TrellisTargets NAMESPACE Trellis:: DESTINATION ${package_folder})
-write_basic_package_version_file(TrellisConfigVersion.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(TrellisConfigVersion.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES cmake/TrellisConfig.cmake cmake/TrellisDependencies.cmake ${PROJECT_BINARY_DIR}/TrellisConfigVersion.cmake
         DESTINATION ${package_folder})
 

@@ -1,0 +1,56 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import trellis
+from trellis import Result, Sample
+from trellis.report import Run, make_figures, write_report
+from trellis.report.__main__ import main
+from trellis.report.drawing import wilson_interval
+
+
+def test_two_runs_in_one_self_contained_file(sample: Sample, result: Result, tmp_path: Path) -> None:
+    name = r"<script>$\oops$"
+    hostile = Sample(sample.detector | {"name": name}, sample.hits, sample.particles, sample.vertices)
+    write_report([Run("first", sample, result), Run(name, hostile, result)], tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "<script" not in page
+    assert "<td>&lt;script&gt;" in page
+    assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
+    assert page.count("<img") == 12
+    assert re.findall(r'href="#(\w+)', page) == re.findall(r"<h2 id=(\w+)", page)
+
+
+def test_the_curves_show_the_scorers_figures(sample: Sample, result: Result) -> None:
+    run = Run("run", sample, result)
+    figures = make_figures([run])
+    for section, figure, rows in (
+        ("Efficiency", "efficiency", run.primaries),
+        ("Fake rate", "fake", run.labelled_tracks),
+        ("Duplicate rate", "duplicate", run.labelled_tracks),
+    ):
+        rates = figures[section][0].axes[2].lines[0].get_ydata().astype(float)
+        weights = np.histogram(run.in_range(rows)["phi"], len(rates), (-np.pi, np.pi))[0]
+        assert np.average(rates, weights=weights) == pytest.approx(run.figures[figure])
+
+
+def test_a_perfect_rate_has_an_error_bar() -> None:
+    assert wilson_interval(np.array(9), np.array(9)) == pytest.approx((0.9, 1))
+
+
+def test_the_command_without_truth_or_tracks(small: Sample, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    trellis.write_sample(Sample(small.detector, small.hits), "sample")
+    Path("result").mkdir()
+    Path("result/tracks.csv").write_text("track_id,q,pt,eta,phi,d0,z0,hit_ids\n")
+    main(["sample", "result"])
+    page = Path("report.html").read_text()
+    assert ">Event</h2>" in page
+    assert "Efficiency" not in page
+    with pytest.raises(SystemExit, match="frame 9 of result has no hits"):
+        main(["sample", "result", "--frame", "9"])
+    with pytest.raises(SystemExit, match="must end in"):
+        main(["sample", "result", "-o", "sample/vertices.csv"])
+    assert Path("report.html").read_text() == page
