@@ -30,6 +30,10 @@ if(TRELLIS_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
   add_subdirectory(examples)
+  # Optimising takes longer than these run. The first example has the flags that its compile budget is for.
+  get_directory_property(examples DIRECTORY examples BUILDSYSTEM_TARGETS)
+  list(REMOVE_ITEM examples example_1_reconstruct)
+  set_property(TARGET ${examples} APPEND PROPERTY COMPILE_OPTIONS -O0)
 endif()
 
 if(TRELLIS_BUILD_BENCHMARKS)

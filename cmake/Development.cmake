@@ -2,6 +2,7 @@
 
 option(TRELLIS_NATIVE "Compile for the processor of this machine" OFF)
 option(TRELLIS_WERROR "Treat warnings as errors" OFF)
+option(TRELLIS_GPU_ALGORITHMS "Run the GPU's algorithms on host back ends, to test them without a GPU" OFF)
 set(TRELLIS_SANITIZERS "" CACHE STRING "What -fsanitize= is given, such as address,undefined or thread")
 set(TRELLIS_REQUIRED_BACKEND "" CACHE STRING "Refuse a Kokkos without this back end, such as OPENMP or CUDA")
 
@@ -46,6 +47,9 @@ if(TRELLIS_NATIVE)
 endif()
 if(TRELLIS_WERROR)
   add_compile_options(-Werror)
+endif()
+if(TRELLIS_GPU_ALGORITHMS)
+  add_compile_definitions(TRELLIS_GPU_ALGORITHMS)
 endif()
 if(TRELLIS_SANITIZERS)
   add_compile_options(-fsanitize=${TRELLIS_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)

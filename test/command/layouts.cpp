@@ -1,6 +1,10 @@
 // Every layout, through the command, which has the pipeline compiled for each.
 #include <catch2/catch.hpp>
+#include <geometry/alice3.hpp>
+#include <geometry/cms.hpp>
+#include <geometry/its2.hpp>
 #include <geometry/layout.hpp>
+#include <geometry/trackml.hpp>
 #include <io/built_in_detectors.hpp>
 #include <random>
 #include <score/score.hpp>
@@ -12,26 +16,38 @@ using namespace trellis::test;
 
 namespace {
 
-/// Nothing if this build leaves the layout out.
-std::optional<Score> reconstruct(const LabelledSample& sample, const ScoreRange& range = {}) {
+template <class... Detectors>
+bool fits_one_of(const Geometry& geometry) {
+  return (Detectors::topology.holds(count_layers(geometry)) || ...);
+}
+
+/// Whether this build has no topology for the detector, which the test's output then says. A full build skips nothing.
+bool skip_if_not_built(const Geometry& geometry) {
+  if (fits_one_of<TRELLIS_BUILT_TOPOLOGIES>(geometry)) return false;
+  CAPTURE(geometry.name);
+  REQUIRE(TRELLIS_FEW_TOPOLOGIES);
+  WARN("skipped " << geometry.name << ": TRELLIS_TOPOLOGIES has no topology that holds it");
+  return true;
+}
+
+Score reconstruct(const LabelledSample& sample, const ScoreRange& range = {}, const std::string& options = "") {
   const Scratch folder;
   io::write_sample(folder.path(), sample.geometry, sample.hits, io::HitsFormat::binary);
   const Scratch results;
-  const Outcome outcome = run_trellis(results, "reco '" + folder.path().string() + "' -o result");
-  if (TRELLIS_FEW_TOPOLOGIES && outcome.errors.find("TRELLIS_") != std::string::npos) return std::nullopt;
+  const Outcome outcome = run_trellis(results, "reco '" + folder.path().string() + "' -o result " + options);
   INFO(outcome.errors);
   REQUIRE(outcome.status == 0);
   return score(sample, read_reconstruction(results / "result"), range);
 }
 
 void check_untuned(const Geometry& geometry, const SimulationSettings& settings, const ScoreRange& range = {}) {
-  const std::optional<Score> figures = reconstruct(simulate(geometry, settings), range);
-  if (!figures) return;
+  if (skip_if_not_built(geometry)) return;
+  const Score figures = reconstruct(simulate(geometry, settings), range);
   CAPTURE(geometry.name, geometry.bz, geometry.layers.size());
-  CHECK(figures->findable > 200);
-  CHECK(figures->efficiency >= 0.98);
-  CHECK(figures->fake < 0.01);
-  CHECK(figures->duplicate < 0.005);
+  CHECK(figures.findable > 200);
+  CHECK(figures.efficiency >= 0.98);
+  CHECK(figures.fake < 0.01);
+  CHECK(figures.duplicate < 0.005);
 }
 
 }  // namespace
@@ -39,14 +55,15 @@ void check_untuned(const Geometry& geometry, const SimulationSettings& settings,
 TEST_CASE("The bundled samples of other detectors keep their physics", "[layouts]") {
   const auto [name, efficiency, perfect, vertices] = GENERATE(table<std::string, double, double, double>(
       {{"alice3-pbpb", 0.985, 0.85, 1}, {"alice3-13-pp", 0.985, 0.85, 0.95}, {"pixel-ttbar", 0.975, 0.94, 0.75}}));
-  const std::optional<Score> figures = reconstruct(io::read_labelled_sample(TRELLIS_DATA_DIR "/" + name));
-  if (!figures) return;
+  const LabelledSample sample = io::read_labelled_sample(TRELLIS_DATA_DIR "/" + name);
+  if (skip_if_not_built(sample.geometry)) return;
+  const Score figures = reconstruct(sample);
   CAPTURE(name);
-  CHECK(figures->efficiency >= efficiency);
-  CHECK(figures->perfect >= perfect);
-  CHECK(figures->vertex_efficiency >= vertices);
-  CHECK(figures->fake <= 0.008);
-  for (const double width : {figures->pull_qopt, figures->pull_d0, figures->pull_z0})
+  CHECK(figures.efficiency >= efficiency);
+  CHECK(figures.perfect >= perfect);
+  CHECK(figures.vertex_efficiency >= vertices);
+  CHECK(figures.fake <= 0.008);
+  for (const double width : {figures.pull_qopt, figures.pull_d0, figures.pull_z0})
     CHECK(width == Approx(1).margin(0.12));
 }
 
@@ -65,6 +82,13 @@ TEST_CASE("Phase-2 takes a pile-up of 200", "[layouts]") {
 
 TEST_CASE("Phase-1 takes a central Pb-Pb collision", "[layouts]") {
   check_untuned(io::load_detector("cms-phase1"), {.dn_deta = 2000}, {.min_pt = 0.5});
+}
+
+TEST_CASE("A detector with disks finds its tracks on several threads", "[layouts][threads]") {
+  const Geometry geometry = io::load_detector("cms-phase1");
+  if (skip_if_not_built(geometry)) return;
+  const LabelledSample sample = simulate(geometry, {.events = 10, .dn_deta = 40, .max_eta = 2.5, .noise = 10});
+  CHECK(reconstruct(sample, {}, "--threads 3").efficiency >= 0.98);
 }
 
 TEST_CASE("Barrels drawn at random work untuned", "[layouts]") {
