@@ -1,18 +1,23 @@
 #include "measure.hpp"
 
+#include <Kokkos_Core.hpp>
 #include <future>
 #include <numeric>
 #include <reco/engine.hpp>
 #include <score/score.hpp>
 #include <set>
-#include <tracking/detail/compatibility.hpp>
 
 #include "kernel_clock.hpp"
 
 namespace trellis::bench {
 namespace {
 
-using Input = Kokkos::View<Hit*, detail::PinnedSpace>;  // what a readout that feeds a GPU would fill
+// What a readout that feeds a GPU would fill.
+#if KOKKOS_VERSION >= 40000
+using Input = Kokkos::View<Hit*, Kokkos::SharedHostPinnedSpace>;
+#else
+using Input = Kokkos::View<Hit*, Kokkos::HostSpace>;
+#endif
 
 /// A sample's hits, `copies` times over, one after the other in time.
 Input repeated(const LabelledSample& sample, std::int64_t copies) {
@@ -20,7 +25,7 @@ Input repeated(const LabelledSample& sample, std::int64_t copies) {
   for (const Hit& hit : sample.hits) end = std::max(end, frame_time(sample.geometry.layers[hit.layer], hit.frame).end);
   for (const Layer& layer : sample.geometry.layers) period = std::lcm(period, std::llround(layer.frame_length));
   const std::int64_t duration = (end / period + 2) * period;
-  const Input hits{Kokkos::view_alloc(Kokkos::WithoutInitializing, "hits"), sample.hits.size() * copies};
+  Input hits{Kokkos::view_alloc(Kokkos::WithoutInitializing, "hits"), sample.hits.size() * copies};
   Hit* next = hits.data();
   for (std::int64_t copy = 0; copy < copies; ++copy) {
     for (Hit hit : sample.hits) {

@@ -1,10 +1,10 @@
 // The whole chain and each of its stages, in hits per second, with the efficiency that it ran at.
+#include <Kokkos_Core.hpp>
 #include <back_end/back_end.hpp>
 #include <geometry/cms.hpp>
 #include <geometry/its2.hpp>
 #include <simulate/simulate.hpp>
 #include <thread>
-#include <tracking/detail/compatibility.hpp>
 
 #include "measure.hpp"
 
@@ -54,19 +54,20 @@ auto* add(const std::string& name, Run run) {
 
 void add_sample(const std::string& name) {
   using Space = Kokkos::DefaultExecutionSpace;
+  constexpr bool on_host = Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible;
+  const bool is_serial = std::string_view{Space::name()} == "Serial";
   constexpr int long_input = 8;  // million hits: a GPU's batch
   auto* const chain = add(name, [=](State& state) {
     measure(state, read(name), {state.range(0), state.range(1), state.range(2)});
   });
   chain->ArgNames({"million_hits", "threads", "feeds"})->Args({0, 1, 1})->Args({long_input, 1, 1});
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
-  for (int threads = 2; detail::is_sequential<Space> && threads <= cores; threads *= 2)
-    chain->Args({long_input, threads, 1});
-  for (int feeds = 2; !detail::on_host<Space> && feeds <= 8; feeds *= 2) chain->Args({long_input, 1, feeds});
+  for (int threads = 2; is_serial && threads <= cores; threads *= 2) chain->Args({long_input, threads, 1});
+  for (int feeds = 2; !on_host && feeds <= 8; feeds *= 2) chain->Args({long_input, 1, feeds});
   add("kernels/" + name,
       [=](State& state) { measure(state, read(name), {.million_hits = state.range(0), .times_kernels = true}); })
       ->ArgName("million_hits")
-      ->Arg(detail::on_host<Space> ? 0 : long_input);
+      ->Arg(on_host ? 0 : long_input);
 }
 
 void add_all() {

@@ -43,7 +43,7 @@ if(TRELLIS_GPU_ALGORITHMS)
 endif()
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER tool_sources EXCLUDE REGEX "^(tracking|support|fuzz|packaging|compile_failure|release)/")
+list(FILTER tool_sources EXCLUDE REGEX "^(tracking|support|fuzz|packaging|compile_failure|release|topologies)/")
 if(tool_sources AND TRELLIS_BUILD_COMMAND)
   trellis_add_tests(tool_tests ${tool_sources})
   target_link_libraries(tool_tests PRIVATE trellis_convert trellis_ranks)
@@ -85,6 +85,13 @@ endforeach()
 add_library(light_header OBJECT packaging/light_header.cpp)
 target_include_directories(light_header PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(light_header PRIVATE Eigen3::Eigen)
+
+# A whole tracker for each of several unusual detector types.
+if(NOT TRELLIS_SANITIZERS)
+  trellis_add_tests(topology_tests topologies/topologies.cpp support/kokkos_listener.cpp)
+  target_link_libraries(topology_tests PRIVATE Trellis::trellis)
+  target_compile_options(topology_tests PRIVATE -O0)
+endif()
 
 # These are slow to compile, and do not depend on the back end.
 if(NOT Kokkos_ENABLE_CUDA AND NOT TRELLIS_SANITIZERS)

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
-#include <tracking/propagation/helix.hpp>
+#include <tracking/kalman/helix.hpp>
 #include <tracking/result.hpp>
 
 /// A TrackState in the parameters of other programs, on the host. None of these moves the track; a Propagator does.
@@ -32,9 +32,9 @@ struct CartesianParameters {
 
 namespace detail {
 
-/// By the new parameters, and by Parameter.
+/// By the new parameters, and by Parameter. Unaligned, since Eigen's alignment depends on -march.
 template <int Rows>
-using Derivatives = Eigen::Matrix<double, Rows, 5>;
+using Derivatives = Eigen::Matrix<double, Rows, 5, Eigen::DontAlign>;
 
 template <int Rows>
 auto converted_covariance(const TrackState& state, const Derivatives<Rows>& derivatives) {
@@ -42,7 +42,8 @@ auto converted_covariance(const TrackState& state, const Derivatives<Rows>& deri
   for (int row = 0; row < 5; ++row) {
     for (int column = 0; column < 5; ++column) before(row, column) = state.covariance[triangle_index(row, column)];
   }
-  const Eigen::Matrix<double, Rows, Rows> after = derivatives * before * derivatives.transpose();
+  const Eigen::Matrix<double, Rows, Rows, Eigen::DontAlign> after =
+      (derivatives * before).eval().lazyProduct(derivatives.transpose());
   std::array<float, triangle_index(Rows, 0)> triangle{};
   for (int row = 0; row < Rows; ++row) {
     for (int column = 0; column <= row; ++column) triangle[triangle_index(row, column)] = after(row, column);

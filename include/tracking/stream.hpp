@@ -1,13 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numeric>
 #include <optional>
 #include <span>
 #include <tracking/conditions.hpp>
-#include <tracking/detail/arena.hpp>
+#include <tracking/errors.hpp>
 #include <tracking/hit.hpp>
 #include <utility>
 #include <vector>
@@ -41,7 +40,7 @@ class Stream {
   /// Promises that every frame that starts before this time, in ns, has all its hits. See `frame_time`.
   void close_before(std::int64_t time) { closed_before_ = std::max(closed_before_, time); }
   /// Ends the input, so that the next pull returns all that is left.
-  void close() { close_before(detail::end_of_time); }
+  void close() { close_before(end_of_time); }
 
   /// Reconstructs the blocks that the closed frames complete, on a TrackerPool of the stream's geometry.
   /// `Track::vertex` and `first_hit` count within each result. If the tracker throws, the stream cannot go on.
@@ -66,15 +65,11 @@ class Stream {
  private:
   [[nodiscard]] bool has_known_layer(const Hit& hit) const { return hit.layer >= 0 && hit.layer < std::ssize(layers_); }
 
-  /// As in frame_time, before rounding. A hit of an unknown layer comes first, so that it is counted and let go.
-  [[nodiscard]] long double start_of(const Hit& hit) const {
-    if (!has_known_layer(hit)) return -HUGE_VALL;
-    const Layer& layer = layers_[hit.layer];
-    return layer.frame_offset + static_cast<long double>(hit.frame) * layer.frame_length;
-  }
+  [[nodiscard]] std::int64_t start_of(const Hit& hit) const { return frame_time(layers_[hit.layer], hit.frame).begin; }
 
+  /// A hit of an unknown layer comes before all time, so that it is counted and let go.
   [[nodiscard]] bool starts_before(const Hit& hit, std::int64_t time) const {
-    return time == detail::end_of_time || start_of(hit) < static_cast<long double>(time);
+    return !has_known_layer(hit) || start_of(hit) < time;
   }
 
   /// Moves the hits of frames that start before a time to the front, and returns their number.
@@ -95,7 +90,7 @@ class Stream {
   /// The index of the hits takes memory from their blocks, so before any frame is given up, they go in two halves.
   template <class Run>
   void advance(std::span<Hit> closed, std::int64_t closed_before, const Run& run, Result& result) {
-    detail::Part part{.from = reached_, .closed_before = closed_before, .hits_seen = unfinished_.size()};
+    StreamCursor part{.from = reached_, .closed_before = closed_before, .hits_seen = unfinished_.size()};
     unfinished_.insert(unfinished_.end(), closed.begin(), closed.end());
     const Result* finished = try_run(run, part);
     const bool fits = finished != nullptr && finished->skipped.empty();
@@ -113,7 +108,7 @@ class Stream {
 
   /// Null if the tracker's memory cannot hold the index of the hits.
   template <class Run>
-  const Result* try_run(const Run& run, detail::Part& part) const {
+  const Result* try_run(const Run& run, StreamCursor& part) const {
     Conditions conditions = conditions_;
     conditions.part = &part;
     try {
@@ -126,17 +121,16 @@ class Stream {
 
   /// A time with frames on both sides, unless all start together.
   [[nodiscard]] [[gnu::cold]] std::optional<std::int64_t> dividing_time(std::span<const Hit> hits) const {
-    constexpr long double farthest = 0x1p62L;  // ns; beyond every valid frame
-    std::int64_t first = detail::end_of_time, last = detail::start_of_time;
+    std::int64_t first = end_of_time, last = start_of_time;
     for (const Hit& hit : hits) {
-      const auto start = static_cast<std::int64_t>(std::floor(std::clamp(start_of(hit), -farthest, farthest)));
+      const std::int64_t start = has_known_layer(hit) ? start_of(hit) : start_of_time / 2;
       first = std::min(first, start);
       last = std::max(last, start);
     }
     return first < last ? std::optional{std::midpoint(last, first)} : std::nullopt;
   }
 
-  [[gnu::cold]] SkippedFrame drop_densest_frame(detail::Part& part) {
+  [[gnu::cold]] SkippedFrame drop_densest_frame(StreamCursor& part) {
     std::map<std::pair<int, std::int64_t>, std::int64_t> sizes;
     for (const Hit& hit : unfinished_) ++sizes[{hit.layer, hit.frame}];
     const auto densest = std::ranges::max_element(sizes, {}, [](const auto& size) { return size.second; });
@@ -148,8 +142,8 @@ class Stream {
 
   std::vector<Layer> layers_;
   Conditions conditions_;
-  std::int64_t closed_before_ = detail::start_of_time;
-  detail::Cut reached_;
+  std::int64_t closed_before_ = start_of_time;
+  BlockBoundary reached_;
   std::vector<Hit> waiting_;     ///< pushed, and not yet shown to a tracker
   std::vector<Hit> unfinished_;  ///< closed, and needed by blocks to come
 };

@@ -36,8 +36,8 @@ class Explain : public Subcommand {
     if (particle_ && particle == sample.particles.end())
       throw io::InputError{sample_, fmt::format("has no particle {}", *particle_)};
 
-    const detail::Findings findings = inquire(sample, settings);
-    const explain::Explanation explanation{sample, findings};
+    const LossReport report = explain_losses(sample, settings);
+    const explain::Explanation explanation{sample, report};
     fmt::print("{}", particle_ ? explanation.story_of(particle - sample.particles.begin())
                                : explanation.table_of_losses(range));
     if (!dump_.empty()) {
@@ -45,21 +45,21 @@ class Explain : public Subcommand {
       explanation.dump(folder.path());
       folder.commit();
     }
-    return findings.result.skipped.empty() ? ExitStatus::success : ExitStatus::frames_skipped;
+    return report.result.skipped.empty() ? ExitStatus::success : ExitStatus::frames_skipped;
   }
 
  private:
-  [[nodiscard]] detail::Findings inquire(const LabelledSample& sample, const io::RunSettings& settings) const {
+  [[nodiscard]] LossReport explain_losses(const LabelledSample& sample, const io::RunSettings& settings) const {
     Geometry geometry = sample.geometry;
     if (reco::find_layout(geometry) == nullptr)
       throw io::InputError{sample_ / "detector.json", reco::explain_missing_layout(geometry)};
     const io::StoredConditions conditions{settings.input, sample_};
-    detail::Inquiry inquiry = explain::inquiry_into(sample);
-    inquiry.keep_objects = !dump_.empty();
+    LossQuery query = explain::query_about(sample);
+    query.keep_objects = !dump_.empty();
     const auto kokkos = back_end::start(1);
     reco::EngineCache engines{1, settings.tracker};
     if (settings.input.estimate_beam) geometry.beam = engines.engine_for(geometry).estimate_beam(sample.hits);
-    return engines.engine_for(geometry).inquire(sample.hits, conditions.view(), inquiry);
+    return engines.engine_for(geometry).explain_losses(sample.hits, conditions.view(), query);
   }
 
   std::filesystem::path sample_, dump_;

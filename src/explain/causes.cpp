@@ -5,9 +5,9 @@
 
 namespace trellis::explain {
 
-Reason reason_for(const detail::Finding& finding) {
-  switch (finding.cause) {
-    using enum detail::Cause;
+Reason reason_for(const Loss& loss) {
+  switch (loss.reason) {
+    using enum LossReason;
     case free_layers:
       return {"grids", "min_layers", "{value} layers have a free hit, of the {limit} needed"};
     case crowded:
@@ -26,6 +26,8 @@ Reason reason_for(const detail::Finding& finding) {
       return {"doublets", "max_partners", "its {value} GeV lie outside a window that was narrowed to {limit} GeV"};
     case window:
       return {"doublets", "window", "the inner hit lies outside the search window"};
+    case cell_type:
+      return {"cells", "cell_types", "the detector has no cell type for these three layers"};
     case cell_holes:
       return {"cells", "road_holes", "{value} holes, limit {limit}"};
     case cell_chi2:
@@ -39,7 +41,7 @@ Reason reason_for(const detail::Finding& finding) {
     case road_score:
       return {"roads", "min_road_score", "score {value}, limit {limit}"};
     case outranked:
-      if (finding.value == finding.limit) return {"roads", "covered", "it lies within a longer road"};
+      if (loss.value == loss.limit) return {"roads", "covered", "it lies within a longer road"};
       return {"roads", "roads_per_hit", "score {value}, against {limit} for a road through other hits"};
     case dead_end:
       return {"follow", "max_holes", "every branch ran out of hits and holes"};
@@ -56,7 +58,7 @@ Reason reason_for(const detail::Finding& finding) {
     case pt:
       return {"follow", "min_pt_by_length", "{value} GeV, limit {limit}"};
     case proposed:
-      if (finding.value < min_purity * finding.limit)
+      if (loss.value < min_purity * loss.limit)
         return {"follow", "wrong hits", "only {value} of its candidate's {limit} hits are its own"};
       return {"resolve", "outbid",
               "its candidate, with {value} own hits of {limit}, lost some to another or to the fit"};
@@ -68,9 +70,9 @@ Reason reason_for(const detail::Finding& finding) {
   return {"hits", "not searched", "its hits are invalid, masked or skipped"};
 }
 
-std::string describe(const detail::Finding& finding) {
-  return fmt::format(fmt::runtime(reason_for(finding).meaning), fmt::arg("value", fmt::format("{:.3g}", finding.value)),
-                     fmt::arg("limit", fmt::format("{:.3g}", finding.limit)));
+std::string describe(const Loss& loss) {
+  return fmt::format(fmt::runtime(reason_for(loss).meaning), fmt::arg("value", fmt::format("{:.3g}", loss.value)),
+                     fmt::arg("limit", fmt::format("{:.3g}", loss.limit)));
 }
 
 }  // namespace trellis::explain

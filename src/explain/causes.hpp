@@ -2,7 +2,7 @@
 
 #include <string>
 #include <string_view>
-#include <tracking/explain/findings.hpp>
+#include <tracking/losses.hpp>
 
 namespace trellis::explain {
 
@@ -13,9 +13,9 @@ struct Reason {
   std::string_view meaning{};  ///< may name {value} and {limit}
 };
 
-Reason reason_for(const detail::Finding& finding);
+Reason reason_for(const Loss& loss);
 
 /// The meaning, with its numbers filled in.
-std::string describe(const detail::Finding& finding);
+std::string describe(const Loss& loss);
 
 }  // namespace trellis::explain

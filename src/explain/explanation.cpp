@@ -7,31 +7,29 @@
 
 namespace trellis::explain {
 
-using detail::Finding;
-
-detail::Inquiry inquiry_into(const LabelledSample& sample) {
+LossQuery query_about(const LabelledSample& sample) {
   std::unordered_map<std::uint64_t, int> index_of;
   for (int i = 0; i < std::ssize(sample.particles); ++i) index_of.emplace(sample.particles[i].id, i);
-  detail::Inquiry inquiry;
+  LossQuery query;
   for (const std::uint64_t id : sample.truth) {
     const auto known = index_of.find(id);
-    inquiry.particle_of_hit.push_back(known == index_of.end() ? -1 : known->second);
+    query.particle_of_hit.push_back(known == index_of.end() ? -1 : known->second);
   }
-  return inquiry;
+  return query;
 }
 
-Explanation::Explanation(const LabelledSample& sample, const detail::Findings& findings)
+Explanation::Explanation(const LabelledSample& sample, const LossReport& report)
     : sample_{sample},
-      findings_{findings},
-      matching_{match(sample, to_reconstruction(findings.result).tracks)},
+      report_{report},
+      matching_{match(sample, to_reconstruction(report.result).tracks)},
       of_particle_(sample.particles.size()) {
-  for (const Finding& finding : findings.all) {
-    std::vector<Finding>& own = of_particle_[finding.particle];
-    const auto earlier = std::ranges::find(own, finding.pass, &Finding::pass);
+  for (const Loss& loss : report.losses) {
+    std::vector<Loss>& own = of_particle_[loss.particle];
+    const auto earlier = std::ranges::find(own, loss.pass, &Loss::pass);
     if (earlier == own.end()) {
-      own.push_back(finding);
-    } else if (finding.is_further_than(*earlier)) {
-      *earlier = finding;
+      own.push_back(loss);
+    } else if (loss.is_further_than(*earlier)) {
+      *earlier = loss;
     }
   }
 }
@@ -40,21 +38,21 @@ const ParticleLabel& Explanation::label_of(std::size_t particle) const {
   return matching_.particles.at(sample_.particles[particle].id);
 }
 
-Finding Explanation::furthest_of(std::size_t particle) const {
-  const auto is_nearer = [](const Finding& one, const Finding& other) { return other.is_further_than(one); };
-  return of_particle_[particle].empty() ? Finding{} : std::ranges::max(of_particle_[particle], is_nearer);
+Loss Explanation::furthest_of(std::size_t particle) const {
+  const auto is_nearer = [](const Loss& one, const Loss& other) { return other.is_further_than(one); };
+  return of_particle_[particle].empty() ? Loss{} : std::ranges::max(of_particle_[particle], is_nearer);
 }
 
-std::string Explanation::tell(const Finding& finding) const {
-  const Reason reason = reason_for(finding);
-  std::string text = fmt::format("{}, {}: {}", reason.stage, reason.cut, describe(finding));
-  if (finding.outer >= 0) text += fmt::format(" (from hit {}", sample_.hits[finding.outer].id);
-  if (finding.inner >= 0) text += fmt::format(" to hit {}", sample_.hits[finding.inner].id);
-  return finding.outer >= 0 ? text + ")" : text;
+std::string Explanation::tell(const Loss& loss) const {
+  const Reason reason = reason_for(loss);
+  std::string text = fmt::format("{}, {}: {}", reason.stage, reason.cut, describe(loss));
+  if (loss.outer >= 0) text += fmt::format(" (from hit {}", sample_.hits[loss.outer].id);
+  if (loss.inner >= 0) text += fmt::format(" to hit {}", sample_.hits[loss.inner].id);
+  return loss.outer >= 0 ? text + ")" : text;
 }
 
 std::string Explanation::story_of(std::size_t particle) const {
-  const Result& result = findings_.result;
+  const Result& result = report_.result;
   const TrueParticle& truth = sample_.particles[particle];
   const TrueParameters at = true_parameters(truth, sample_.geometry.beam);
   const ParticleLabel& label = label_of(particle);
@@ -76,9 +74,9 @@ std::string Explanation::story_of(std::size_t particle) const {
     }
     text += '\n';
   }
-  for (const Finding& finding : of_particle_[particle]) {
-    if (own_track && finding.pass >= result.tracks[*own_track].pass) break;
-    text += fmt::format("pass {}: {}\n", finding.pass, tell(finding));
+  for (const Loss& loss : of_particle_[particle]) {
+    if (own_track && loss.pass >= result.tracks[*own_track].pass) break;
+    text += fmt::format("pass {}: {}\n", loss.pass, tell(loss));
   }
   if (own_track) return text + fmt::format("pass {}: found, as track {}\n", result.tracks[*own_track].pass, *own_track);
   if (!label.findable())

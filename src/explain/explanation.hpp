@@ -2,17 +2,17 @@
 
 #include <score/matching.hpp>
 #include <score/score.hpp>
-#include <tracking/explain/findings.hpp>
+#include <tracking/losses.hpp>
 
 namespace trellis::explain {
 
 /// Asks about every particle of a sample, by its index in LabelledSample::particles.
-detail::Inquiry inquiry_into(const LabelledSample& sample);
+LossQuery query_about(const LabelledSample& sample);
 
-/// What an inquiry found, set against the truth.
+/// A report of losses, set against the truth.
 class Explanation {
  public:
-  Explanation(const LabelledSample& sample, const detail::Findings& findings);
+  Explanation(const LabelledSample& sample, const LossReport& report);
 
   /// One particle's way through every pass.
   [[nodiscard]] std::string story_of(std::size_t particle) const;
@@ -24,15 +24,15 @@ class Explanation {
 
  private:
   [[nodiscard]] const ParticleLabel& label_of(std::size_t particle) const;
-  [[nodiscard]] detail::Finding furthest_of(std::size_t particle) const;
-  [[nodiscard]] std::string tell(const detail::Finding& finding) const;
+  [[nodiscard]] Loss furthest_of(std::size_t particle) const;
+  [[nodiscard]] std::string tell(const Loss& loss) const;
   void dump_labels(const std::filesystem::path& folder) const;
   void dump_losses(const std::filesystem::path& folder) const;
 
   const LabelledSample& sample_;
-  const detail::Findings& findings_;
+  const LossReport& report_;
   Matching matching_;
-  std::vector<std::vector<detail::Finding>> of_particle_;  ///< the furthest of each pass
+  std::vector<std::vector<Loss>> of_particle_;  ///< the furthest of each pass
 };
 
 }  // namespace trellis::explain

@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 #include <tracking/conditions.hpp>
-#include <tracking/explain/findings.hpp>
 #include <tracking/hit.hpp>
+#include <tracking/losses.hpp>
 #include <tracking/settings.hpp>
 #include <vector>
 
@@ -26,8 +26,8 @@ class Engine {
   /// The result is valid until the next call.
   virtual const Result& run(std::span<const Hit> hits, const Conditions& conditions) = 0;
   virtual Beam estimate_beam(std::span<const Hit> hits) = 0;
-  virtual detail::Findings inquire(std::span<const Hit> hits, const Conditions& conditions,
-                                   const detail::Inquiry& inquiry) = 0;
+  virtual LossReport explain_losses(std::span<const Hit> hits, const Conditions& conditions,
+                                    const LossQuery& query) = 0;
 
   /// Begins a new Stream.
   virtual void start_stream(const Conditions& conditions) = 0;

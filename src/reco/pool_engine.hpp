@@ -1,7 +1,7 @@
 #pragma once
 
 #include <reco/engine.hpp>
-#include <tracking/explain/inquiry.hpp>
+#include <tracking/explain.hpp>
 #include <tracking/stream.hpp>
 #include <tracking/tracker_pool.hpp>
 
@@ -11,7 +11,7 @@ template <class Detector>
 class PoolEngine : public Engine {
  public:
   PoolEngine(int threads, const Geometry& geometry, const Settings& settings)
-      : geometry_{geometry}, settings_{settings}, pool_(threads, geometry, settings), stream_{geometry} {}
+      : pool_(threads, geometry, settings), stream_{geometry} {}
 
   static std::unique_ptr<Engine> make(int threads, const Geometry& geometry, const Settings& settings) {
     return std::make_unique<PoolEngine>(threads, geometry, settings);
@@ -21,12 +21,12 @@ class PoolEngine : public Engine {
     return pool_.run(hits, conditions);
   }
   Beam estimate_beam(std::span<const Hit> hits) override { return pool_.estimate_beam(hits); }
-  detail::Findings inquire(std::span<const Hit> hits, const Conditions& conditions,
-                           const detail::Inquiry& inquiry) override {
-    return detail::inquire<Detector>(Kokkos::DefaultExecutionSpace{}, geometry_, settings_, hits, conditions, inquiry);
+  LossReport explain_losses(std::span<const Hit> hits, const Conditions& conditions, const LossQuery& query) override {
+    return trellis::explain_losses<Detector>(Kokkos::DefaultExecutionSpace{}, pool_.geometry(), pool_.settings(), hits,
+                                             query, conditions);
   }
 
-  void start_stream(const Conditions& conditions) override { stream_ = Stream{geometry_, conditions}; }
+  void start_stream(const Conditions& conditions) override { stream_ = Stream{pool_.geometry(), conditions}; }
   Result feed(std::span<const Hit> hits, std::int64_t closed_before) override {
     stream_.push(hits);
     stream_.close_before(closed_before);
@@ -38,8 +38,6 @@ class PoolEngine : public Engine {
   }
 
  private:
-  Geometry geometry_;
-  Settings settings_;
   TrackerPool<Detector, Kokkos::DefaultExecutionSpace> pool_;
   Stream stream_;
 };

@@ -79,7 +79,7 @@ bool SampleRun::stream(Engine& engine, const std::filesystem::path& folder, cons
     Result result;
     {
       const Stopwatch watch{report_.reconstruct_seconds};
-      result = engine.feed(hits_, is_last ? detail::end_of_time : *closed_before);
+      result = engine.feed(hits_, is_last ? end_of_time : *closed_before);
     }
     report_.totals.add(result);
     if (writing.valid()) writing.get();
@@ -125,7 +125,7 @@ Result SampleRun::feed_sorted(Engine& engine) {
     if (portion.size() == portion_) result.append(engine.feed(std::exchange(portion, {}), start));
     portion.push_back(hits_[index]);
   }
-  result.append(engine.feed(portion, detail::end_of_time));
+  result.append(engine.feed(portion, end_of_time));
   return result;
 }
 

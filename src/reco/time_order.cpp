@@ -11,7 +11,7 @@ TimeOrder::TimeOrder(const Geometry& geometry) : layers_{geometry.layers} {
 }
 
 std::optional<std::int64_t> TimeOrder::closed_after(std::span<const Hit> portion) {
-  std::int64_t first = detail::end_of_time, last = detail::start_of_time;
+  std::int64_t first = end_of_time, last = start_of_time;
   std::vector<std::optional<std::int64_t>> frame_of(layers_.size());  // neighbouring rows mostly share their frame
   for (const Hit& hit : portion) {
     if (std::exchange(frame_of[hit.layer], hit.frame) == hit.frame) continue;

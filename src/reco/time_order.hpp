@@ -23,7 +23,7 @@ class TimeOrder {
   std::vector<Layer> layers_;
   std::int64_t slack_ = 0;  ///< ns; the longest frame, as a file may be sorted by the frames' ends or numbers
   /// What the portions so far demand of the next one, and of the one after it.
-  std::int64_t next_from_ = detail::start_of_time, later_from_ = detail::start_of_time;
+  std::int64_t next_from_ = start_of_time, later_from_ = start_of_time;
 };
 
 }  // namespace trellis::reco

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <algorithm>
+#include <io/errors.hpp>
 #include <map>
 #include <score/matching.hpp>
 #include <tuple>
@@ -46,7 +47,7 @@ TrackLabel label_track(const LabelledSample& sample, const std::vector<std::size
 }  // namespace
 
 Matching match(const LabelledSample& sample, std::span<const FoundTrack> tracks) {
-  detail::require(sample.truth.size() == sample.hits.size(), "the truth needs one particle id for each hit");
+  check_argument(sample.truth.size() == sample.hits.size(), "the truth needs one particle id for each hit");
   Matching matching;
   for (const TrueParticle& particle : sample.particles) matching.particles.try_emplace(particle.id);
   HitIndex index;

@@ -1,5 +1,6 @@
 #include <array>
 #include <cmath>
+#include <io/errors.hpp>
 #include <numbers>
 #include <score/matching.hpp>
 #include <score/score.hpp>
@@ -186,7 +187,7 @@ Score score(const LabelledSample& sample, const Reconstruction& found, const Sco
               .max_eta = *limits.max_eta,
               .hits = std::ssize(sample.hits),
               .tracks = std::ssize(found.tracks)};
-  detail::require(score.min_pt >= 0 && score.max_eta > 0, "the range to score needs pT >= 0 and |eta| > 0");
+  check_argument(score.min_pt >= 0 && score.max_eta > 0, "the range to score needs pT >= 0 and |eta| > 0");
   const Matching matching = match(sample, found.tracks);
   const std::vector<Findable> findable = list_findable(sample, matching, score.max_eta);
   score_efficiency(findable, score);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <algorithm>
+#include <io/errors.hpp>
 #include <simulate/readout.hpp>
 #include <simulate/simulate.hpp>
 #include <simulate/transport.hpp>
@@ -10,8 +11,8 @@ namespace {
 
 using namespace simulation;
 
-constexpr double most_objects = 2e8;    // particles or noise hits: a sample is held in memory, and this is tens of GB
-constexpr double latest_time = 0x1p53;  // ns; beyond it a double no longer tells frames apart
+constexpr double most_objects = 2e8;  // particles or noise hits: a sample is held in memory, and this is tens of GB
+constexpr double latest_collision = 0x1p53;  // ns; beyond it a double no longer tells frames apart
 
 struct Record {
   Hit hit;
@@ -20,20 +21,20 @@ struct Record {
 };
 
 void require_room(double count, const char* objects) {
-  detail::require(count <= most_objects, fmt::format("these settings make about {:.2g} {}; the limit is {:.2g}", count,
-                                                     objects, most_objects));
+  check_argument(count <= most_objects,
+                 fmt::format("these settings make about {:.2g} {}; the limit is {:.2g}", count, objects, most_objects));
 }
 
 void add_collision(const Collision& collision, Transport& transport, Readout& readout, LabelledSample& sample,
                    std::vector<Record>& records) {
-  detail::require(std::abs(collision.time) < latest_time, "a collision's time is not finite, or beyond 2^53 ns");
+  check_argument(std::abs(collision.time) < latest_collision, "a collision's time is not finite, or beyond 2^53 ns");
   const auto [x, y, z] = collision.position;
   TrueVertex& vertex = sample.vertices.emplace_back(TrueVertex{sample.vertices.size() + 1, x, y, z, collision.time});
   for (const Emission& emission : collision.particles) {
     const Vector origin = to_vector(collision.position) + to_vector(emission.offset);
     const Vector momentum = to_vector(emission.momentum);
-    detail::require(origin.allFinite() && std::isnormal(momentum.norm()),
-                    "a particle needs a finite origin and a finite momentum other than zero");
+    check_argument(origin.allFinite() && std::isnormal(momentum.norm()),
+                   "a particle needs a finite origin and a finite momentum other than zero");
     const Species species = species_of(emission.pdg);
     const bool primary = to_vector(emission.offset).norm() < primary_distance;
     const std::uint64_t id = sample.particles.size() + 1;
@@ -86,8 +87,8 @@ void store_hits(std::vector<Record>& records, LabelledSample& sample) {
 
 void validate(const SimulationSettings& settings) {
   describe_simulation(settings, [](const char* name, const char*, double value, double lowest, double highest) {
-    detail::require(lowest <= value && value <= highest,
-                    fmt::format("simulation setting {} is {}; it must be from {} to {}", name, value, lowest, highest));
+    check_argument(lowest <= value && value <= highest,
+                   fmt::format("simulation setting {} is {}; it must be from {} to {}", name, value, lowest, highest));
   });
 }
 

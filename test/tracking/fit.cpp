@@ -22,17 +22,6 @@ std::map<std::uint64_t, std::vector<Hit>> hits_by_particle(const LabelledSample&
   return lists;
 }
 
-struct Moments {
-  double count = 0, sum = 0, squares = 0;
-  void add(double value) {
-    count += 1;
-    sum += value;
-    squares += value * value;
-  }
-  [[nodiscard]] double mean() const { return sum / count; }
-  [[nodiscard]] double width() const { return std::sqrt(squares / count - mean() * mean()); }
-};
-
 }  // namespace
 
 TEST_CASE("On exact helices with Gaussian errors, pulls are normal and chi2 has its distribution") {

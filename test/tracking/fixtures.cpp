@@ -45,6 +45,10 @@ Result run_pool(int threads, const LabelledSample& sample, const Settings& setti
   return TrackerPool<Its2>{threads, sample.geometry, settings}.run(std::span{sample.hits});
 }
 
+Result follow_in_pool(int threads, const LabelledSample& sample, std::span<const Seed> seeds) {
+  return TrackerPool<Its2>{threads, sample.geometry}.follow(std::span{sample.hits}, seeds);
+}
+
 Beam find_beam_of(const Geometry& geometry, std::span<const Hit> hits) {
   return TrackerPool<Its2>{1, geometry}.estimate_beam(hits);
 }

@@ -31,6 +31,7 @@ class Its2Tracker {
 std::size_t bytes_of_copy(std::span<const Hit> hits);
 
 Result run_pool(int threads, const LabelledSample& sample, const Settings& settings = {});
+Result follow_in_pool(int threads, const LabelledSample& sample, std::span<const Seed> seeds);
 Beam find_beam_of(const Geometry& geometry, std::span<const Hit> hits);
 
 inline Result reconstruct(const LabelledSample& sample, const Settings& settings = {},
@@ -39,6 +40,17 @@ inline Result reconstruct(const LabelledSample& sample, const Settings& settings
 }
 
 inline LabelledSample bundled(const std::string& name) { return io::read_labelled_sample(TRELLIS_DATA_DIR "/" + name); }
+
+struct Moments {
+  double count = 0, sum = 0, squares = 0;
+  void add(double value) {
+    count += 1;
+    sum += value;
+    squares += value * value;
+  }
+  [[nodiscard]] double mean() const { return sum / count; }
+  [[nodiscard]] double width() const { return std::sqrt(squares / count - mean() * mean()); }
+};
 
 using HitLists = std::set<std::vector<std::uint64_t>>;
 

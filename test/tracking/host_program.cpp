@@ -76,10 +76,29 @@ TEST_CASE("Two warm trackers on two threads allocate nothing, fence only their o
   for (const int thread : {0, 1}) {
     auto& [result, events] = outcomes[thread];
     CHECK(events.allocations == 0);
-    events.fenced.erase(Kokkos::Tools::Experimental::device_id(spaces[thread]));
+    // Only the algorithms of a GPU have to wait for their kernels.
+    const bool fenced_its_own = events.fenced.erase(Kokkos::Tools::Experimental::device_id(spaces[thread])) > 0;
+    if (detail::like_gpu<GuestSpace>) CHECK(fenced_its_own);
     CHECK(events.fenced.empty());
     CHECK(identical(result, reconstruct(samples[thread])));
   }
+}
+
+TEST_CASE("Each stage is a profiling region, and each kernel runs in one") {
+  static std::vector<std::string> open;
+  static std::set<std::string> seen;
+  static int outside = 0;
+  const LabelledSample sample = shoot(Its2::geometry(), {fan(20, 1)});
+  Its2Tracker tracker;
+  using namespace Kokkos::Tools::Experimental;
+  set_push_region_callback([](const char* name) { seen.insert(open.emplace_back(name)); });
+  set_pop_region_callback([] { open.pop_back(); });
+  set_begin_parallel_for_callback([](const char*, std::uint32_t, std::uint64_t*) { outside += open.empty() ? 1 : 0; });
+  tracker.run(sample.hits);
+  set_callbacks({});
+  for (const std::string_view stage : stage_names) CHECK(seen.contains("trellis::" + std::string{stage}));
+  CHECK(open.empty());
+  CHECK(outside == 0);
 }
 
 #if defined(KOKKOS_ENABLE_SERIAL) && !defined(KOKKOS_ENABLE_DEFAULT_DEVICE_TYPE_SERIAL)

@@ -1,127 +1,98 @@
 #pragma once
 
-#include <tracking/follower/seeds.hpp>
-#include <tracking/pipeline/engine.hpp>
-#include <tracking/pipeline/pass.hpp>
-#include <tracking/pipeline/report.hpp>
-#include <utility>
+#include <tracking/finding/seed_follower.hpp>
+#include <tracking/fitting/fit_candidates.hpp>
+#include <tracking/pipeline/final_vertexer.hpp>
+#include <tracking/pipeline/track_output.hpp>
+#include <tracking/pipeline/tracking_pass.hpp>
 #include <vector>
 
-/// What a tracker can do with a batch of hits. Only the tasks that a program calls are compiled.
-namespace trellis::detail {
+/// The order of the stages: what a tracker can do with a batch of hits. Only the tasks that a program calls are
+/// compiled.
+namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// All that the kernels know of a detector's type.
-template <int Layers, bool Disks>
-struct Shape {
-  static constexpr int layers = Layers;
-  static constexpr bool disks = Disks;
-};
+/// The end of every task that makes tracks: the fit, the final vertices, and the output of both.
+template <class Detector, class Space>
+TRELLIS_LAUNCHER FittedTracks<track_layers<Detector>, Space> fit_and_report(
+    const Batch<Detector, Space>& batch, const AcceptedCandidates<Detector, Space>& accepted) {
+  Executor<Space>& executor = batch.executor;
+  const Settings& settings = batch.config.settings;
+  ResultBuilder& output = batch.output;
 
-template <class Detector>
-using ShapeOf = Shape<Detector::topology.most_layers_crossed(), (Detector::topology.disks_per_side > 0)>;
+  StageTimer fitting = batch.start(Stage::fit);
+  const FittedTracks<track_layers<Detector>, Space> fitted{
+      .hits = batch.loaded.hits,
+      .candidates = accepted.view(),
+      .fits = fit_candidates(executor, batch.tables.detector, batch.loaded.hits, accepted.view(), settings.fit),
+      .settings = settings.fit};
+  fitting.stop();
 
-struct FindSeedVertices {
-  template <class Space>
-  SeedVertices operator()(Batch<Space>& batch) const {
-    Executor<Space>& executor = batch.executor;
-    const Schedule& schedule = batch.scene.grid.schedule;
-    const Beam& beam = batch.scene.layout.beam;
-    if (batch.conditions.vertices) {
-      std::vector<Peak> given;
-      batch.scheduler.for_each_overlap(batch.given_vertices, [&](int index, Span time) {
-        given.push_back(peak_of((*batch.conditions.vertices)[index], beam, time));
-      });
-      const Array<Peak> peaks = executor.upload(given);
-      return {peaks, sort_origins(executor, schedule, peaks), executor.filled(size_of(schedule.slices), false)};
-    }
-    const SeedVertices seeds = find_seed_vertices<RealOn<Space>>(executor, batch.scene, batch.all_hits,
-                                                                 batch.vertex_plans, batch.settings.vertexer);
-    const Array<Vertex> listed = list_vertices(executor, schedule, beam, seeds.peaks).vertices;
-    executor.download(listed, batch.draft.result.seed_vertices);
-    batch.watch.lap(Stage::seed_vertices, -1, size_of(listed));
-    return seeds;
-  }
-};
+  StageTimer vertexing = batch.start(Stage::vertices);
+  const TrackSelection<Space> selection = select_tracks(executor, fitted);
+  const FinalVertices<Space> found =
+      find_final_vertices(executor, fitted, selection.times, batch.beam(), settings.vertices);
+  const auto earlier_tracks = std::ssize(output.tracks);
+  append_tracks(executor, fitted, selection, found.of_track, batch.tables.detector.model.has_field(), output);
+  download(executor, found.vertices, output.result.vertices);
+  const FitFailures failures = read(executor, selection.failures);
+  vertexing.stop({.made = size_of(found.vertices)});
 
-template <class Space, int Layers>
-Fitted<Layers> fit_and_report(Batch<Space>& batch, const Accepted<Layers>& accepted) {
-  const Scene& scene = batch.scene;
-  const FitSettings& settings = batch.settings.fit;
-  Draft& draft = batch.draft;
-  const Array<Fit> fits =
-      fit_candidates<RealOn<Space>>(batch.executor, scene.layout, scene.sites, accepted.all(), settings);
-  batch.watch.lap(Stage::fit, -1, 0);
-  const auto tracks = std::ssize(draft.tracks), vertices = std::ssize(draft.result.vertices);
-  const Fitted<Layers> fitted{scene.grid.schedule, scene.layout, scene.sites, accepted.all(), fits, settings};
-  report(batch.executor, fitted, batch.settings.vertices, draft);
-  batch.watch.lap(Stage::vertices, -1, std::ssize(draft.result.vertices) - vertices);
-  const auto reported = std::ssize(draft.tracks) - tracks;
-  batch.watch.lap(Stage::fit, -1, reported, accepted.size - reported);
+  const auto reported = std::ssize(output.tracks) - earlier_tracks;
+  add_counts(batch.counters(), Stage::fit, -1, {.made = reported, .dropped = accepted.size() - reported});
+  batch.counters().unstable_fits += failures.unstable;
+  batch.counters().poor_fits += failures.poor;
   return fitted;
 }
 
-/// The points at which an Inquirer looks at the chain.
+/// The points at which a LossObserver looks at the chain.
 struct NoObserver {
-  static void begin(const auto& /*batch*/, const SeedVertices& /*seeds*/) {}
-  static void before_following(const Automaton& /*automaton*/, const auto& /*follower*/) {}
-  static void end(const auto& /*fitted*/) {}
+  static void after_seed_vertices(const auto& /*batch*/, const auto& /*seeds*/) {}
+  static void before_following(const auto& /*input*/, const auto& /*skipped_rofs*/, const auto& /*automaton*/,
+                               const auto& /*follower*/) {}
+  static void after_fit(const auto& /*fitted*/) {}
 };
 
 /// The whole chain.
-template <class Shape, class DoubletCut, class Observer = NoObserver>
+template <class DoubletCut, class Observer = NoObserver>
 struct Reconstruct {
+  FindSeedVertices find_seed_vertices;
   DoubletCut cut;
   Observer observer{};
 
-  template <class Space>
-  void operator()(Batch<Space>& batch) const {
-    constexpr int hits_per_track = 4;  // at least, unless tracks may share hits
+  template <class Detector, class Space>
+  void operator()(const Batch<Detector, Space>& batch) const {
+    constexpr int hits_per_track = 4;  // at least, unless tracks may share hits or be triplets
     Executor<Space>& executor = batch.executor;
-    Scene& scene = batch.scene;
-    const Schedule schedule = scene.grid.schedule;
-    const SeedVertices seeds = FindSeedVertices{}(batch);
-    observer.begin(batch, seeds);
-    Accepted<Shape::layers> accepted{
-        executor.template array<Candidate<Shape::layers>>(scene.sites.size() / hits_per_track)};
-    for (int pass = 0; pass < std::ssize(batch.plans); ++pass) {
-      typename Executor<Space>::Scope scope{executor};
-      scene.plan = batch.plans[pass];
-      if (scene.plan.is_idle()) continue;
-      const bool peripheral = scene.plan.cuts.pointing == Pointing::peripheral_vertices;
-      if (pass > 0 || peripheral)
-        scene.grid = free_hits(executor, batch.all_hits, scene.sites, peripheral ? peripheral_use : ordinary_use);
-      scene.origins = list_origins(executor, {schedule, seeds.origins, seeds.crowded, peripheral});
-      batch.watch.lap(Stage::grids, pass, scene.grid.size());
-      Automaton automaton{scene, hole_cost_of(batch.settings.follower)};
-      const Array<Road> roads = run_automaton(executor, automaton, cut, pass, batch.watch);
-      const RoadFollower<RealOn<Space>, Shape::layers, Shape::disks> follower{
-          {scene, batch.settings.follower, automaton.hole_cost, pass}, roads};
-      observer.before_following(automaton, follower);
-      follow_and_resolve(executor, follower, size_of(roads), batch.settings.resolver, accepted, batch.watch);
-      if (std::exchange(accepted.moved, false)) scope.keep();
+    const SeedVertices<Space> seeds = find_seed_vertices(batch);
+    observer.after_seed_vertices(batch, seeds);
+    AcceptedCandidates<Detector, Space> accepted{executor, batch.loaded.hits.size() / hits_per_track};
+    for (int pass = 0; pass < std::ssize(batch.config.pass_planners); ++pass) {
+      if (batch.config.pass_planners[pass].is_idle()) continue;
+      WorkspaceScope scope{executor.workspace};
+      const int capacity = accepted.capacity();
+      run_pass(batch, seeds, pass, cut, observer, accepted);
+      if (accepted.capacity() > capacity) scope.keep();  // the candidates have moved into this pass's memory
     }
-    observer.end(fit_and_report(batch, accepted));
+    observer.after_fit(fit_and_report(batch, accepted));
   }
 };
 
-template <class Shape>
+/// Follows the caller's seeds, with the limits of the first pass.
 struct FollowSeeds {
   std::span<const Seed> seeds;
   const TimeIndex& times;
 
-  template <class Space>
-  void operator()(Batch<Space>& batch) const {
-    std::vector<TimedSeed> timed;
-    batch.scheduler.for_each_overlap(times, [&](int i, Span time) { timed.push_back({seeds[i].state, time, i}); });
-    batch.scene.plan = batch.plans[0];
-    const FollowerSettings& settings = batch.settings.follower;
-    const SeedFollower<RealOn<Space>, Shape::layers, Shape::disks> follower{
-        {batch.scene, settings, hole_cost_of(settings), 0}, batch.executor.upload(timed)};
-    Accepted<Shape::layers> accepted;
-    follow_and_resolve(batch.executor, follower, static_cast<int>(timed.size()), batch.settings.resolver, accepted,
-                       batch.watch);
+  template <class Detector, class Space>
+  void operator()(const Batch<Detector, Space>& batch) const {
+    std::vector<TimedSeed> timely;
+    batch.rofs.for_each_overlap(
+        times, [&](int i, IndexRange time) { timely.push_back({.state = seeds[i].state, .time = time, .index = i}); });
+    const SeedFollower<Detector, Space> follower{.input = batch.finding_input(0, batch.ordinary_grid, {}),
+                                                 .seeds = upload(batch.executor, timely)};
+    AcceptedCandidates<Detector, Space> accepted{batch.executor};
+    follow_and_resolve(batch, follower, size_of(follower.seeds), accepted);
     fit_and_report(batch, accepted);
   }
 };
 
-}  // namespace trellis::detail
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -121,3 +121,24 @@ TEST_CASE("A memory limit splits the work, and skips only a frame that cannot fi
   CHECK(std::ranges::includes(hit_lists(noisy), hit_lists(free)));
   CHECK_THROWS_WITH(reconstruct(sample, {.max_memory = 1000}), Catch::Contains("too small"));
 }
+
+TEST_CASE("Frames count from any offset, and one beyond 64-bit time is skipped and counted") {
+  LabelledSample sample = shoot(Its2::geometry(), {fan(30, 1)});
+  constexpr std::int64_t offset = 3'500'000'000'000'000'000;
+  for (Layer& layer : sample.geometry.layers) layer.frame_offset = offset;
+  sample.hits.push_back(sample.hits[0]);
+  sample.hits.back().frame = offset / 14820;
+  const Result result = reconstruct(sample);
+  REQUIRE(result.tracks.size() == 30);
+  CHECK(result.tracks[0].time == TimeRange{offset, offset + 14820});
+  CHECK(result.counters.invalid_hits == 1);
+}
+
+TEST_CASE("A pool follows seeds as a single tracker does", "[threads]") {
+  const LabelledSample sample = bundled("its2-pp");
+  std::vector<Seed> seeds;
+  for (const Track& track : reconstruct(sample).tracks) seeds.push_back({track.at_beam, track.time});
+  const Result alone = Its2Tracker{sample.geometry}.follow(sample.hits, seeds);
+  CHECK(alone.tracks.size() > seeds.size() / 2);
+  CHECK(identical(follow_in_pool(3, sample, seeds), alone));
+}

@@ -1,0 +1,203 @@
+#pragma once
+
+#include <tracking/binning/choose_binning.hpp>
+#include <tracking/detector/detector_view.hpp>
+#include <tracking/edm/hit_grid.hpp>
+#include <tracking/edm/raw_hit.hpp>
+#include <tracking/kokkos_ext/sort.hpp>
+
+/// From the caller's hits to SortedHits, and the grid of them all.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+template <class Space>
+using LoadChunks = Chunks<RealOn<Space>, 32>;
+
+/// Gives each hit of a batch its ROF, its layer and its bin. Sorting keeps a hit within its ROF, so the first two go
+/// with a place after the sort as before it.
+template <class UserHit, class Space>
+struct BinHits {
+  using Real = RealOn<Space>;
+
+  View<const UserHit, Space> input;
+  View<const int, Space> by_frame;  ///< indices in `input`
+  View<const LayerRof, Space> layer_rofs;
+  Beam beam;
+  int barrels;
+  View<int, Space> input_indices, rofs;
+  View<std::uint8_t, Space> layers;
+  View<SortKey, Space> keys;
+
+  KOKKOS_FUNCTION void operator()(int chunk) const {
+    const IndexRange places = LoadChunks<Space>{size_of(keys)}[chunk];
+    find_rofs(places);
+    for (int first = places.begin; first < places.end; first += width<Real>) {
+      const Index<Real> own = consecutive<Real>(first, places.end);
+      const SpacePoint<Real> point = RawHit<Real>::at(input, gather(input_indices, own)).point(beam);
+      const Binning<Real> binning = gather<Binning>(layer_rofs, gather(rofs, own));
+      const Real phi_fraction = phi_fraction_of(point.position.x, point.position.y);
+      const Index<Real> row = binning.row_of(point.z_or_r(gather(layers, own) >= barrels));
+      const Index<Real> bin = binning.first_bin_of(row) + truncated(phi_fraction * as_real(binning.columns));
+      for (int i = 0; i < min(width<Real>, places.end - first); ++i)
+        keys(first + i) = {lane(bin, i), lane(phi_fraction, i)};
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void find_rofs(IndexRange places) const {
+    int index =
+        partition_point({0, size_of(layer_rofs)}, [&](int i) { return layer_rofs(i).hits.end <= places.begin; });
+    for (int place = places.begin; place < places.end; ++index) {
+      const LayerRof rof = layer_rofs(index);
+      for (; place < min(places.end, rof.hits.end); ++place) {
+        input_indices(place) = by_frame(rof.first_input + place - rof.hits.begin);
+        prefetch_whole(input(input_indices(place)));
+        rofs(place) = index;
+        layers(place) = rof.layer;
+      }
+    }
+  }
+};
+
+/// Orders hits of equal azimuth, so that the order of the input's rows does not matter.
+template <class UserHit, class Space>
+struct ByCoordinates {
+  View<const UserHit, Space> input;
+  View<const int, Space> input_indices;
+
+  TRELLIS_LARGE_STEP bool operator()(int first, int second) const {
+    const Hit& a = HitAccess<UserHit>::get(input(input_indices(first)));
+    const Hit& b = HitAccess<UserHit>::get(input(input_indices(second)));
+    if (a.z != b.z) return a.z < b.z;
+    if (a.x != b.x) return a.x < b.x;
+    if (a.y != b.y) return a.y < b.y;
+    return a.id != b.id ? a.id < b.id : input_indices(first) < input_indices(second);
+  }
+};
+
+/// The padded Views that StoreHits fills.
+template <class Space>
+struct HitColumns {
+  HitColumns(Executor<Space>& executor, int count)
+      : points{allocate_padded<SpacePoint<float>>(executor, count)},
+        axes{allocate_padded<ErrorAxes<float>>(executor, count)},
+        phi_fractions{allocate_padded<float>(executor, count)},
+        z_or_r{allocate_padded<float>(executor, count)},
+        indices{allocate_padded<int>(executor, count)},
+        input_indices{allocate_padded<int>(executor, count)},
+        usage{allocate_padded<HitUsage>(executor, count)},
+        ids{allocate_padded<std::uint64_t>(executor, count)} {}
+
+  View<SpacePoint<float>, Space> points;
+  View<ErrorAxes<float>, Space> axes;
+  View<float, Space> phi_fractions, z_or_r;
+  View<int, Space> indices;  ///< 0, 1, 2 and so on: the hits of the grid of them all
+  View<int, Space> input_indices;
+  View<HitUsage, Space> usage;
+  View<std::uint64_t, Space> ids;
+};
+
+/// Converts the caller's hits, in their sorted order.
+template <class UserHit, class Space>
+struct StoreHits {
+  using Real = RealOn<Space>;
+
+  View<const UserHit, Space> input;
+  View<const int, Space> unsorted_input_indices, rofs;
+  View<const std::uint8_t, Space> layers;
+  Buckets<Space> sorted;
+  View<const Surface, Space> surfaces;
+  Beam beam;
+  HitColumns<Space> out;
+
+  KOKKOS_FUNCTION void operator()(int chunk) const {
+    const IndexRange hits = LoadChunks<Space>{sorted.size()}[chunk];
+    for (int hit = hits.begin; hit < hits.end; ++hit) {
+      const SortedItem item = sorted.items(hit);
+      out.input_indices(hit) = unsorted_input_indices(item.index);
+      out.phi_fractions(hit) = item.key;
+      prefetch_whole(input(unsorted_input_indices(item.index)));
+      // A hit given twice would give its track twice.
+      const bool is_repeat = hit > 0 && sorted.items(hit - 1).key == item.key && repeats_previous(hit);
+      out.usage(hit) = is_repeat ? HitUsage::taken : HitUsage::free;
+    }
+    for (int first = hits.begin; first < hits.end; first += width<Real>) {
+      const Index<Real> own = consecutive<Real>(first, hits.end);
+      const RawHit<Real> raw = RawHit<Real>::at(input, gather(out.input_indices, own));
+      const SurfaceParameters<Real> layer = gather<SurfaceParameters>(surfaces, gather(layers, own));
+      const SpacePoint<Real> point = raw.point(beam);
+      unpack(point, &out.points(first));
+      unpack(raw.axes(layer), &out.axes(first));
+      std::uint64_t* const ids = &out.ids(first);
+      for (int i = 0; i < width<Real>; ++i) ids[i] = HitAccess<UserHit>::get(input(out.input_indices(lane(own, i)))).id;
+      store(own, &out.indices(first));
+      store(point.z_or_r(layer.is_disk()), &out.z_or_r(first));
+    }
+  }
+
+  [[nodiscard]] TRELLIS_LARGE_STEP bool repeats_previous(int hit) const {
+    const Hit& own = HitAccess<UserHit>::get(input(unsorted_input_indices(sorted(hit))));
+    const Hit& before = HitAccess<UserHit>::get(input(unsorted_input_indices(sorted(hit - 1))));
+    return rofs(hit) == rofs(hit - 1) && before.x == own.x && before.y == own.y && before.z == own.z;
+  }
+};
+
+template <class Space>
+struct LoadedHits {
+  SortedHits<Space> hits;
+  HitGrid<Space> grid;          ///< of all hits
+  View<HitUsage, Space> usage;  ///< the same as `hits.usage`, for the resolver to write
+};
+
+/// `by_frame` lists the input's hits frame by frame.
+template <class Space, class UserHit>
+TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const DetectorView<Space>& detector,
+                                             const RofTable<Space>& rof_table, GridSize size,
+                                             const View<const UserHit, Space>& input,
+                                             const View<const int, Space>& by_frame) {
+  const HitColumns<Space> columns{executor, size.hits};
+  const View<int, Space> rofs = allocate<int>(executor, size.hits),
+                         first_of_bin = allocate<int>(executor, size.bins + 1);
+  const View<std::uint8_t, Space> layers = allocate<std::uint8_t>(executor, size.hits);
+
+  const WorkspaceScope scope{executor.workspace};
+  const int chunks = LoadChunks<Space>{size.hits}.count();
+  const BinHits<UserHit, Space> binned{.input = input,
+                                       .by_frame = by_frame,
+                                       .layer_rofs = rof_table.rofs,
+                                       .beam = detector.beam,
+                                       .barrels = detector.barrels,
+                                       .input_indices = allocate<int>(executor, size.hits),
+                                       .rofs = rofs,
+                                       .layers = layers,
+                                       .keys = allocate<SortKey>(executor, size.hits)};
+  executor.for_each("trellis::hits::bin", chunks, binned);
+  const Buckets<Space> sorted =
+      sort_into_buckets(executor, binned.keys, size.bins, ByCoordinates<UserHit, Space>{input, binned.input_indices});
+  const StoreHits<UserHit, Space> stored{.input = input,
+                                         .unsorted_input_indices = binned.input_indices,
+                                         .rofs = rofs,
+                                         .layers = layers,
+                                         .sorted = sorted,
+                                         .surfaces = detector.surfaces,
+                                         .beam = detector.beam,
+                                         .out = columns};
+  executor.for_each("trellis::hits::load", chunks, stored);
+  using Memory = typename Space::memory_space;
+  executor.template copy<Memory, Memory>(first_of_bin.data(), sorted.first.data(), first_of_bin.size());
+
+  return {.hits = {.points = columns.points,
+                   .axes = columns.axes,
+                   .phi_fractions = columns.phi_fractions,
+                   .rofs = rofs,
+                   .layers = layers,
+                   .usage = columns.usage,
+                   .input_indices = columns.input_indices,
+                   .ids = columns.ids,
+                   .rof_table = rof_table},
+          .grid = {.hits = columns.indices,
+                   .phi_fractions = columns.phi_fractions,
+                   .z_or_r = columns.z_or_r,
+                   .first_of_bin = first_of_bin},
+          .usage = columns.usage};
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <tracking/detector/acceptance_scan.hpp>
+#include <tracking/detector/detector_view.hpp>
+#include <tracking/settings.hpp>
+#include <vector>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// The tables of a DetectorView, worked out from a Geometry and kept on the host.
+class DetectorModel {
+ public:
+  [[gnu::cold]] DetectorModel(const Geometry& geometry, const FitSettings& fit) {
+    require(fit.material != MaterialMode::map || !geometry.material_map.cells.empty(),
+            "setting fit.material is 'map', but the detector has no material map");
+    const LayerCounts counts = count_layers(geometry);
+    constants_ = {.layers = static_cast<int>(geometry.layers.size()),
+                  .barrels = counts.barrels,
+                  .forward_disks = counts.forward_disks,
+                  .beam = geometry.beam,
+                  .model = track_model(geometry.bz, fit)};
+    if (constants_.model.has_field()) field_ = geometry.field_map;
+    if (fit.material == MaterialMode::map) material_ = geometry.material_map;
+    const float material_scale = fit.material == MaterialMode::none ? 0 : 1;
+    for (const Layer& layer : geometry.layers)
+      surfaces_.push_back(with_material(surface_of(layer), layer, material_scale));
+    for (const Passive& passive : geometry.passives) {
+      const Surface endless{{.position = passive.radius, .low = -huge, .high = huge}};
+      surfaces_.push_back(with_material(endless, passive, material_scale));
+    }
+    for (int layer = 0; layer < constants_.layers; ++layer) {
+      if (surfaces_[layer].depth > 0) constants_.overlapping |= layer_bit(layer);
+      add_dead_regions(layer, geometry.layers[layer]);
+    }
+    rank_cylinders();
+    weigh_upstream_material();
+  }
+
+  [[nodiscard]] const std::vector<Surface>& surfaces() const { return surfaces_; }
+  [[nodiscard]] const DetectorConstants& constants() const { return constants_; }
+  /// Layers that one dead region covers whole.
+  [[nodiscard]] LayerMask dead_layers() const { return dead_layers_; }
+
+  /// `place(vector)` gives a View of each table in the space.
+  template <class Space, class Place>
+  [[nodiscard]] DetectorView<Space> view(Place place) const {
+    DetectorView<Space> detector{constants_};
+    detector.surfaces = place(surfaces_);
+    detector.cylinders = place(cylinders_);
+    detector.dead_regions = place(dead_regions_);
+    detector.field = {.tesla = place(field_.tesla),
+                      .axes = field_.axes,
+                      .cylindrical = field_.cylindrical,
+                      .beam_x = constants_.beam.x,
+                      .beam_y = constants_.beam.y};
+    detector.material = {.cells = place(material_.cells), .r = material_.r, .z = material_.z};
+    return detector;
+  }
+
+ private:
+  static TrackModel track_model(float bz, const FitSettings& fit) {
+    constexpr float weakest_field = 1e-3F;    // T; below it the sagitta of a soft track drowns in its scattering
+    constexpr float least_inverse_pt = 0.1F;  // 1/GeV; two or three hits never prove a track stiffer than this
+    if (std::abs(bz) < weakest_field) return {.least_inverse_pt = 1 / fit.nominal_pt, .mass = fit.mass};
+    const float curvature_per_qopt = -curvature_constant * bz;
+    return {.curvature_per_qopt = curvature_per_qopt,
+            .qopt_per_curvature = 1 / curvature_per_qopt,
+            .least_inverse_pt = least_inverse_pt,
+            .mass = fit.mass};
+  }
+
+  template <class Body>
+  static Surface with_material(Surface surface, const Body& body, float scale) {
+    surface.x_over_x0 = scale * body.x_over_x0;
+    surface.effective_x_over_x0 = highland_thickness(surface.x_over_x0);
+    surface.g_per_cm2 = scale * (body.g_per_cm2 > 0 ? body.g_per_cm2 : body.x_over_x0 * silicon_radiation_length);
+    return surface;
+  }
+
+  [[nodiscard]] Surface surface_of(const Layer& layer) const {
+    constexpr double largest_frame = 7e16;  // leaves six bits of a 64-bit key for the layer
+    const bool disk = layer.kind == LayerKind::disk;
+    const float beam_offset = std::hypot(constants_.beam.x, constants_.beam.y);
+    const float sigma_u = std::max(layer.sigma_u, finest_resolution),
+                sigma_v = std::max(layer.sigma_v, finest_resolution);
+    Surface surface{{.position = layer.position,
+                     .depth = disk ? std::max(layer.z_max - layer.position, layer.position - layer.z_min)
+                                   : std::max(layer.r_max - layer.position, layer.position - layer.r_min),
+                     .low = disk ? layer.r_min : layer.z_min,
+                     .high = disk ? layer.r_max : layer.z_max,
+                     .disk = disk ? 1.F : 0.F,
+                     .hit_variance = square(std::max(sigma_u, sigma_v)) + square(layer.alignment_error),
+                     .sigma_u = sigma_u,
+                     .sigma_v = sigma_v,
+                     .alignment_error = layer.alignment_error,
+                     .r_min = layer.r_min - beam_offset,
+                     .r_max = layer.r_max + beam_offset}};
+    const auto frame_at = [&](double time) {
+      return static_cast<float>(
+          std::clamp((time - layer.frame_offset) / layer.frame_length, -largest_frame, largest_frame));
+    };
+    surface.lowest_frame = frame_at(-latest_time);
+    surface.highest_frame = frame_at(latest_time);
+    return surface;
+  }
+
+  void add_dead_regions(int index, const Layer& layer) {
+    constexpr float whole_circle = 1.999F * pi;  // rad; allows for a rounded pi
+    const int first = static_cast<int>(dead_regions_.size());
+    for (const DeadRegion& region : layer.dead) {
+      dead_regions_.push_back(region);
+      if (region.phi_max - region.phi_min > whole_circle && region.z_min <= layer.z_min && region.z_max >= layer.z_max)
+        dead_layers_ |= layer_bit(index);
+    }
+    surfaces_[index].dead_regions = {first, static_cast<int>(dead_regions_.size())};
+  }
+
+  void rank_cylinders() {
+    const auto radius = [&](int i) { return surfaces_[i].position; };
+    for (int i = 0; i < std::ssize(surfaces_); ++i) {
+      if (!surfaces_[i].is_disk()) cylinders_.insert(std::ranges::upper_bound(cylinders_, radius(i), {}, radius), i);
+    }
+    for (int rank = 0; rank < std::ssize(cylinders_); ++rank) {
+      Surface& surface = surfaces_[cylinders_[rank]];
+      surface.rank = rank;
+      if (rank > 0) surface.inside = cylinders_[rank - 1];
+      if (rank + 1 < std::ssize(cylinders_)) surface.outside = cylinders_[rank + 1];
+    }
+  }
+
+  /// A scatterer moves a track's origin in proportion to its distance from the beam. The mean is over straight rays.
+  void weigh_upstream_material() {
+    std::vector<float> rays(surfaces_.size(), 1);
+    for (Surface& surface : surfaces_) surface.upstream_x_over_x0 = surface.effective_x_over_x0;
+    scan_acceptance(surfaces_, constants_.beam.sigma_z, 0, [&](const Ray& ray) {
+      float moment = 0;  // the sum of thickness times arc^2
+      for (const RayCrossing& crossing : ray.crossings) {
+        Surface& surface = surfaces_[crossing.surface];
+        moment += surface.effective_x_over_x0 * crossing.path * square(crossing.arc);
+        surface.upstream_x_over_x0 +=
+            moment / (square(crossing.arc) * surface.typical_path(1 + square(ray.tan_lambda)));
+        rays[crossing.surface] += 1;
+      }
+    });
+    for (std::size_t i = 0; i < surfaces_.size(); ++i) surfaces_[i].upstream_x_over_x0 /= rays[i];
+  }
+
+  DetectorConstants constants_;
+  std::vector<Surface> surfaces_;
+  std::vector<int> cylinders_;
+  std::vector<DeadRegion> dead_regions_;
+  FieldMap field_;
+  MaterialMap material_;
+  LayerMask dead_layers_ = 0;
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <geometry/geometry.hpp>
+#include <tracking/detector/material_grid.hpp>
+#include <tracking/detector/surface.hpp>
+#include <tracking/kalman/field_grid.hpp>
+#include <tracking/kalman/track_model.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// How far from z = 0 the luminous region reaches, in mm.
+KOKKOS_INLINE_FUNCTION float luminous_reach(const Beam& beam) {
+  constexpr float sigmas = 3.8F;  // one collision in 7,000 lies beyond
+  return sigmas * beam.sigma_z;
+}
+
+/// The numbers of a detector that need no table.
+struct DetectorConstants {
+  int layers = 0, barrels = 0, forward_disks = 0;
+  LayerMask overlapping = 0;  ///< layers deep enough for sensors to overlap
+  Beam beam;
+  TrackModel model;
+
+  /// The layers that are disks on one side, outward.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange disks(bool forward) const {
+    return forward ? IndexRange{barrels, barrels + forward_disks} : IndexRange{barrels + forward_disks, layers};
+  }
+
+  /// The distance from the detector's axis of a point that is given about the beam line.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real radius_of(Real x, Real y) const {
+    return sqrt(square(x + beam.x) + square(y + beam.y));
+  }
+
+  /// The `tan_half` of the step from a helix to a surface, or `huge`.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real tan_half_to(const SurfaceParameters<Real>& surface,
+                                                             const Helix<Real>& helix, Real curvature) const {
+    return select(surface.is_disk(), helix.tan_half_to_plane(curvature, surface.position),
+                  helix.tan_half_to_cylinder(curvature, -beam.x, -beam.y, surface.position));
+  }
+};
+
+/// The detector as kernels see it. Hits and tracks have x and y about the beam line; surfaces keep the detector's axis.
+template <class Space>
+struct DetectorView : DetectorConstants {
+  View<const Surface, Space> surfaces;  ///< the layers, then the passive cylinders
+  View<const int, Space> cylinders;     ///< the barrels and the passive cylinders, outward
+  View<const DeadRegion, Space> dead_regions;
+  FieldGrid<Space> field;
+  MaterialGrid<Space> material;
+
+  /// The curvature per q/pT of a track where it is.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real curvature_per_qopt_at(const Helix<Real>& helix) const {
+    if (!field.is_mapped()) return model.curvature_per_qopt;
+    const Point<Real> b = field.at(Point<Real>{helix.x, helix.y, helix.z});
+    return curvature_constant * (helix.tan_lambda * helix.along(b.x, b.y) - b.z);
+  }
+
+  /// A track from one point through another, with a curvature that was measured about them.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Helix<Real> seed_helix(const Point<Real>& from, const Point<Real>& to,
+                                                                   float direction, Real curvature) const {
+    constexpr float weakest = 0.1F;  // of the central field; a weaker one says little about pT
+    const Real q_over_pt = model.has_field() ? curvature * model.qopt_per_curvature : Real{model.least_inverse_pt};
+    Helix<Real> helix = helix_through(from, to, Real{direction}, curvature, q_over_pt);
+    if (field.is_mapped())
+      helix.q_over_pt = q_over_pt / max(curvature_per_qopt_at(helix) * model.qopt_per_curvature, Real{weakest});
+    return helix;
+  }
+
+  /// Whether a point of a surface lies within `margin` mm of one of its dead regions.
+  [[nodiscard]] TRELLIS_LARGE_STEP bool is_dead(const Surface& surface, const Point<float>& point, float margin) const {
+    if (surface.dead_regions.empty()) return false;
+    const float phi = azimuth_of(point.x + beam.x, point.y + beam.y);
+    const float phi_margin = margin / radius_of(point.x, point.y);
+    for (int i = surface.dead_regions.begin; i < surface.dead_regions.end; ++i) {
+      const DeadRegion& region = dead_regions(i);
+      const float span = region.phi_max - region.phi_min + (region.phi_min > region.phi_max ? 2 * pi : 0);
+      const float turns = (phi - region.phi_min + phi_margin) / (2 * pi);
+      if (2 * pi * (turns - ::floorf(turns)) <= span + 2 * phi_margin && region.z_min - margin <= point.z &&
+          point.z <= region.z_max + margin) {
+        return true;
+      }
+    }
+    return false;
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

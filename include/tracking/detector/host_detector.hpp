@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <tracking/describe.hpp>
+#include <tracking/detector/detector_model.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+using HostDetectorView = DetectorView<Kokkos::HostSpace>;
+
+template <class T>
+View<const T, Kokkos::HostSpace> view_of(const std::vector<T>& values) {
+  return View<const T, Kokkos::HostSpace>(values.data(), values.size());
+}
+
+/// A DetectorView that owns its tables, for code that runs on the host, outside kernels.
+class HostDetector {
+ public:
+  HostDetector(const Geometry& geometry, const FitSettings& settings) {
+    trellis::validate(geometry);
+    trellis::validate(Settings{.fit = settings});
+    model_ = std::make_shared<const DetectorModel>(geometry, settings);
+    view_ = model_->view<Kokkos::HostSpace>([](const auto& values) { return view_of(values); });
+  }
+
+  const HostDetectorView& operator*() const { return view_; }
+  const HostDetectorView* operator->() const { return &view_; }
+
+ private:
+  std::shared_ptr<const DetectorModel> model_;
+  HostDetectorView view_;
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <tracking/kokkos_ext/index_range.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+inline constexpr float finest_resolution = 2e-4F;  ///< mm; single precision places a hit no better
+
+/// The numbers of a Surface that are read in lanes.
+template <class Real>
+struct SurfaceParameters {
+  Real position;             ///< mm; the radius of a cylinder, or the z of a disk
+  Real depth;                ///< mm; how far a sensor can lie from `position`
+  Real low, high;            ///< mm; the extent in z of a cylinder, or in r of a disk
+  Real effective_x_over_x0;  ///< the thickness, with the logarithmic term of Highland's formula
+  Real g_per_cm2;
+  Real upstream_x_over_x0;  ///< the thickness that, placed here, blurs a track's origin as all material up to here does
+  Real disk;                ///< 1 for a disk, 0 for a cylinder
+  Real hit_variance;        ///< mm^2; along the worse axis, with the alignment error
+  Real sigma_u, sigma_v, alignment_error;  ///< mm
+  Real r_min, r_max;                       ///< mm, about the beam line
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is_disk() const { return disk > Real{0.F}; }
+
+  /// The path of a stiff track from the beam, in thicknesses. Tracks cross disks almost head on.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real typical_path(Real secant2) const {
+    return select(is_disk(), Real{1.F}, sqrt(secant2));
+  }
+};
+
+/// A layer or a passive cylinder.
+struct Surface : SurfaceParameters<float> {
+  int rank = 0;                   ///< of a cylinder among all cylinders, outward
+  int inside = -1, outside = -1;  ///< the cylinders next to a cylinder, or -1
+  float x_over_x0 = 0;
+  float lowest_frame = 0, highest_frame = 0;  ///< frames beyond these numbers overflow 64-bit time
+  IndexRange dead_regions{};
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <tracking/kokkos_ext/index_range.hpp>
+#include <tracking/kokkos_ext/view.hpp>
+#include <tracking/settings.hpp>
+
+/// What the cellular automaton makes: doublets of two hits, cells of three, and roads.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+template <class Real>
+struct Doublet {
+  Real curvature;  ///< 1/mm, of the circle through both hits and the beam line
+  Real tan_lambda;
+  Index<Real> outer, inner;  ///< hits
+  Index<Real> link;          ///< index in Graphs::links
+};
+
+/// What the doublet search did at a hit, as bits. `narrowed` means that its window had more than max_partners hits.
+enum SearchMark : std::uint8_t { searched = 1, paired = 2, narrowed = 4 };
+
+template <class Space>
+struct Doublets {
+  static constexpr std::uint8_t unreached = 255;
+
+  View<const Doublet<float>, Space> all;
+  View<const IndexRange, Space> of_hit;    ///< by outer hit
+  View<const std::uint8_t, Space> depths;  ///< by hit: links from the nearest start of a road, or `unreached`
+  View<const std::uint8_t, Space> marks;   ///< by hit, of SearchMark
+  int starting = 0;                        ///< so many of the first have their outer hit at the start of a road
+};
+
+/// Two doublets that meet at a hit.
+struct Cell {
+  int outer, inner;  ///< doublets
+  int type;          ///< index in Graphs::cells
+  float score;       ///< log odds that the innermost hit belongs to the other two
+  float curvature;   ///< 1/mm, of its three hits alone
+  float curvature_variance;
+};
+
+template <class Space>
+struct Cells {
+  View<const Cell, Space> all;
+  View<const IndexRange, Space> of_doublet;  ///< by outer doublet
+};
+
+/// The best chain of neighbouring cells that leads inward from a cell.
+struct CellState {
+  float score;  ///< log odds, summed over the chain
+  int next;     ///< the inner neighbour, or -1
+  int level;    ///< the number of cells in the chain
+};
+
+/// The hits of a chain of cells: the seed of the follower.
+struct Road {
+  int hits[max_road_layers];  ///< from the outside in
+  int size;
+  int cell;     ///< its outermost cell
+  float score;  ///< log odds; holes are not charged
+  bool has_holes;
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

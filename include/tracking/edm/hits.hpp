@@ -1,0 +1,77 @@
+#pragma once
+
+#include <tracking/edm/rofs.hpp>
+#include <tracking/kalman/measurement.hpp>
+#include <tracking/simd/records.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Where a hit is, about the beam line.
+template <class Real>
+struct SpacePoint {
+  Point<Real> position;
+  Real r;
+
+  /// The coordinate along which a layer extends.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real z_or_r(Mask<Real> on_disk) const {
+    return select(on_disk, r, position.z);
+  }
+};
+
+/// The azimuth as a fraction of the circle, in [0, 1), counted from phi = -pi.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real phi_fraction_of(Real x, Real y) {
+  constexpr float almost_one = 0.999999F;
+  return clamp(azimuth_of(x, y) * (0.5F / pi) + 0.5F, 0.F, almost_one);
+}
+
+/// Whether a track has a hit already, and whether as its innermost one.
+enum class HitUsage : std::uint8_t { free, taken, taken_as_first };
+
+/// The hits of a batch, sorted by ROF, grid bin and coordinates. That order, and so every later result, is the same
+/// however the input's rows were ordered. In all stages a "hit" is an index in these Views.
+template <class Space>
+struct SortedHits {
+  View<const SpacePoint<float>, Space> points;
+  View<const ErrorAxes<float>, Space> axes;
+  View<const float, Space> phi_fractions;
+  View<const int, Space> rofs;  ///< index in `rof_table`
+  View<const std::uint8_t, Space> layers;
+  View<const HitUsage, Space> usage;     ///< the resolver changes this between passes
+  View<const int, Space> input_indices;  ///< in the caller's hits
+  View<const std::uint64_t, Space> ids;  ///< the caller's
+  RofTable<Space> rof_table;
+
+  [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_of(points); }
+  [[nodiscard]] KOKKOS_FUNCTION bool is_free(int hit) const { return usage(hit) == HitUsage::free; }
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange time_of(int hit) const { return rof_table.rofs(rofs(hit)).time; }
+
+  template <class Indices>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point<RealOf<Indices>> position(const Indices& hit) const {
+    return gather<SpacePoint>(points, hit).position;
+  }
+  template <class Indices>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Measurement<RealOf<Indices>> measurement(const Indices& hit) const {
+    return {position(hit), gather<ErrorAxes>(axes, hit)};
+  }
+  /// The binning of a hit's ROF.
+  template <class Indices>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Binning<RealOf<Indices>> binning_of(const Indices& hit) const {
+    return gather<Binning>(rof_table.rofs, gather(rofs, hit));
+  }
+
+  /// The layers of some hits.
+  [[nodiscard]] KOKKOS_FUNCTION LayerMask layers_of(const int* hits, int count) const {
+    LayerMask mask = 0;
+    for (int i = 0; i < count; ++i) mask |= layer_bit(layers(hits[i]));
+    return mask;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_position(int hit) const { prefetch(points.data() + hit); }
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_measurement(int hit) const {
+    prefetch_position(hit);
+    prefetch(axes.data() + hit);
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <tracking/detector/surface.hpp>
+#include <tracking/edm/hits.hpp>
+#include <tracking/hit_source.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// The numbers of a caller's Hit, and how they become a measurement.
+template <class Real>
+struct RawHit {
+  Real x, y, z, alpha, stereo, sigma_u, sigma_v;
+
+  template <class UserHit, class Space>
+  KOKKOS_FORCEINLINE_FUNCTION static RawHit at(const View<const UserHit, Space>& hits, const Index<Real>& indices) {
+    const auto member = [&](float Hit::*number) {
+      return generate<Real>([&](int i) { return HitAccess<UserHit>::get(hits(lane(indices, i))).*number; });
+    };
+    return {.x = member(&Hit::x),
+            .y = member(&Hit::y),
+            .z = member(&Hit::z),
+            .alpha = member(&Hit::alpha),
+            .stereo = member(&Hit::stereo),
+            .sigma_u = member(&Hit::sigma_u),
+            .sigma_v = member(&Hit::sigma_v)};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SpacePoint<Real> point(const Beam& beam) const {
+    return {{x - beam.x, y - beam.y, z}, sqrt(square(x - beam.x) + square(y - beam.y))};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION ErrorAxes<Real> axes(const SurfaceParameters<Real>& layer) const {
+    const auto error = [&](Real own, Real typical) {
+      const Real sigma = max(select(own > Real{0.F}, own, typical), Real{finest_resolution});
+      return sqrt(square(sigma) + square(layer.alignment_error));
+    };
+    const Real u = error(sigma_u, layer.sigma_u), v = error(sigma_v, layer.sigma_v);
+    const auto [sine, cosine] = SineCosine{alpha};
+    const auto [sin_stereo, cos_stereo] = SineCosine{stereo};
+    return select(layer.is_disk(), ErrorAxes<Real>{{u * cosine, u * sine, 0.F}, {-v * sine, v * cosine, 0.F}},
+                  ErrorAxes<Real>{{-u * cos_stereo * sine, u * cos_stereo * cosine, u * sin_stereo},
+                                  {v * sin_stereo * sine, -v * sin_stereo * cosine, v * cos_stereo}});
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

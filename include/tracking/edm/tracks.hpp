@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <tracking/result.hpp>
+#include <tracking/simd/math.hpp>
+
+/// Tracks before and after their fit.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// The most layers on a track in a detector type.
+template <class Detector>
+inline constexpr int track_layers = std::max(Detector::topology.most_layers_crossed(), 3);
+
+/// The hits of a possible track, at most two on each of `Layers` layers.
+template <int Layers>
+struct Candidate {
+  static constexpr int capacity = 2 * Layers;
+
+  int hits[capacity];  ///< from the inside out
+  int size;            ///< 0 if the seed led nowhere
+  float score;         ///< log odds
+  float q_over_pt;     ///< 1/GeV, at its innermost hit
+  int seed;            ///< index of the caller's seed, or -1
+  LayerMask layers;
+  LayerMask added_layers;  ///< those that the follower added to the seed
+  std::int16_t pass;
+  bool shares_hits;
+  bool lost;  ///< it lost hits to a better one, and was kept on request
+};
+
+struct FitResult {
+  TrackState at_beam, outermost;
+  float d0, chi2, mass;
+  bool stable;  ///< finite, with positive definite covariances. As the last member, nvcc would copy a fit byte by byte.
+  int ndf;
+
+  [[nodiscard]] KOKKOS_FUNCTION float chi2_per_ndf() const { return stable ? chi2 / static_cast<float>(ndf) : huge; }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

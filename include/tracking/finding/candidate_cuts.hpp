@@ -1,0 +1,34 @@
+#pragma once
+
+#include <tracking/edm/cut_policy.hpp>
+#include <tracking/edm/tracks.hpp>
+#include <tracking/finding/input.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Whether a pass accepts a candidate with one hit a layer.
+template <int Layers, class Space, class Policy>
+KOKKOS_FUNCTION bool is_accepted(const FindingInput<Space>& input, const Candidate<Layers>& candidate,
+                                 const Policy& cuts) {
+  const FindingConfig& config = input.config;
+  const int extra = candidate.size - config.min_layers;
+  return cuts.at_least(LossReason::layers, candidate.size, config.min_layers) &&
+         cuts.at_least(LossReason::score, candidate.score, config.min_score) &&
+         cuts.holds(LossReason::first_layer, has_layer(config.first_layers, input.hits.layers(candidate.hits[0]))) &&
+         (extra >= size_of(input.min_pt_by_length) ||
+          cuts.at_least(LossReason::pt, 1 / nonzero(abs(candidate.q_over_pt)), input.min_pt_by_length(extra)));
+}
+
+/// Empties a candidate that the pass does not accept, and fills in the rest of any other.
+template <int Layers, class Space, class Policy>
+KOKKOS_FUNCTION void complete_or_reject(const FindingInput<Space>& input, Candidate<Layers>& candidate, int seed,
+                                        LayerMask seed_layers, const Policy& cuts) {
+  if (!is_accepted(input, candidate, cuts)) return void(candidate.size = 0);
+  candidate.seed = seed;
+  candidate.pass = static_cast<std::int16_t>(input.config.pass);
+  candidate.layers = input.hits.layers_of(candidate.hits, candidate.size);
+  candidate.added_layers = candidate.layers & ~seed_layers;
+  candidate.shares_hits = candidate.lost = false;
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <tracking/simd/target.hpp>
+
+/// The heuristic numbers of the follower; those that a user may set are in FollowerSettings and Pass. The ones marked
+/// "tuned" were chosen on the samples of docs/performance.md.
+namespace trellis::detail::inline TRELLIS_TARGET {
+namespace finding {
+
+// Branches.
+
+/// Log odds that it costs to end before the last live layer. Ending is favoured: nothing after a last hit confirms it,
+/// and where a particle has decayed or interacted its products leave hits on the next layer. Tuned.
+inline constexpr float end_cost = -1.15F;
+
+/// Log odds that it costs a displaced track to start outside the first live layer. Tuned.
+inline constexpr float birth_cost = 1;
+
+/// Log odds that it costs to have no hit at a layer's edge or in a dead region, so that a hit there still wins.
+inline constexpr float inactive_crossing_cost = 0.3F;
+
+/// Log odds. A branch this far behind the best of its seed is dropped. Tuned.
+inline constexpr float branch_score_gap = 6;
+
+/// The most by which a track that has scattered a lot widens its variances: about a slow proton against a pion.
+inline constexpr float largest_variance_scale = 6;
+
+/// The least cosine of the incidence on a surface. It keeps the path and the window of a grazing track finite.
+inline constexpr float flattest_incidence = 0.1F;
+
+/// Standard deviations by which a crossing must lie inside a layer before a missing hit counts as a hole.
+inline constexpr float edge_sigmas = 1.5F;
+
+// The vertex constraint.
+
+/// The chi2 in z beyond which a seed vertex is not a track's own: five standard deviations.
+inline constexpr float vertex_chi2 = 25;
+
+/// In a mapped field, a track is taken to the beam line in the field at this fraction of its position. The field near
+/// the track has the longer lever arm.
+inline constexpr float mean_field_fraction = 2.F / 3;
+
+// Roads.
+
+/// Log odds that the way out is assumed to add at most, the worth of a few hits. A poorer track is given up before it.
+inline constexpr float outward_gain = 10;
+
+/// Hits that the way out starts with. Scattering makes a track forget earlier ones.
+inline constexpr int outward_memory = 4;
+
+/// mm. A later turn of a looper misses the beam line by more, having lost energy and scattered. Tuned.
+inline constexpr float looper_d0 = 0.2F;
+
+// Overlap hits.
+
+/// The largest chi2 of an overlap hit against the first hit of its layer.
+inline constexpr float overlap_chi2 = 30;
+
+/// The share of crossings that pass through two sensors, as is typical of staves.
+inline constexpr float overlap_share = 0.05F;
+
+/// The scattering between the two hits, in thicknesses of the layer: its own sensors, and the error of the direction.
+inline constexpr float overlap_thicknesses = 3;
+
+/// mm. Hits that lie closer along the sensors' normal are on one sensor.
+inline constexpr float overlap_least_distance = 0.05F;
+
+/// The least cosine of the incidence in the search for an overlap hit. It bounds the window of a grazing track.
+inline constexpr float overlap_flattest_incidence = 0.3F;
+
+}  // namespace finding
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <tracking/finding/constants.hpp>
+#include <tracking/finding/input.hpp>
+#include <tracking/finding/predicted_state.hpp>
+#include <tracking/kalman/student.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// The surroundings of the point where a branch is expected to cross a layer. The window takes the hits' errors from
+/// the layer, and ignores a stereo angle. Derivation: docs/algorithm.md#search-window.
+template <class Real, class Space>
+struct HitSearch {
+  const FindingInput<Space>& input;
+  Index<Real> layer_index;
+  SurfaceParameters<Real> layer;
+  PredictedState<Real> predicted;
+  SpacePoint<Real> centre;
+  Real per_radius;
+  Real slope;         ///< |tan lambda|
+  Real cosine, sine;  ///< of the angle between the track and the radial direction
+
+  KOKKOS_FORCEINLINE_FUNCTION HitSearch(const FindingInput<Space>& finding_input, Index<Real> index,
+                                        const SurfaceParameters<Real>& surface, const PredictedState<Real>& prediction)
+      : input{finding_input}, layer_index{index}, layer{surface}, predicted{prediction} {
+    const Helix<Real>& helix = predicted.helix;
+    const Real x = helix.x - predicted.across.offset * helix.sin_phi,
+               y = helix.y + predicted.across.offset * helix.cos_phi;
+    centre = {{x, y, helix.z + predicted.height.offset}, sqrt(square(x) + square(y) + tiny)};
+    per_radius = 1.F / centre.r;
+    slope = abs(helix.tan_lambda) + tiny;
+    cosine = max(abs(helix.along(x, y)) * per_radius, Real{finding::flattest_incidence});
+    sine = abs(helix.left(x, y)) * per_radius;
+  }
+
+  /// The bits of the lanes whose particle would surely have left a hit here, inefficiency aside.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned live_lanes() const {
+    const DetectorView<Space>& detector = input.detector;
+    const Mask<Real> disk = layer.is_disk();
+    const Real across = finding::edge_sigmas * sqrt(predicted.across.variance(0.F)),
+               height = finding::edge_sigmas * sqrt(predicted.height.variance(0.F));
+    Real margin = height + 0.5F * layer.depth * slope, z_or_r = centre.position.z;
+    if (any(disk)) {
+      margin = select(disk, (height + layer.depth) / slope + across * sine, margin);
+      z_or_r = select(disk, detector.radius_of(centre.position.x, centre.position.y), z_or_r);
+    }
+    unsigned live = bits(both(layer.low + margin < z_or_r, z_or_r < layer.high - margin));
+    if (size_of(detector.dead_regions) == 0) return live;
+    const Real dead_margin = select(disk, across, across + height);
+    for_each_lane<Real>(live, [&](int i) {
+      if (detector.is_dead(detector.surfaces(lane(layer_index, i)), lane(centre.position, i), lane(dead_margin, i)))
+        live &= ~(1U << i);
+    });
+    return live;
+  }
+
+  /// The region of the layer that holds all hits below a chi2.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Window<Real> window(Real chi2) const {
+    const Mask<Real> disk = layer.is_disk();
+    const Real alignment = square(layer.alignment_error);
+    const Real across_resolution = select(disk, layer.hit_variance, square(layer.sigma_u) + alignment);
+    const Real height_resolution = select(disk, across_resolution * square(slope),
+                                          square(layer.sigma_v) + alignment + across_resolution * square(slope * sine));
+    const Real across = sqrt(chi2 * (predicted.across.variance(0.F) + across_resolution));
+    const Real height = sqrt(chi2 * (predicted.height.variance(0.F) + height_resolution));
+    // The sensors' depth moves the hit along the track.
+    const Real along = (layer.depth + select(disk, height, across * sine)) / select(disk, slope, cosine);
+    const Real middle = centre.z_or_r(disk),
+               half_length = select(disk, along * cosine + across * sine, height + along * slope);
+    return {.low = middle - half_length,
+            .high = middle + half_length,
+            .phi_fraction = phi_fraction_of(centre.position.x, centre.position.y),
+            .half_angle = (along * sine + across * cosine) * per_radius};
+  }
+
+  /// Calls `visit(lane, hit, log odds)` for the free hits in each lane's ROFs that lie within a chi2. The chi2 and the
+  /// odds take all variances as `variance_scale` times larger. Derivation: docs/algorithm.md#branch-score.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_hit(Index<Real> rof, Index<Real> end_rof, float max_chi2,
+                                                Real variance_scale, Visit visit) const {
+    const Window<Real> region = window(max_chi2 * variance_scale);
+    for (; any(rof < end_rof); rof = rof + 1) {
+      const Binning<Real> binning =
+          gather<Binning>(input.hits.rof_table.rofs, select(rof < end_rof, rof, Index<Real>{0}));
+      const Real scaled_density = variance_scale * input.grid.density(binning, centre, layer.is_disk());
+      const Real per_scale = 1.F / variance_scale;
+      // Each lane now holds a hit, and `owners` says from which lane's window.
+      const auto weigh = [&](Index<Real> owners, Index<Real> hits, unsigned lanes) {
+        const PredictedChi2<Real> match =
+            permuted(predicted, owners).compare(input.hits.measurement(hits), input.detector.model.curvature_per_qopt);
+        const Real chi2 = match.chi2 * permuted(per_scale, owners);
+        lanes &= bits(chi2 < Real{max_chi2});
+        if (width<Real> == 1 && lanes == 0) return;
+        const Real score = log(student_shape(max(chi2, Real{0.F})) / (match.area * permuted(scaled_density, owners)));
+        for_each_lane<Real>(lanes, [&](int i) {
+          if (input.hits.is_free(lane(hits, i))) visit(lane(owners, i), lane(hits, i), lane(score, i));
+        });
+      };
+      input.grid.for_each_match(
+          binning, region, bits(rof < end_rof), [&](int hit) { input.hits.prefetch_measurement(hit); }, weigh);
+    }
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

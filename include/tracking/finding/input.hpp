@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cmath>
+#include <tracking/detector/detector_view.hpp>
+#include <tracking/edm/hit_grid.hpp>
+#include <tracking/edm/vertices.hpp>
+#include <tracking/settings.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// The log odds against a live layer giving no hit.
+inline float hole_cost_of(const FollowerSettings& settings) { return -std::log1p(-settings.hit_efficiency); }
+
+/// The numbers of the follower in one pass. Those without a comment are the settings of a Pass.
+struct FindingConfig {
+  FollowerSettings follower;
+  float hole_cost;  ///< log odds
+  float displacement, min_score;
+  int max_holes, min_layers;
+  LayerMask inactive_layers, hole_layers, first_layers;
+  int pass;  ///< index in Settings::passes
+
+  /// `dead_layers` count as inactive.
+  static FindingConfig of(const Settings& settings, int index, LayerMask dead_layers) {
+    const Pass& pass = settings.passes[index];
+    return {.follower = settings.follower,
+            .hole_cost = hole_cost_of(settings.follower),
+            .displacement = pass.displacement,
+            .min_score = pass.min_score,
+            .max_holes = pass.max_holes,
+            .min_layers = pass.min_layers,
+            .inactive_layers = pass.inactive_layers | dead_layers,
+            .hole_layers = pass.hole_layers,
+            .first_layers = pass.first_layers,
+            .pass = index};
+  }
+};
+
+/// What the follower reads.
+template <class Space>
+struct FindingInput {
+  FindingConfig config;
+  View<const float, Space> min_pt_by_length;  ///< as in Pass
+  DetectorView<Space> detector;
+  SortedHits<Space> hits;
+  HitGrid<Space> grid;
+  SeedVertexTable<Space> vertices;
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

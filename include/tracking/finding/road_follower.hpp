@@ -1,0 +1,155 @@
+#pragma once
+
+#include <tracking/edm/automaton.hpp>
+#include <tracking/finding/candidate_cuts.hpp>
+#include <tracking/finding/combinatorial_kalman_filter.hpp>
+#include <tracking/finding/overlap_hits.hpp>
+#include <utility>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Makes a candidate of each selected road: a combinatorial Kalman filter goes inward from it, and then outward.
+template <class Detector, class Space>
+struct RoadFollower {
+  static constexpr int layers = track_layers<Detector>;
+  using Search = SeedSearch<layers>;
+
+  FindingInput<Space> input;
+  View<const Road, Space> roads;
+  View<const int, Space> selected{};            ///< the road of each candidate
+  View<Candidate<layers>, Space> candidates{};  ///< the output
+
+  KOKKOS_FUNCTION void operator()(int chunk) const {
+    follow(SeedChunks<Space>{size_of(candidates)}[chunk], CutPolicy{});
+  }
+
+  /// Makes the candidates of a range that is no longer than a chunk.
+  template <class Policy>
+  KOKKOS_FORCEINLINE_FUNCTION void follow(IndexRange range, const Policy& cuts) const {
+    constexpr int most = SeedChunks<Space>::size;
+    CombinatorialKalmanFilter<Detector, Space> filter{input};
+    Search searches[most];
+    int owners[most];  // the candidate of each search
+    LayerMask single_hit_layers[most]{};
+    int count = 0;
+    for (int index = range.begin; index < range.end; ++index) {
+      candidates(index).size = 0;
+      owners[count] = index;
+      if (plan_inward(road_of(index), searches[count])) ++count;
+    }
+    const CkfOptions inward{.direction = -1,
+                            .vertex_constraint = true,
+                            .stop_cost = input.config.displacement > 0 ? finding::birth_cost : huge};
+    const CkfOptions outward{.direction = +1, .vertex_constraint = false, .stop_cost = finding::end_cost};
+    // One loop serves both directions, so that a GPU's kernel holds the filter's code once.
+    for (const CkfOptions& options : {inward, outward}) {
+      filter.run_from_hits(options, searches, count);
+      const int finished = std::exchange(count, 0);
+      for (int i = 0; i < finished; ++i) {
+        Candidate<layers>& candidate = candidates(owners[i]);
+        single_hit_layers[owners[i] - range.begin] |= searches[i].branch.single_hit_layers;
+        if (options.direction > 0) {
+          take_outward_hits(candidate, searches[i]);
+        } else if (take_inward_hits(candidate, searches[i], cuts) &&
+                   plan_outward(candidate, road_of(owners[i]), searches[i], searches[count])) {
+          owners[count++] = owners[i];
+        }
+      }
+    }
+    for (int index = range.begin; index < range.end; ++index) complete(index, cuts);
+    add_overlap_hits<RealOn<Space>, most>(input, &candidates(range.begin), single_hit_layers, range.size());
+  }
+
+ private:
+  [[nodiscard]] KOKKOS_FUNCTION const Road& road_of(int candidate) const { return roads(selected(candidate)); }
+  [[nodiscard]] KOKKOS_FUNCTION int most_hits() const { return min(layers, input.config.follower.max_length); }
+
+  [[nodiscard]] KOKKOS_FUNCTION bool has_layers_beyond(int hit) const {
+    return BranchStepper<Detector, Space>::has_disks || input.hits.layers(hit) + 1 < input.detector.barrels;
+  }
+
+  /// False if the road has lost a hit, or if its hits share no time.
+  KOKKOS_FORCEINLINE_FUNCTION bool plan_inward(const Road& road, Search& search) const {
+    const SortedHits<Space>& hits = input.hits;
+    IndexRange time = hits.time_of(road.hits[0]);
+    for (int i = 0; i < road.size; ++i) {
+      if (!hits.is_free(road.hits[i])) return false;
+      time = time & hits.time_of(road.hits[i]);
+      search.known[i] = road.hits[i];
+    }
+    const auto at = [&](int i) { return hits.position(road.hits[i]); };
+    search.branch = Branch<layers>::root(time, road.score);
+    search.known_size = road.size;
+    // The beam line gives a primary track the longest lever arm.
+    search.curvature = !input.detector.model.has_field() ? 0
+                       : input.config.displacement > 0 ? curvature_through(at(road.size - 1), at(road.size / 2), at(0))
+                                                       : curvature_through({0, 0, 0}, at(road.size - 1), at(0));
+    search.vertices = input.vertices.of_rof(hits.rofs(road.hits[0]));
+    search.most_hits = input.config.follower.inward ? most_hits() : road.size;
+    return !time.empty();
+  }
+
+  /// Gives a candidate the hits of the way in, unless the way out cannot save it.
+  template <class Policy>
+  KOKKOS_FORCEINLINE_FUNCTION bool take_inward_hits(Candidate<layers>& candidate, const Search& inward,
+                                                    const Policy& cuts) const {
+    const Branch<layers>& branch = inward.branch;
+    if (!cuts.holds(LossReason::dead_end, branch.score > -huge) ||
+        !cuts.at_most(LossReason::holes, int{branch.holes}, input.config.max_holes) ||
+        !cuts.at_least(LossReason::score, branch.score,
+                       input.config.min_score - (has_layers_beyond(branch.hits[0]) ? finding::outward_gain : 0)))
+      return false;
+    for (int i = 0; i < branch.size; ++i) candidate.hits[i] = branch.hits[branch.size - 1 - i];
+    candidate.size = static_cast<std::uint8_t>(branch.size);
+    candidate.score = branch.score;
+    candidate.q_over_pt = inward.q_over_pt;
+    return true;
+  }
+
+  /// False if there is nothing to find. `outward` may be `inward`.
+  KOKKOS_FORCEINLINE_FUNCTION bool plan_outward(const Candidate<layers>& candidate, const Road& road,
+                                                const Search& inward, Search& outward) const {
+    if (!input.config.follower.outward || !(has_layers_beyond(road.hits[0]) || road.has_holes)) return false;
+    // To fill a hole in the road, the filter needs two more hits before it.
+    const int first = max(0, candidate.size - max(finding::outward_memory, road.has_holes ? road.size + 2 : road.size));
+    outward.curvature = inward.curvature;
+    outward.branch = Branch<layers>::root(inward.branch.time, inward.branch.score, inward.branch.holes,
+                                          input.hits.layers_of(candidate.hits, first));
+    outward.known_size = candidate.size - first;
+    for (int i = 0; i < outward.known_size; ++i) outward.known[i] = candidate.hits[first + i];
+    outward.vertices = {};
+    outward.most_hits = most_hits() - first;
+    return true;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void take_outward_hits(Candidate<layers>& candidate, const Search& outward) {
+    if (!(outward.branch.score > -huge)) return;
+    candidate.size -= outward.known_size;
+    for (int i = 0; i < outward.branch.size; ++i) candidate.hits[candidate.size++] = outward.branch.hits[i];
+    candidate.score = outward.branch.score;
+  }
+
+  template <class Policy>
+  KOKKOS_FORCEINLINE_FUNCTION void complete(int index, const Policy& cuts) const {
+    Candidate<layers>& candidate = candidates(index);
+    if (candidate.size == 0) return;
+    if (input.config.displacement > 0 && !cuts.holds(LossReason::looper, !may_be_looper(candidate)))
+      return void(candidate.size = 0);
+    complete_or_reject(input, candidate, -1, input.hits.layers_of(road_of(index).hits, road_of(index).size), cuts);
+  }
+
+  /// A particle that curls up near eta = 0 passes the luminous region again on each turn, as if it came from there.
+  /// Derivation: docs/algorithm.md#loopers.
+  [[nodiscard]] KOKKOS_FUNCTION bool may_be_looper(const Candidate<layers>& candidate) const {
+    const DetectorView<Space>& detector = input.detector;
+    const float curvature = detector.model.curvature_per_qopt * candidate.q_over_pt;
+    if (detector.barrels == 0 || abs(curvature) * detector.surfaces(detector.barrels - 1).position < 2) return false;
+    Helix<float> helix = helix_through(input.hits.position(candidate.hits[0]), input.hits.position(candidate.hits[1]),
+                                       1.F, curvature, 0.F);
+    helix.move(helix.step_to_point(curvature, 0, 0));
+    return abs(helix.left(helix.x, helix.y)) > finding::looper_d0 &&
+           pi * abs(helix.tan_lambda) < luminous_reach(detector.beam) * abs(curvature);
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <tracking/edm/hits.hpp>
+#include <tracking/edm/tracks.hpp>
+#include <tracking/edm/vertices.hpp>
+#include <tracking/fitting/constants.hpp>
+#include <tracking/kokkos_ext/expand.hpp>
+#include <tracking/settings.hpp>
+
+/// What follows from a fit: whether the track is kept, its time, its quality, and its line for the vertex finder.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+template <int Layers, class Space>
+struct FittedTracks {
+  SortedHits<Space> hits;
+  View<const Candidate<Layers>, Space> candidates;
+  View<const FitResult, Space> fits;
+  FitSettings settings;
+
+  [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_of(candidates); }
+  [[nodiscard]] KOKKOS_FUNCTION bool is_kept(const FitResult& fit) const {
+    return fit.chi2_per_ndf() <= settings.max_chi2;
+  }
+
+  /// What the frames of a track's hits have in common; with their time errors, if that is nothing.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange time_of(int index) const {
+    const Candidate<Layers>& candidate = candidates(index);
+    IndexRange exact{0, size_of(hits.rof_table.time_bins)}, widened = exact;
+    for (int i = 0; i < candidate.size; ++i) {
+      const LayerRof& rof = hits.rof_table.rofs(hits.rofs(candidate.hits[i]));
+      exact = exact & rof.exact_time;
+      widened = widened & rof.time;
+    }
+    return exact.empty() ? widened : exact;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION Quality quality_of(int index) const {
+    const Candidate<Layers>& candidate = candidates(index);
+    if (candidate.lost) return Quality::duplicate;
+    if (count_bits(candidate.layers) < fitting::fewest_layers || fits(index).chi2_per_ndf() > settings.good_chi2)
+      return Quality::loose;
+    return candidate.score > fitting::high_purity_score ? Quality::high_purity : Quality::tight;
+  }
+};
+
+/// Emits the line of each track that may be a primary.
+template <int Layers, class Space>
+struct LineOfTrack {
+  FittedTracks<Layers, Space> tracks;
+  View<const IndexRange, Space> times;
+  float beam_sigma_xy;
+
+  KOKKOS_FUNCTION void operator()(int index, Emitter<TrackAtBeam<float>>& emit) const {
+    const FitResult& fit = tracks.fits(index);
+    if (!tracks.is_kept(fit) || tracks.candidates(index).lost) return;
+    const TrackState& state = fit.at_beam;
+    const float d0_variance = state.covariance[triangle_index(across, across)];
+    const float z0_variance = state.covariance[triangle_index(height, height)];
+    if (z0_variance > square(fitting::largest_z0_error) ||
+        square(fit.d0) > fitting::beam_chi2 * (d0_variance + square(beam_sigma_xy)))
+      return;
+    const auto [sine, cosine] = SineCosine{state.phi};
+    emit({.z0 = state.z,
+          .z0_variance = z0_variance,
+          .d0 = fit.d0,
+          .d0_variance = d0_variance,
+          .cos_phi = cosine,
+          .sin_phi = sine,
+          .tan_lambda = state.tan_lambda,
+          .pt2 = square(min(1 / abs(state.q_over_pt), fitting::largest_vertex_pt)),
+          .first_time_bin = times(index).begin,
+          .end_time_bin = times(index).end,
+          .track = index});
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

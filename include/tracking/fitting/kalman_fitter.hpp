@@ -1,0 +1,157 @@
+#pragma once
+
+#include <tracking/detector/propagate.hpp>
+#include <tracking/fitting/constants.hpp>
+#include <tracking/fitting/fit_sequence.hpp>
+#include <tracking/kalman/track_state.hpp>
+
+/// The Kalman fit: outward for the state at the outermost hit, then afresh inward for the state at the beam. It uses no
+/// vertex. Method: docs/algorithm.md#the-fit.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Fits width<Real> candidates at a time.
+template <class Real, int Layers, class Space>
+struct KalmanFitter {
+  using Sequence = FitSequence<Real, Layers>;
+
+  DetectorView<Space> detector;
+  SortedHits<Space> hits;
+  View<const Candidate<Layers>, Space> candidates;
+  View<const int, Space> selected;  ///< the candidates to fit
+  View<FitResult, Space> fits;      ///< by candidate
+  float mass;                       ///< GeV
+  bool is_retry = false;            ///< a fit then replaces the earlier one only if it is plausible and good
+  float retry_chi2 = 0;             ///< per degree of freedom; what a retry must stay below
+
+  [[nodiscard]] int groups() const { return Chunks<Real, 1>{size_of(selected)}.count(); }
+
+  KOKKOS_FUNCTION void operator()(int group) const {
+    const int first = group * width<Real>;
+    const Candidate<Layers>* own[width<Real>];
+    for (int track = 0; track < width<Real>; ++track) own[track] = &candidates(candidate_at(first + track));
+    Sequence sequence;
+    KalmanState<Real> outer = prepare(own, sequence);
+    // The next group's hits arrive while this one is fitted.
+    for (int track = width<Real>; has_lanes<Real> && track < 2 * width<Real>; ++track) {
+      const Candidate<Layers>& next = candidates(candidate_at(first + track));
+      for (int i = 0; i < next.size; ++i) hits.prefetch_measurement(next.hits[i]);
+    }
+    KalmanState<Real> inner = outer;
+    filter_pass(sequence, +1, outer);
+    inner.helix = outer.helix;
+    const Real chi2 = filter_pass(sequence, -1, inner);
+    propagate_to(detector, inner, Real{0.F}, Real{0.F});
+    store_fits(first, inner, outer, chi2);
+  }
+
+  /// Lays out the nodes of each lane's candidate, and seeds it from the circle through three of its hits.
+  TRELLIS_LARGE_STEP KalmanState<Real> prepare(const Candidate<Layers>* const* own, Sequence& sequence) const {
+    const TrackModel& model = detector.model;
+    int middle[width<Real>];
+    for (int i = 0; i < width<Real>; ++i) middle[i] = middle_hit_of(*own[i]);
+    const Index<Real> first = generate<Real>([&](int i) { return own[i]->hits[0]; });
+    const Index<Real> last = generate<Real>([&](int i) { return own[i]->hits[own[i]->size - 1]; });
+    const Point<Real> from = hits.position(first), between = hits.position(load<Index<Real>>(middle)),
+                      to = hits.position(last);
+    const Real curvature = model.has_field() ? curvature_through(from, between, to) : Real{0.F};
+    KalmanState<Real> state{detector.seed_helix(from, between, +1, curvature), {}};
+    const Helix<Real>& seed = state.helix;
+    const Real z0 = from.z - seed.tan_lambda * seed.along(from.x, from.y);
+    for (int i = 0; i < width<Real>; ++i) sequence.enter(i, detector, hits, *own[i], lane(z0, i));
+
+    const SurfaceParameters<Real> inner = gather<SurfaceParameters>(detector.surfaces, gather(hits.layers, first)),
+                                  outer = gather<SurfaceParameters>(detector.surfaces, gather(hits.layers, last));
+    const Real lever = sqrt(square(to.x - from.x) + square(to.y - from.y) + 1.F) * (1.F / 3);
+    const Real theta2_per_x0 = scattering_variance_per_x0(square(model.inverse_pt(curvature)) / seed.secant2(), mass);
+    const Prior<Real> prior{seed, model.curvature_per_qopt, lever, inner.hit_variance + outer.hit_variance,
+                            theta2_per_x0 * outer.upstream_x_over_x0};
+    state.covariance.fill(0.F);
+    state.covariance(across, across) = prior.position;
+    state.covariance(height, height) = prior.position * seed.secant2();
+    state.covariance(azimuth, azimuth) = prior.azimuth;
+    state.covariance(dip, dip) = prior.dip;
+    state.covariance(inverse_pt, inverse_pt) = prior.inverse_pt * (model.has_field() ? fitting::qopt_prior_scale : 1);
+    return state;
+  }
+
+  struct Unobserved {
+    KOKKOS_FUNCTION void operator()(int /*node*/, const KalmanState<Real>& /*predicted*/,
+                                    const MaterialEffect<Real>& /*there*/) const {}
+  };
+
+  /// Filters all nodes in one direction and returns the chi2. `observe` sees each prediction, as a smoother needs to.
+  template <class Observer = Unobserved>
+  TRELLIS_FLATTEN TRELLIS_OUT_OF_LINE Real filter_pass(const Sequence& sequence, int direction,
+                                                       KalmanState<Real>& result, Observer observe = {}) const {
+    KalmanState<Real> state = result;
+    // Material acts on the momentum that the pass starts with: the filter's own is wild for its first hits.
+    Real inverse_p2 = square(state.helix.q_over_pt) / state.helix.secant2();
+    Real chi2 = 0.F;
+    for (int i = 0; i < sequence.size(); ++i) {
+      const int index = direction > 0 ? i : sequence.size() - 1 - i;
+      const FitNode<Real> node = sequence[index];
+      const Measurement<Real>& plane = node.scatterer.plane;
+      const Mask<Real> waits = sequence.is_past_end(index);
+      if (any(waits)) result = state;
+      propagate_to(detector, state, plane.position.x, plane.position.y);
+      const MaterialEffect<Real> effect = node.scatterer.effect_on(state.helix, inverse_p2, mass, direction);
+      observe(index, state, effect);
+      chi2 += state.update({state.helix, plane}, select(waits, Real{0.F}, node.weight));
+      state.apply_material(effect);
+      inverse_p2 *= select(waits, Real{1.F}, square(effect.inverse_p_factor));
+      // Even a step of no length rounds, and a track must not depend on those in the other lanes.
+      if (any(waits)) state.take_where(waits, result);
+    }
+    result = state;
+    return chi2;
+  }
+
+ private:
+  /// Places beyond the last repeat it.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int candidate_at(int place) const {
+    return selected(min(place, size_of(selected) - 1));
+  }
+
+  /// The hit that with the first and the last gives a circle the best lever arm.
+  [[nodiscard]] KOKKOS_FUNCTION int middle_hit_of(const Candidate<Layers>& candidate) const {
+    const Point<float> from = hits.position(candidate.hits[0]), to = hits.position(candidate.hits[candidate.size - 1]);
+    int middle = 1;
+    float best = 0;
+    for (int i = 1; i + 1 < candidate.size; ++i) {
+      const Point<float> p = hits.position(candidate.hits[i]);
+      const float lever = (square(p.x - from.x) + square(p.y - from.y)) * (square(p.x - to.x) + square(p.y - to.y));
+      middle = lever > best ? i : middle;
+      best = max(best, lever);
+    }
+    return candidate.hits[middle];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store_fits(int first, const KalmanState<Real>& inner, const KalmanState<Real>& outer,
+                                              Real chi2) const {
+    const TrackModel& model = detector.model;
+    const Real d0 = inner.helix.left(inner.helix.x, inner.helix.y);
+    const Real definite = is_positive_definite(inner.covariance) * is_positive_definite(outer.covariance);
+    TrackState at_beam[width<Real>], outermost[width<Real>];
+    store_track_states(inner, detector.beam, at_beam);
+    store_track_states(outer, detector.beam, outermost);
+    for (int track = 0; track < min(width<Real>, size_of(selected) - first); ++track) {
+      const int index = candidate_at(first + track);
+      const int ndf = 2 * candidates(index).size - (model.has_field() ? 5 : 4);
+      const bool stable = lane(definite, track) > 0 && lane(chi2, track) >= 0 && lane(chi2, track) < huge;
+      const bool arrives =
+          abs(lane(outer.helix.q_over_pt, track)) < fitting::largest_slowdown * abs(lane(inner.helix.q_over_pt, track));
+      if (is_retry && !(stable && arrives && lane(chi2, track) < retry_chi2 * static_cast<float>(ndf))) continue;
+      FitResult& fit = fits(index);
+      fit.at_beam = at_beam[track];
+      fit.outermost = outermost[track];
+      if (!model.has_field()) fit.at_beam.q_over_pt = fit.outermost.q_over_pt = model.least_inverse_pt;
+      fit.d0 = lane(d0, track);
+      fit.chi2 = lane(chi2, track);
+      fit.mass = mass;
+      fit.ndf = ndf;
+      fit.stable = stable;
+    }
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

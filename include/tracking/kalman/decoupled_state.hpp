@@ -1,0 +1,124 @@
+#pragma once
+
+#include <tracking/kalman/helix_jacobian.hpp>
+#include <tracking/kalman/measurement.hpp>
+#include <tracking/kalman/noise.hpp>
+#include <tracking/kalman/runge_kutta.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// The lower triangle of a symmetric matrix. Eigen would store all of it, and states are moved between lanes often.
+template <class Real, int Size>
+struct SymmetricMatrix {
+  Real triangle[Size * (Size + 1) / 2];
+
+  KOKKOS_FORCEINLINE_FUNCTION Real& operator()(int row, int column) { return triangle[triangle_index(row, column)]; }
+  KOKKOS_FORCEINLINE_FUNCTION Real operator()(int row, int column) const {
+    return triangle[triangle_index(row, column)];
+  }
+};
+
+/// The Kalman filter of the follower. It takes a helix's errors in the bending plane and along z as independent, which
+/// is a third of the work of a KalmanState, and good enough to choose hits. A test compares each step with its dense
+/// Eigen form. Derivation: docs/algorithm.md#decoupled-filter.
+template <class Real>
+struct DecoupledState {
+  Helix<Real> helix;
+  SymmetricMatrix<Real, 3> cov_rphi;  ///< of across, azimuth and q/pT
+  SymmetricMatrix<Real, 2> cov_sz;    ///< of height and tan lambda
+
+  /// The prediction in a uniform field.
+  KOKKOS_FORCEINLINE_FUNCTION void move(const Step<Real>& step, Real curvature_per_qopt) {
+    const HelixJacobian<Real> jacobian{step, curvature_per_qopt};
+    const BendingVector<Real> with_across = covariance_with(jacobian.of_across),
+                              with_azimuth = covariance_with(jacobian.of_azimuth);
+    cov_rphi(0, 0) = jacobian.of_across.dot(with_across);
+    cov_rphi(1, 1) = jacobian.of_azimuth.dot(with_azimuth);
+    cov_rphi(1, 0) = jacobian.of_across.dot(with_azimuth);
+    cov_rphi(2, 0) = with_across.inverse_pt;
+    cov_rphi(2, 1) = with_azimuth.inverse_pt;
+    const Real moved = cov_sz(1, 0) + step.arc * cov_sz(1, 1);
+    cov_sz(0, 0) += step.arc * (cov_sz(1, 0) + moved);
+    cov_sz(1, 0) = moved;
+    helix.move(step);
+  }
+
+  /// The prediction in a mapped field.
+  template <class Space>
+  KOKKOS_FORCEINLINE_FUNCTION void integrate(const FieldGrid<Space>& field, Real arc) {
+    *this = integrated(*this, field, arc);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void apply_material(const MaterialEffect<Real>& effect) {
+    const ProcessNoise<Real> noise{helix, effect};
+    cov_rphi(1, 1) += noise.azimuth;
+    cov_rphi(2, 2) += noise.inverse_pt;
+    cov_sz(1, 1) += noise.dip;
+    helix.q_over_pt *= effect.inverse_p_factor;
+  }
+
+  /// The Kalman update, as two updates by one number each; it returns the hit's chi2. It assumes a track that is at its
+  /// closest approach to the hit, and ignores the covariance of the two residuals, which a stereo strip has.
+  KOKKOS_FORCEINLINE_FUNCTION Real update(const Residual<Real>& hit) {
+    const Real across_weight = 1.F / (cov_rphi(0, 0) + hit.across_variance);
+    const Real height_weight = 1.F / (cov_sz(0, 0) + hit.height_variance);
+    const BendingVector<Real> gain{cov_rphi(0, 0) * across_weight, cov_rphi(1, 0) * across_weight,
+                                   cov_rphi(2, 0) * across_weight};
+    const Real height_gain = cov_sz(0, 0) * height_weight, dip_gain = cov_sz(1, 0) * height_weight;
+    cov_rphi(1, 1) -= gain.azimuth * cov_rphi(1, 0);
+    cov_rphi(2, 1) -= gain.inverse_pt * cov_rphi(1, 0);
+    cov_rphi(2, 2) -= gain.inverse_pt * cov_rphi(2, 0);
+    cov_rphi(0, 0) = gain.across * hit.across_variance;
+    cov_rphi(1, 0) = gain.azimuth * hit.across_variance;
+    cov_rphi(2, 0) = gain.inverse_pt * hit.across_variance;
+    cov_sz(1, 1) -= dip_gain * cov_sz(1, 0);
+    cov_sz(0, 0) = height_gain * hit.height_variance;
+    cov_sz(1, 0) = dip_gain * hit.height_variance;
+    helix.correct(gain.across * hit.across, height_gain * hit.height, gain.azimuth * hit.across, dip_gain * hit.height,
+                  gain.inverse_pt * hit.across);
+    return square(hit.across) * across_weight + square(hit.height) * height_weight;
+  }
+
+  /// The covariances of the bending parameters with a quantity that has these derivatives by them.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION BendingVector<Real> covariance_with(
+      const BendingVector<Real>& derivatives) const {
+    const auto row = [&](int i) { return derivatives.dot({cov_rphi(i, 0), cov_rphi(i, 1), cov_rphi(i, 2)}); };
+    return {row(0), row(1), row(2)};
+  }
+
+  /// Takes the two blocks of a full covariance.
+  KOKKOS_FUNCTION void set_covariance(const Matrix5<Real>& covariance) {
+    for_each_element(*this, [&](Real& element, int row, int column) { element = covariance(row, column); });
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION Matrix5<Real> full_covariance() const {
+    Matrix5<Real> covariance;
+    covariance.fill(0.F);
+    for_each_element(
+        *this, [&](Real element, int row, int column) { covariance(row, column) = covariance(column, row) = element; });
+    return covariance;
+  }
+
+ private:
+  /// Takes a copy, which keeps the state itself in registers on the way through a uniform field.
+  template <class Space>
+  TRELLIS_OUT_OF_LINE static DecoupledState integrated(DecoupledState state, const FieldGrid<Space>& field, Real arc) {
+    const Matrix5<Real> jacobian = RungeKutta<Real, Space>::integrate(field, state.helix, arc);
+    state.set_covariance(transported(state.full_covariance(), jacobian));
+    return state;
+  }
+
+  /// Calls `visit(element, row, column)`, with the place of each element in a full covariance. There the parameters of
+  /// the bending plane have the even indices.
+  template <class State, class Visit>
+  KOKKOS_FUNCTION static void for_each_element(State& state, Visit visit) {
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j <= i; ++j) {
+        visit(state.cov_rphi(i, j), 2 * i, 2 * j);
+        if (i < 2) visit(state.cov_sz(i, j), 2 * i + 1, 2 * j + 1);
+      }
+    }
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

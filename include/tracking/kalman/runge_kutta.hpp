@@ -1,0 +1,115 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <tracking/kalman/covariance.hpp>
+#include <tracking/kalman/field_grid.hpp>
+#include <tracking/result.hpp>
+
+/// Motion in a mapped field: fourth-order Runge-Kutta in the transverse arc, with an adaptive step.
+/// Derivation: docs/algorithm.md#mapped-fields.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+template <class Real, class Space>
+class RungeKutta {
+ public:
+  /// Moves a helix by an arc, and returns the Jacobian of its five parameters. That leaves out the field's gradient.
+  TRELLIS_OUT_OF_LINE static Matrix5<Real> integrate(const FieldGrid<Space>& field, Helix<Real>& helix, Real arc) {
+    constexpr float tolerance = 1e-4F;                      // mm a step
+    constexpr float first_step = 40, shortest_step = 0.5F;  // mm
+    constexpr float longest_arc = 1e4F;                     // mm; bounds the work on a track that has gone wrong
+    Motion motion = start(helix);
+    Real remaining = clamp(arc, -longest_arc, longest_arc), length = first_step;
+    // Each lane has its own step, so that no track depends on its neighbours.
+    while (bits(abs(remaining) > 0.F) != 0) {
+      const Real step = clamp(remaining, -length, length);
+      const Motion k1 = rate(field, motion), k2 = rate(field, plus(motion, 0.5F * step, k1)),
+                   k3 = rate(field, plus(motion, 0.5F * step, k2)), k4 = rate(field, plus(motion, step, k3));
+      Real error = tiny;
+      for (const int row : {int{cos_phi}, int{sin_phi}, int{slope}}) {
+        error += square(step) * abs(k1(row, 0) - k2(row, 0) - k3(row, 0) + k4(row, 0));
+      }
+      const Real taken = select(both(error > 4 * tolerance, length > shortest_step), Real{0.F}, step);
+      motion = plus(motion, taken * (1.F / 6), plus(plus(k1, 1.F, k4), 2.F, plus(k2, 1.F, k3)));
+      remaining -= taken;
+      length = max(length * clamp(sqrt(sqrt(tolerance / error)), 0.25F, 2.F), Real{shortest_step});
+      length = min(length, Real{longest_arc});
+    }
+    return finish(field, motion, helix);
+  }
+
+ private:
+  enum Row : int { x, y, z, cos_phi, sin_phi, slope, q_over_pt, rows };
+  /// The track, then its derivatives by each of the five parameters that it started with.
+  using Motion = Eigen::Matrix<Real, rows, 6>;
+
+  KOKKOS_FUNCTION static Motion start(const Helix<Real>& helix) {
+    Motion motion;
+    motion.fill(0.F);
+    motion(x, 0) = helix.x;
+    motion(y, 0) = helix.y;
+    motion(z, 0) = helix.z;
+    motion(cos_phi, 0) = motion(y, 1 + across) = motion(sin_phi, 1 + azimuth) = helix.cos_phi;
+    motion(sin_phi, 0) = helix.sin_phi;
+    motion(x, 1 + across) = motion(cos_phi, 1 + azimuth) = -helix.sin_phi;
+    motion(slope, 0) = helix.tan_lambda;
+    motion(q_over_pt, 0) = helix.q_over_pt;
+    motion(z, 1 + height) = motion(slope, 1 + dip) = motion(q_over_pt, 1 + inverse_pt) = 1.F;
+    return motion;
+  }
+
+  /// Out of line, since seven copies of it would be slow to compile.
+  TRELLIS_FLATTEN TRELLIS_OUT_OF_LINE static Motion plus(const Motion& motion, Real factor, const Motion& change) {
+    return motion + factor * change;
+  }
+
+  /// The Lorentz force, and its linearisation.
+  TRELLIS_OUT_OF_LINE static Motion rate(const FieldGrid<Space>& field, const Motion& m) {
+    const Point<Real> b = field.at(Point<Real>{m(x, 0), m(y, 0), m(z, 0)});
+    const auto along = [&](int i) { return curvature_constant * (m(cos_phi, i) * b.x + m(sin_phi, i) * b.y); };
+    const auto left = [&](int i) { return curvature_constant * (m(cos_phi, i) * b.y - m(sin_phi, i) * b.x); };
+    const Real t = m(slope, 0), q = m(q_over_pt, 0);
+    const Real turn_per_qopt = t * along(0) - curvature_constant * b.z, turn = q * turn_per_qopt, lift = q * left(0);
+    Motion d;
+    for (int i = 0; i < 6; ++i) {
+      d(x, i) = m(cos_phi, i);
+      d(y, i) = m(sin_phi, i);
+      d(z, i) = m(slope, i);
+      d(cos_phi, i) = -turn * m(sin_phi, i);
+      d(sin_phi, i) = turn * m(cos_phi, i);
+    }
+    d(slope, 0) = lift * (1.F + square(t));
+    d(q_over_pt, 0) = lift * t * q;
+    for (int i = 1; i < 6; ++i) {
+      const Real dt = m(slope, i), dq = m(q_over_pt, i);
+      const Real more_turn = dq * turn_per_qopt + q * (dt * along(0) + t * along(i)),
+                 more_lift = dq * left(0) + q * left(i);
+      d(cos_phi, i) -= more_turn * m(sin_phi, 0);
+      d(sin_phi, i) += more_turn * m(cos_phi, 0);
+      d(slope, i) = more_lift * (1.F + square(t)) + 2.F * lift * t * dt;
+      d(q_over_pt, i) = more_lift * t * q + lift * (dt * q + t * dq);
+    }
+    return d;
+  }
+
+  /// Sets the helix to the end of a motion, and returns the Jacobian in the plane there.
+  KOKKOS_FUNCTION static Matrix5<Real> finish(const FieldGrid<Space>& field, const Motion& m, Helix<Real>& helix) {
+    const Real per_length = 1.F / sqrt(square(m(cos_phi, 0)) + square(m(sin_phi, 0)));
+    helix = {m(x, 0),     m(y, 0),        m(z, 0), m(cos_phi, 0) * per_length, m(sin_phi, 0) * per_length,
+             m(slope, 0), m(q_over_pt, 0)};
+    const Motion d = rate(field, m);
+    Matrix5<Real> jacobian;
+    for (int i = 0; i < 5; ++i) {
+      // A neighbouring track that is ahead goes back to the plane of this one.
+      const Real ahead = helix.along(m(x, i + 1), m(y, i + 1));
+      const auto change = [&](int row) { return m(row, i + 1) - ahead * d(row, 0); };
+      jacobian(across, i) = helix.left(change(x), change(y));
+      jacobian(height, i) = change(z);
+      jacobian(azimuth, i) = helix.left(change(cos_phi), change(sin_phi));
+      jacobian(dip, i) = change(slope);
+      jacobian(inverse_pt, i) = change(q_over_pt);
+    }
+    return jacobian;
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

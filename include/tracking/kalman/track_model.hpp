@@ -1,0 +1,29 @@
+#pragma once
+
+#include <tracking/kalman/material.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// What the search assumes about a particle: how its curvature gives its momentum, and how much it then scatters.
+struct TrackModel {
+  float curvature_per_qopt = 0;  ///< GeV/mm, in the central field; 0 if that is too weak to measure pT
+  float qopt_per_curvature = 0;  ///< its inverse, or 0
+  float least_inverse_pt = 0;    ///< 1/GeV; assumed on top of what the curvature shows
+  float mass = 0;                ///< GeV
+
+  [[nodiscard]] KOKKOS_FUNCTION bool has_field() const { return curvature_per_qopt != 0; }
+
+  /// The 1/pT that sizes the scattering of a track with this curvature.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real inverse_pt(Real curvature) const {
+    return abs(curvature * qopt_per_curvature) + least_inverse_pt;
+  }
+
+  /// The variance of a projected scattering angle for each radiation length. `secant2` is 1 + tan^2 lambda.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real theta2_per_x0(Real inverse_pt, Real secant2) const {
+    return scattering_variance_per_x0(square(inverse_pt) / secant2, mass);
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

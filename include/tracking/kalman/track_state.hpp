@@ -1,0 +1,49 @@
+#pragma once
+
+#include <geometry/geometry.hpp>
+#include <tracking/kalman/kalman_state.hpp>
+#include <tracking/result.hpp>
+
+/// Between a TrackState, about the detector's axis, and a KalmanState, about the beam line.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+KOKKOS_INLINE_FUNCTION KalmanState<float> kalman_state_of(const TrackState& from, const Beam& beam) {
+  const auto [sine, cosine] = SineCosine{from.phi};
+  KalmanState<float> state{{from.x - beam.x, from.y - beam.y, from.z, cosine, sine, from.tan_lambda, from.q_over_pt},
+                           {}};
+  for (int i = 0; i < 5; ++i) {
+    for (int j = 0; j < 5; ++j) state.covariance(i, j) = from.covariance[triangle_index(i, j)];
+  }
+  return state;
+}
+
+/// A TrackState in lanes.
+template <class Real>
+struct TrackStateLanes {
+  Real x, y, z, phi, tan_lambda, q_over_pt;
+  Real covariance[15];
+};
+
+/// Writes the state of each lane.
+template <class Real>
+KOKKOS_FUNCTION void store_track_states(const KalmanState<Real>& from, const Beam& beam, TrackState* to) {
+  const Helix<Real>& helix = from.helix;
+  TrackStateLanes<Real> state{
+      helix.x + beam.x, helix.y + beam.y,         helix.z, azimuth_of(helix.cos_phi, helix.sin_phi),
+      helix.tan_lambda, nonzero(helix.q_over_pt), {}};
+  for (int i = 0; i < 5; ++i) {
+    for (int j = 0; j <= i; ++j) state.covariance[triangle_index(i, j)] = from.covariance(i, j);
+  }
+  TrackStateLanes<float> states[width<Real>];
+  unpack(state, states);
+  static_assert(sizeof states[0] == sizeof *to);
+  memcpy(static_cast<void*>(to), states, sizeof states);
+}
+
+KOKKOS_INLINE_FUNCTION TrackState track_state_of(const KalmanState<float>& from, const Beam& beam) {
+  TrackState state;
+  store_track_states(from, beam, &state);
+  return state;
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

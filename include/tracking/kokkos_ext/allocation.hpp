@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <tracking/kokkos_ext/executor.hpp>
+#include <tracking/simd/memory.hpp>
+
+/// Cuts Views from an executor's workspace. They live until the enclosing WorkspaceScope ends.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Uninitialised, with `padding` more elements behind it.
+template <class T, class Space>
+View<T, Space> allocate(Executor<Space>& executor, std::int64_t size, int padding = 0) {
+  if (size > std::numeric_limits<int>::max()) throw OutOfMemory{};
+  return View<T, Space>(reinterpret_cast<T*>(executor.workspace.allocate((size + padding) * sizeof(T))),
+                        static_cast<std::size_t>(size));
+}
+
+/// For a View that is scanned, or whose end is read or written in whole lanes. Lanes find zeros in the padding.
+template <class T, class Space>
+View<T, Space> allocate_padded(Executor<Space>& executor, std::int64_t size) {
+  const View<T, Space> values = allocate<T>(executor, size, view_padding);
+  if constexpr (!like_gpu<Space>) std::fill_n(values.data() + size, view_padding, T{});
+  return values;
+}
+
+template <class T, class Space>
+TRELLIS_LAUNCHER void fill(const Executor<Space>& executor, const View<T, Space>& values, const T& value) {
+  const auto set = KOKKOS_LAMBDA(int i) { values(i) = value; };
+  if constexpr (is_sequential<Space>) {
+    executor.for_each("trellis::fill", 1, [&](int) { std::fill_n(values.data(), values.size(), T{value}); });
+  } else {
+    executor.for_each("trellis::fill", size_of(values), set);
+  }
+}
+
+template <class T, class Space>
+View<T, Space> filled(Executor<Space>& executor, std::int64_t size, const T& value) {
+  const View<T, Space> values = allocate<T>(executor, size);
+  fill(executor, values, value);
+  return values;
+}
+
+/// 0, 1, 2 and so on.
+template <class Space>
+TRELLIS_LAUNCHER View<int, Space> all_indices(Executor<Space>& executor, int count) {
+  const View<int, Space> indices = allocate<int>(executor, count);
+  executor.for_each(
+      "trellis::indices", count, KOKKOS_LAMBDA(int i) { indices(i) = i; });
+  return indices;
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

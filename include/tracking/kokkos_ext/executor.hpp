@@ -1,0 +1,108 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <tracking/kokkos_ext/back_end.hpp>
+#include <tracking/kokkos_ext/compatibility.hpp>
+#include <tracking/kokkos_ext/view.hpp>
+#include <tracking/kokkos_ext/workspace.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Lets all threads of a kernel run one copy of its body.
+template <class Body>
+struct SharedBody {
+  const Body* __restrict__ body;
+  KOKKOS_FUNCTION void operator()(int i) const { (*body)(i); }
+};
+
+/// A kernel for a CPU, which runs a body on one part of its indices. With the body's type hidden, all kernels share one
+/// instantiation of Kokkos::parallel_for, which is slow to compile.
+struct HostKernel {
+  const void* body;
+  void (*run)(const void* body, int begin, int end);
+  int count;
+  int parts = 1;
+
+  template <class Body>
+  static HostKernel of(const Body& body, int count) {
+    return {.body = &body, .run = run_range<Body>, .count = count};
+  }
+
+  void operator()(int part) const { run(body, first_of(part), first_of(part + 1)); }
+
+ private:
+  [[nodiscard]] int first_of(int part) const { return static_cast<int>(std::int64_t{count} * part / parts); }
+
+  template <class Body>
+  static void run_range(const void* __restrict__ body, int begin, int end) {
+    for (int i = begin; i < end; ++i) (*static_cast<const Body*>(body))(i);
+  }
+};
+
+template <class Space>
+[[gnu::noinline]] void for_each_on_host(const Space& space, const char* label, HostKernel kernel) {
+  // One collision can have a hundred times the work per hit of the next, so each thread takes many small parts.
+  constexpr int parts_per_thread = 32;
+  const int threads = space.concurrency();
+  if (threads > 1) kernel.parts = std::min(kernel.count, threads * parts_per_thread);
+  using Policy = Kokkos::RangePolicy<Space, Kokkos::IndexType<int>, Kokkos::Schedule<Kokkos::Dynamic>>;
+  Kokkos::parallel_for(label, Policy(space, 0, kernel.parts, Kokkos::ChunkSize{1}), kernel);
+}
+
+/// An execution space instance and its working memory: all that a stage needs in order to run kernels.
+template <class Space>
+struct Executor {
+  using Memory = typename Space::memory_space;
+
+  Space space;
+  Workspace<Memory> workspace;
+  Workspace<PinnedSpace> pinned_staging{};  ///< where downloads from a GPU arrive
+
+  /// Launches `body(index)` for the indices below `count`.
+  template <class Body>
+  void for_each(const char* label, int count, const Body& body) const {
+    if (count == 0) return;
+    if constexpr (on_host<Space>) {
+      for_each_on_host(space, label, HostKernel::of(body, count));
+    } else {
+      const Kokkos::RangePolicy<Space, Kokkos::IndexType<int>> policy(space, 0, count);
+      Kokkos::parallel_for(
+          label, Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), body);
+    }
+  }
+
+  /// The same for a large body that takes its own address: a GPU would give every thread a copy of it.
+  template <class Body>
+  void for_each_shared(const char* label, int count, const Body& body) {
+    if constexpr (like_gpu<Space>) {
+      auto* const shared = reinterpret_cast<Body*>(workspace.allocate(sizeof(Body)));
+      copy<Memory, Kokkos::HostSpace>(shared, &body, 1);
+      for_each(label, count, SharedBody<Body>{shared});
+    } else {
+      for_each(label, count, body);
+    }
+  }
+
+  /// Copies between two memory spaces, in the order of this instance's work. Bytes serve every T with one deep_copy,
+  /// which is slow to compile.
+  template <class To, class From, class T>
+  void copy(T* to, const T* from, std::size_t count) const {
+    if (count == 0) return;
+    if constexpr (!like_gpu<Space> && Kokkos::SpaceAccessibility<Space, From>::accessible) {
+      std::memcpy(to, from, count * sizeof(T));
+    } else {
+      Kokkos::deep_copy(space, View<char, To>(reinterpret_cast<char*>(to), count * sizeof(T)),
+                        View<const char, From>(reinterpret_cast<const char*>(from), count * sizeof(T)));
+    }
+  }
+
+  /// Returns once all work launched so far is done. A host's kernels are done when their launch returns.
+  void wait() const {
+    if constexpr (like_gpu<Space>) space.fence();
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <tracking/simd/real.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Indices from `begin` up to `end`.
+struct IndexRange {
+  int begin, end;
+
+  [[nodiscard]] KOKKOS_FUNCTION int size() const { return end - begin; }
+  [[nodiscard]] KOKKOS_FUNCTION bool empty() const { return end <= begin; }
+  [[nodiscard]] KOKKOS_FUNCTION bool contains(int index) const { return begin <= index && index < end; }
+  [[nodiscard]] KOKKOS_FUNCTION bool overlaps(IndexRange other) const { return begin < other.end && other.begin < end; }
+  /// The indices that both have.
+  KOKKOS_FUNCTION IndexRange operator&(IndexRange other) const {
+    return {max(begin, other.begin), min(end, other.end)};
+  }
+};
+
+/// The first index of `range` for which `is_before` is false; it must be true for all earlier ones.
+template <class IsBefore>
+KOKKOS_FORCEINLINE_FUNCTION int partition_point(IndexRange range, IsBefore is_before) {
+  while (!range.empty()) {
+    const int middle = range.begin + range.size() / 2;
+    if (is_before(middle)) {
+      range.begin = middle + 1;
+    } else {
+      range.end = middle;
+    }
+  }
+  return range.begin;
+}
+
+/// Divides items among the calls of a kernel: on a CPU each call takes `PerLane` for each lane, on a GPU one.
+template <class Real, int PerLane>
+struct Chunks {
+  static constexpr int size = has_lanes<Real> ? PerLane * width<Real> : 1;
+
+  int items;
+
+  [[nodiscard]] KOKKOS_FUNCTION int count() const { return (items + size - 1) / size; }
+  KOKKOS_FUNCTION IndexRange operator[](int chunk) const {
+    // Seeing that a chunk is one item, a GPU's compiler drops the loops over it.
+    return {chunk * size, has_lanes<Real> ? min((chunk + 1) * size, items) : chunk + 1};
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

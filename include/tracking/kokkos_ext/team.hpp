@@ -1,0 +1,90 @@
+#pragma once
+
+#include <tracking/kokkos_ext/executor.hpp>
+#include <tracking/kokkos_ext/index_range.hpp>
+
+/// Work items that each sum over many terms: a thread and its lanes each on a CPU, a team each on a GPU.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+template <int Size, class Real = float>
+struct Sums {
+  Real values[Size]{};
+
+  KOKKOS_FORCEINLINE_FUNCTION Real& operator[](int i) { return values[i]; }
+  KOKKOS_FORCEINLINE_FUNCTION Real operator[](int i) const { return values[i]; }
+  KOKKOS_FUNCTION Sums& operator+=(const Sums& other) {
+    for (int i = 0; i < Size; ++i) values[i] += other.values[i];
+    return *this;
+  }
+};
+
+/// A team's `sum` calls `add_terms(indices, valid, sums)` for all indices of a range, in lanes of the team's Real.
+template <class LaneType>
+struct TeamOfOne {
+  using Real = LaneType;
+
+  template <int Size, class Terms>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Sums<Size> sum(IndexRange range, Terms add_terms) const {
+    Sums<Size, Real> lanes;
+    for (int i = range.begin; i < range.end; i += width<Real>)
+      add_terms(consecutive<Real>(i, range.end), lane_numbers<Real>() < range.end - i, lanes);
+    Sums<Size> sums;
+    for (int i = 0; i < Size; ++i) sums[i] = sum_of(lanes[i]);
+    return sums;
+  }
+  [[nodiscard]] KOKKOS_FUNCTION static bool leads() { return true; }
+};
+
+template <class Member>
+struct Team {
+  using Real = float;
+
+  const Member& member;
+
+  template <int Size, class Terms>
+  [[nodiscard]] KOKKOS_FUNCTION Sums<Size> sum(IndexRange range, Terms add_terms) const {
+    Sums<Size> sums;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(member, range.begin, range.end), [&](int i, Sums<Size>& to) { add_terms(i, true, to); },
+        sums);
+    return sums;
+  }
+  /// True for the one thread that writes results, once all have read their input.
+  [[nodiscard]] KOKKOS_FUNCTION bool leads() const {
+    member.team_barrier();
+    return member.team_rank() == 0;
+  }
+};
+
+template <class Real, class Body>
+struct TeamKernel {
+  Body body;
+
+  KOKKOS_FUNCTION void operator()(int item) const { body(TeamOfOne<Real>{}, item); }
+  template <class Member>
+  KOKKOS_FUNCTION void operator()(const Member& member) const {
+    body(Team<Member>{member}, member.league_rank());
+  }
+};
+
+/// Runs `body(team, item)` for each item.
+template <class Space, class Body>
+void for_each_team(const Executor<Space>& executor, const char* label, int count, const Body& body) {
+  if constexpr (!like_gpu<Space>) {
+    executor.for_each(label, count, TeamKernel<RealOn<Space>, Body>{body});
+  } else if (count > 0) {
+    constexpr int gpu_team_size = 128;  // threads; fixed, so that sums have a fixed order
+    const int team_size = on_host<Space> ? 1 : gpu_team_size;
+    const Kokkos::TeamPolicy<Space> policy(executor.space, count, team_size);
+    Kokkos::parallel_for(label,
+                         Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
+                         TeamKernel<RealOn<Space>, Body>{body});
+  }
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET
+
+template <int Size>
+struct Kokkos::reduction_identity<trellis::detail::Sums<Size>> {
+  KOKKOS_FUNCTION static trellis::detail::Sums<Size> sum() { return {}; }
+};

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <tracking/fitting/fitted_tracks.hpp>
+#include <tracking/vertexing/find_vertices.hpp>
+#include <tracking/vertexing/vertex_list.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+template <class Space>
+struct FinalVertices {
+  View<const Vertex, Space> vertices;  ///< those that the batch reports
+  View<const int, Space> of_track;     ///< index in `vertices`, or -1
+};
+
+/// Finds the vertices of the fitted tracks, and each track's vertex. `times` has the time bins of each track.
+template <class Space, int Layers>
+TRELLIS_LAUNCHER FinalVertices<Space> find_final_vertices(Executor<Space>& executor,
+                                                          const FittedTracks<Layers, Space>& tracks,
+                                                          const View<const IndexRange, Space>& times, const Beam& beam,
+                                                          const VertexSettings& settings) {
+  const RofTable<Space>& rof_table = tracks.hits.rof_table;
+  const View<const TrackAtBeam<float>, Space> unsorted =
+      expand<TrackAtBeam<float>>(executor, "trellis::vertices::from_tracks", tracks.size(),
+                                 LineOfTrack<Layers, Space>{tracks, times, beam.sigma_xy});
+  const Mixture<Space> mixture = make_mixture(executor, rof_table, beam, unsorted);
+  const FoundVertices<Space> found = find_vertices(executor, mixture, settings.min_significance, VertexKind::final);
+  Buffer<VertexCandidate, Space> candidates{executor};
+  append_vertices(executor, found, false, candidates);
+  const VertexList<Space> list = list_vertices(executor, rof_table, beam, candidates.view());
+
+  const View<const TrackAtBeam<float>, Space> lines = mixture.lines;
+  const View<int, Space> of_track = filled(executor, tracks.size(), -1);
+  executor.for_each(
+      "trellis::vertices::of_tracks", size_of(lines), KOKKOS_LAMBDA(int line) {
+        const int seed = found.seed_of_line(line);
+        if (seed < 0) return;
+        const int candidate = partition_point({0, size_of(found.seeds)}, [&](int i) { return found.seeds(i) < seed; });
+        of_track(lines(line).track) = list.of_candidate(candidate);
+      });
+  return {.vertices = list.vertices, .of_track = of_track};
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

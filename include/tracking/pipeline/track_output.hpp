@@ -1,0 +1,121 @@
+#pragma once
+
+#include <tracking/fitting/fitted_tracks.hpp>
+#include <tracking/kokkos_ext/sort.hpp>
+#include <tracking/pipeline/result_builder.hpp>
+
+/// Turns fitted candidates into the tracks of a Result.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+struct FitFailures {
+  int unstable, poor;
+};
+
+/// Which tracks a batch reports, and when they were.
+template <class Space>
+struct TrackSelection {
+  View<const IndexRange, Space> times;      ///< by candidate, in time bins
+  View<SortKey, Space> keys;                ///< by candidate: its first time bin, or -1 if it is not reported
+  View<const FitFailures, Space> failures;  ///< one: the tracks of the batch's own time that their fit has cost
+};
+
+template <class Space, int Layers>
+TRELLIS_LAUNCHER TrackSelection<Space> select_tracks(Executor<Space>& executor,
+                                                     const FittedTracks<Layers, Space>& tracks) {
+  const View<IndexRange, Space> times = allocate<IndexRange>(executor, tracks.size());
+  const View<SortKey, Space> keys = allocate<SortKey>(executor, tracks.size());
+  const View<FitFailures, Space> failures = filled(executor, 1, FitFailures{});
+  executor.for_each(
+      "trellis::tracks::select", tracks.size(), KOKKOS_LAMBDA(int i) {
+        times(i) = tracks.time_of(i);
+        const bool is_owned = tracks.hits.rof_table.time_bins(times(i).begin).owned,
+                   is_kept = tracks.is_kept(tracks.fits(i));
+        keys(i) = {is_owned && is_kept ? times(i).begin : -1, 0};
+        if (is_owned && !is_kept)
+          Kokkos::atomic_fetch_add(tracks.fits(i).stable ? &failures(0).poor : &failures(0).unstable, 1);
+      });
+  return {.times = times, .keys = keys, .failures = failures};
+}
+
+template <int Layers, class Space>
+struct StoreTracks {
+  FittedTracks<Layers, Space> fitted;
+  Buckets<Space> order;
+  View<const IndexRange, Space> times;  ///< by candidate
+  View<const int, Space> vertices;      ///< by candidate, counted within the batch
+  View<const int, Space> first_hits;    ///< by track, counted within the batch
+  int earlier_vertices;                 ///< in the result, before this batch
+  std::int64_t earlier_hits;
+  bool pt_measured;
+  View<Track, Space> tracks;
+  View<std::uint64_t, Space> hit_ids;
+
+  KOKKOS_FUNCTION void operator()(int i) const {
+    const int index = order(i);
+    const Candidate<Layers>& candidate = fitted.candidates(index);
+    const FitResult& fit = fitted.fits(index);
+    Track& track = tracks(i);  // nvcc would copy a whole one byte by byte
+    track.at_beam = fit.at_beam;
+    track.outermost = fit.outermost;
+    track.d0 = fit.d0;
+    track.chi2 = fit.chi2;
+    track.ndf = fit.ndf;
+    track.score = candidate.score;
+    track.mass = fit.mass;
+    track.vertex = vertices(index) < 0 ? -1 : earlier_vertices + vertices(index);
+    track.pass = candidate.pass;
+    track.seed = candidate.seed;
+    track.layers = candidate.layers;
+    track.added_layers = candidate.added_layers;
+    track.time = fitted.hits.rof_table.nanoseconds(times(index));
+    track.first_hit = earlier_hits + first_hits(i);
+    track.hit_count = candidate.size;
+    track.quality = fitted.quality_of(index);
+    track.shares_hits = candidate.shares_hits;
+    track.pt_measured = pt_measured;
+    for (int hit = 0; hit < candidate.size; ++hit) hit_ids(first_hits(i) + hit) = fitted.hits.ids(candidate.hits[hit]);
+  }
+};
+
+/// Where kernels write what is to be appended to an output: on a CPU, in the output itself.
+template <class Space, class T>
+View<T, Space> output_view(Executor<Space>& executor, OutputBuffer<T>& output, std::size_t size) {
+  return like_gpu<Space> ? allocate<T>(executor, size) : View<T, Space>(output.template extend<Space>(size), size);
+}
+
+/// Completes an output_view. The values have arrived after the executor's next wait.
+template <class Space, class T>
+void send(Executor<Space>& executor, const View<T, Space>& values, OutputBuffer<T>& output) {
+  if constexpr (like_gpu<Space>) {
+    executor.template copy<Kokkos::HostSpace, typename Space::memory_space>(
+        output.template extend<Space>(values.size()), values.data(), values.size());
+  }
+}
+
+/// Appends the selected tracks, by time. It must come before their `vertices` are appended.
+template <class Space, int Layers>
+TRELLIS_LAUNCHER void append_tracks(Executor<Space>& executor, const FittedTracks<Layers, Space>& fitted,
+                                    const TrackSelection<Space>& selection, const View<const int, Space>& vertices,
+                                    bool pt_measured, ResultBuilder& output) {
+  const Buckets<Space> order = sort_into_buckets(executor, selection.keys, size_of(fitted.hits.rof_table.time_bins));
+  const View<const Candidate<Layers>, Space> candidates = fitted.candidates;
+  const View<int, Space> first_hits = allocate_padded<int>(executor, order.size());
+  executor.for_each(
+      "trellis::tracks::sizes", order.size(), KOKKOS_LAMBDA(int i) { first_hits(i) = candidates(order(i)).size; });
+  const std::int64_t hits = exclusive_scan(executor, first_hits);
+  const StoreTracks<Layers, Space> store{.fitted = fitted,
+                                         .order = order,
+                                         .times = selection.times,
+                                         .vertices = vertices,
+                                         .first_hits = first_hits,
+                                         .earlier_vertices = static_cast<int>(output.result.vertices.size()),
+                                         .earlier_hits = static_cast<std::int64_t>(output.hit_ids.size()),
+                                         .pt_measured = pt_measured,
+                                         .tracks = output_view(executor, output.tracks, order.size()),
+                                         .hit_ids = output_view(executor, output.hit_ids, hits)};
+  executor.for_each("trellis::tracks::store", order.size(), store);
+  send(executor, store.tracks, output.tracks);
+  send(executor, store.hit_ids, output.hit_ids);
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <tracking/seeding/constants.hpp>
+#include <tracking/seeding/input.hpp>
+
+/// Where a hit looks for its inner partners.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// A part of the beam line, in mm.
+template <class Real>
+struct ZRange {
+  Real low, high;
+};
+
+/// One search from an outer hit: along a link, in a ROF of the inner layer, toward some seed vertices.
+template <class Real>
+struct DoubletQuery {
+  Index<Real> outer, link, rof;
+  Index<Real> first_vertex, end_vertex;  ///< in the SeedVertexTable; none for the luminous region
+  ZRange<Real> origins;                  ///< where its tracks come from
+  ZRange<Real> own;  ///< the z0 of its doublets; one between the vertices of two queries belongs to the nearer
+};
+
+template <class Detector, class Space>
+struct DoubletQueryBuilder {
+  const SeedingInput<Detector, Space>& input;
+
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_query(int outer, Visit visit) const {
+    const IndexRange vertices = input.vertices_of(outer);
+    if (vertices.empty() && input.config.needs_vertex) return;
+    const ZRange<float> whole = range_of(vertices);
+    const int layer = input.hits.layers(outer);
+    const LayerPlan& plan = input.plan.layers(layer);
+    const int band = plan.banding.of(input.hits.points(outer).z_or_r(layer >= input.detector.barrels));
+    input.plan.for_each_link(plan, [&](int id) TRELLIS_INLINE {
+      const LinkPlan& link = input.plan.links(id);
+      if (!link.outer_bands.has(band) || (link.dead_layer >= 0 && !passes_dead_region(outer, link.dead_layer))) return;
+      const IndexRange rofs = input.hits.rof_table.rofs_during(link.inner_layer, input.hits.time_of(outer));
+      for (int rof = rofs.begin; rof < rofs.end; ++rof) {
+        DoubletQuery<float> query{.outer = outer,
+                                  .link = id,
+                                  .rof = rof,
+                                  .first_vertex = vertices.begin,
+                                  .end_vertex = vertices.end,
+                                  .origins = whole,
+                                  .own = {-huge, huge}};
+        const bool splits = vertices.size() > 1 && has_many_partners(link, rof, whole);
+        do {
+          if (splits) keep_first_cluster(query, vertices, (whole.high - whole.low) / seeding::most_windows);
+          visit(query);
+          query.first_vertex = query.end_vertex;
+        } while (query.end_vertex < vertices.end);
+      }
+    });
+  }
+
+ private:
+  /// Whether one window toward a whole range would hold so many hits that several narrow ones are cheaper.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_many_partners(const LinkPlan& link, int rof,
+                                                                   ZRange<float> origins) const {
+    return link.share_per_mm * (origins.high - origins.low) * as_real(input.hits.rof_table.rofs(rof).hits.size()) >
+           0.5F * as_real(min(seeding::few_partners, input.config.max_partners));
+  }
+
+  /// Ends a query's vertices at the first gap between them.
+  KOKKOS_FUNCTION void keep_first_cluster(DoubletQuery<float>& query, IndexRange vertices, float gap) const {
+    const auto z = [&](int vertex) { return input.vertices.vertices(vertex).position.z; };
+    IndexRange cluster{query.first_vertex, query.first_vertex + 1};
+    while (cluster.end < vertices.end && z(cluster.end) - z(cluster.end - 1) < gap) ++cluster.end;
+    query.end_vertex = cluster.end;
+    query.origins = range_of(cluster);
+    query.own = {cluster.begin > vertices.begin ? 0.5F * (z(cluster.begin - 1) + z(cluster.begin)) : -huge,
+                 cluster.end < vertices.end ? 0.5F * (z(cluster.end - 1) + z(cluster.end)) : huge};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION ZRange<float> range_of(IndexRange vertices) const {
+    if (vertices.empty()) return {-luminous_reach(input.config.beam), luminous_reach(input.config.beam)};
+    const TimedVertex &first = input.vertices.vertices(vertices.begin),
+                      &last = input.vertices.vertices(vertices.end - 1);
+    return {first.position.z - first.z_reach, last.position.z + last.z_reach};
+  }
+
+  /// Whether a track to a hit may have crossed a layer in one of its dead regions.
+  [[nodiscard]] TRELLIS_LARGE_STEP bool passes_dead_region(int outer, int layer_index) const {
+    const Surface& layer = input.detector.surfaces(layer_index);
+    const auto [hit, r] = input.hits.points(outer);
+    const float part = layer.position / (layer.is_disk() ? hit.z : r);
+    return input.detector.is_dead(layer, {part * hit.x, part * hit.y, part * hit.z},
+                                  seeding::dead_region_spread * (1 - part) * r);
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

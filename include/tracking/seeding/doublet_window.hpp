@@ -1,0 +1,87 @@
+#pragma once
+
+#include <tracking/seeding/doublet_query.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// The doublet window: where the tracks through an outer hit cross a link's inner layer. It assumes the central field,
+/// and tracks with 1/pT below `inverse_pt` that come from a range of the beam line, head outward, and scatter by less
+/// than `doublet_sigmas`. The centre in azimuth is left at 0. Derivation: docs/algorithm.md#doublet-window.
+template <class Real>
+TRELLIS_LARGE_STEP Window<Real> window_toward(const SeedingConfig& config, const LinkParameters<Real>& link,
+                                              const SpacePoint<Real>& outer, const ZRange<Real>& origins,
+                                              const Real& inverse_pt) {
+  const SurfaceParameters<Real>& layer = link.inner;
+  const Mask<Real> disk = layer.is_disk();
+  const Real r = outer.r, z = outer.position.z, per_r = 1.F / r;
+
+  // The arcs of the softest track, from the beam line to the outer hit and to the inner layer.
+  const Real half_curvature =
+      min(0.5F * abs(config.model.curvature_per_qopt) * inverse_pt, seeding::steepest_incidence * per_r);
+  const Real arc = r * asin_ratio(half_curvature * r), per_arc = 1.F / arc;
+  Real inner_r = layer.r_min, inner_arc = inner_r * asin_ratio(half_curvature * inner_r);
+
+  // The inner hit lies at a fraction of the way to the outer one that is between these two.
+  Real near = inner_arc * per_arc, far = layer.r_max * per_r;
+  if (any(disk)) {
+    const Real side = with_sign_of(layer.position, Real{1.F});
+    const auto fraction = [&](Real depth, Real z0) {
+      return (abs(layer.position) + depth - side * z0) / max(side * (z - z0), Real{1.F});
+    };
+    near = select(disk, min(fraction(-layer.depth, origins.low), fraction(-layer.depth, origins.high)), near);
+    far = select(disk, max(fraction(layer.depth, origins.low), fraction(layer.depth, origins.high)), far);
+    near = clamp(near, layer.r_min * per_arc, 1.F);
+    inner_r = select(disk, max(inner_r, near * r), inner_r);
+    inner_arc = select(disk, inner_r * asin_ratio(half_curvature * inner_r), inner_arc);
+  }
+  near = min(near, Real{1.F});
+  far = clamp(far, near, 1.F);
+
+  // The margin for scattering, the spread of the origin and the resolution.
+  const Real secant2 = 1.F + square(max(abs(z - origins.low), abs(z - origins.high)) * per_r);
+  const Real theta2_per_x0 = config.model.theta2_per_x0(inverse_pt + config.model.least_inverse_pt, secant2);
+  const Real ms_variance = secant2 * square(far * arc) * theta2_per_x0 *
+                           (layer.upstream_x_over_x0 + link.jumped_x_over_x0) * layer.typical_path(secant2);
+  const Real margin = config.doublet_sigmas * sqrt((ms_variance + config.origin_variance()) * square(1.F - near) +
+                                                   layer.hit_variance + link.outer_variance);
+
+  const Real z_margin = margin * sqrt(secant2);
+  const Real z_low = origins.low + min(near * (z - origins.low), far * (z - origins.low)) - z_margin;
+  const Real z_high = origins.high + max(near * (z - origins.high), far * (z - origins.high)) + z_margin;
+  return {.low = max(select(disk, near * r - 2.F * margin, z_low), link.low),
+          .high = min(select(disk, min(far * arc, r) + 2.F * margin, z_high), link.high),
+          .phi_fraction = 0.F,
+          .half_angle = max(half_curvature * (arc - inner_arc), Real{0.F}) + margin / inner_r};
+}
+
+/// The window of a query. One that would hold more than `max_partners` hits, at the mean density of its rows, narrows
+/// to stiffer tracks.
+template <class Real>
+struct DoubletWindow {
+  SpacePoint<Real> outer;
+  LinkParameters<Real> link;
+  Binning<Real> binning;
+  Window<Real> window;
+  Real inverse_pt;  ///< of the softest track that the window holds
+
+  template <class Detector, class Space>
+  KOKKOS_FORCEINLINE_FUNCTION DoubletWindow(const SeedingInput<Detector, Space>& input, const DoubletQuery<Real>& query)
+      : outer{input.point(query.outer)},
+        link{input.link(query.link)},
+        binning{gather<Binning>(input.hits.rof_table.rofs, query.rof)},
+        inverse_pt{input.config.largest_inverse_pt} {
+    window = window_toward(input.config, link, outer, query.origins, inverse_pt);
+    const Real half_angle = min(window.half_angle, Real{pi});
+    const Real partners =
+        input.grid.hits_per_mm(binning, window.low, window.high) * (window.high - window.low) * half_angle * (1 / pi);
+    const Real allowed_share = as_real(input.config.max_partners) / max(partners, Real{tiny});
+    if (const Mask<Real> narrows = allowed_share < Real{1.F}; any(narrows)) {
+      inverse_pt *= min(allowed_share, Real{1.F});
+      window = select(narrows, window_toward(input.config, link, outer, query.origins, inverse_pt), window);
+      window.half_angle = select(narrows, min(window.half_angle, half_angle * allowed_share), window.half_angle);
+    }
+    window.phi_fraction = gather(input.hits.phi_fractions, query.outer);
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

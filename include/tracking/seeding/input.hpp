@@ -1,0 +1,33 @@
+#pragma once
+
+#include <tracking/detector/detector_view.hpp>
+#include <tracking/edm/hit_grid.hpp>
+#include <tracking/edm/vertices.hpp>
+#include <tracking/seeding/plan.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// What the automaton reads.
+template <class Detector, class Space>
+struct SeedingInput {
+  SeedingConfig config;
+  SeedingPlan<Detector, Space> plan;
+  DetectorView<Space> detector;
+  SortedHits<Space> hits;
+  HitGrid<Space> grid;
+  SeedVertexTable<Space> vertices;
+
+  /// The seed vertices of a hit's time; none if its track may come from anywhere along the beam.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange vertices_of(int hit) const { return vertices.of_rof(hits.rofs(hit)); }
+
+  template <class Indices>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION LinkParameters<RealOf<Indices>> link(const Indices& id) const {
+    return gather<LinkParameters>(plan.links, id);
+  }
+  template <class Indices>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SpacePoint<RealOf<Indices>> point(const Indices& hit) const {
+    return gather<SpacePoint>(hits.points, hit);
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

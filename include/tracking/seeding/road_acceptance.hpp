@@ -1,0 +1,138 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <span>
+#include <tracking/detector/detector_model.hpp>
+#include <tracking/seeding/constants.hpp>
+#include <tracking/seeding/plan.hpp>
+#include <vector>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Follows ideal tracks through the seeding layers of a pass, and notes where its roads start and which pairs of layers
+/// they join. It knows nothing of the graphs.
+class RoadAcceptance {
+ public:
+  [[gnu::cold]] RoadAcceptance(const DetectorModel& detector, const Pass& pass)
+      : surfaces_{detector.surfaces()},
+        pass_{pass},
+        layers_{detector.constants().layers},
+        largest_curvature_{std::abs(detector.constants().model.curvature_per_qopt) / pass.min_pt},
+        starts_(layers_),
+        pairs_(static_cast<std::size_t>(layers_) * layers_) {
+    for (const float part : {0.F, 0.5F, 1.F}) {
+      scan_acceptance(surfaces_, detector.constants().beam.sigma_z, part * largest_curvature_,
+                      [&](const Ray& ray) { trace(ray); });
+    }
+  }
+
+  [[nodiscard]] AcceptanceMask starts(int layer) const { return starts_[layer]; }
+  [[nodiscard]] const LinkPlan& pair(int outer, int inner) const { return pairs_[outer * layers_ + inner]; }
+  [[nodiscard]] int longest_road() const { return longest_road_; }
+
+ private:
+  /// A crossing of a seeding layer.
+  struct Stop {
+    int crossing;  ///< index in the ray's crossings
+    int layer;
+    int active_layers;  ///< crossed up to here
+  };
+
+  [[gnu::cold]] void trace(const Ray& ray) {
+    const int active_layers = find_stops(ray);
+    const int last = static_cast<int>(stops_.size()) - 1;
+    const int innermost_start = mark_starts(ray, active_layers);
+    if (innermost_start > last) return;
+    int innermost = std::max(0, innermost_start - pass_.road_layers + 1 - pass_.road_holes);
+    longest_road_ = std::max(longest_road_, last - innermost + 1);
+    if (pass_.road_holes == 0) innermost = jump_dead_regions(ray, innermost);
+    for (int outer = last; outer > innermost; --outer) {
+      for (int inner = outer - 1; inner >= std::max(innermost, outer - 1 - pass_.road_holes); --inner) {
+        join(ray, inner, outer, outer - inner - 1, -1);
+        if (!has_layer(pass_.hole_layers, stops_[inner].layer)) break;
+      }
+    }
+  }
+
+  /// Lists a ray's crossings of its first `seeding_depth` seeding layers, and returns how many active layers it
+  /// crosses.
+  int find_stops(const Ray& ray) {
+    stops_.clear();
+    int active = 0, depth = 0;
+    for (int i = 0; i < std::ssize(ray.crossings); ++i) {
+      const int layer = ray.crossings[i].surface;
+      if (layer >= layers_ || has_layer(pass_.inactive_layers, layer)) continue;
+      ++active;
+      // The barrels inside this one count towards its depth, even if the ray passed beyond their ends.
+      if (!surfaces_[layer].is_disk())
+        depth = std::max(depth, std::popcount(pass_.seeding_layers & (layer_bit(layer) - 1)));
+      if (has_layer(pass_.seeding_layers, layer) && depth++ < pass_.seeding_depth)
+        stops_.push_back({.crossing = i, .layer = layer, .active_layers = active});
+    }
+    return active;
+  }
+
+  /// Marks the stops at which roads may start, and returns the innermost, or the number of stops if there is none.
+  int mark_starts(const Ray& ray, int active_layers) {
+    const int last = static_cast<int>(stops_.size()) - 1;
+    int innermost = last + 1;
+    for (int index = last; index >= std::max(last - pass_.start_depth, pass_.road_layers - 1); --index) {
+      const Stop& stop = stops_[index];
+      const int track_length = index == last ? active_layers : stop.active_layers;
+      if (track_length < pass_.min_layers || !has_layer(pass_.start_layers, stop.layer)) continue;
+      starts_[stop.layer].add(Banding{surfaces_[stop.layer]}.of(ray.crossings[stop.crossing].z_or_r));
+      innermost = index;
+    }
+    return innermost;
+  }
+
+  /// A pass that allows no holes in its roads still jumps a dead region. Such a road ends one stop further in, which
+  /// this returns.
+  int jump_dead_regions(const Ray& ray, int innermost) {
+    const int last = static_cast<int>(stops_.size()) - 1;
+    const auto has_dead_region = [&](const Stop& stop) { return !surfaces_[stop.layer].dead_regions.empty(); };
+    if (std::none_of(stops_.begin() + innermost, stops_.begin() + last, has_dead_region)) return innermost;
+    innermost = std::max(innermost - 1, 0);
+    for (int stop = innermost + 1; stop < last; ++stop) {
+      if (has_dead_region(stops_[stop])) join(ray, stop - 1, stop + 1, 0, stops_[stop].layer);
+    }
+    return innermost;
+  }
+
+  /// Widens the pair of layers of two stops so that it takes this ray.
+  void join(const Ray& ray, int inner_stop, int outer_stop, int holes, int dead_layer) {
+    const int first = stops_[inner_stop].crossing, last = stops_[outer_stop].crossing;
+    const RayCrossing &inner = ray.crossings[first], &outer = ray.crossings[last];
+    const Surface& layer = surfaces_[inner.surface];
+    LinkPlan& link = pairs_[outer.surface * layers_ + inner.surface];
+    link.inner_layer = inner.surface;
+    link.inner = layer;
+    link.outer_variance = surfaces_[outer.surface].hit_variance;
+    const float half_angle = 0.5F * largest_curvature_ * (outer.arc - inner.arc);
+    const float per_z0 = (1 - inner.arc / outer.arc) / (layer.is_disk() ? std::max(std::abs(ray.tan_lambda), 1.F) : 1);
+    link.share_per_mm = std::max(link.share_per_mm, std::min(half_angle / pi, 1.F) * per_z0 / (layer.high - layer.low));
+    link.outer_bands.add(Banding{surfaces_[outer.surface]}.of(outer.z_or_r));
+    const float slack =
+        seeding::acceptance_margin * (layer.high - layer.low) + pass_.doublet_sigmas * pass_.displacement;
+    link.low = std::min(link.low, inner.z_or_r - slack);
+    link.high = std::max(link.high, inner.z_or_r + slack);
+    link.length = std::min(link.length, (outer.arc - inner.arc) * std::hypot(1.F, ray.tan_lambda));
+    link.dead_layer = link.holes == LinkPlan::unreached || link.dead_layer == dead_layer ? dead_layer : -1;
+    link.holes = std::min(link.holes, holes);
+    float jumped = 0;
+    for (int i = first + 1; i < last; ++i) jumped += surfaces_[ray.crossings[i].surface].effective_x_over_x0;
+    link.jumped_x_over_x0 = std::max(link.jumped_x_over_x0, seeding::jumped_material_weight * jumped);
+  }
+
+  std::span<const Surface> surfaces_;
+  const Pass& pass_;
+  int layers_;
+  float largest_curvature_;
+  std::vector<AcceptanceMask> starts_;  ///< by layer
+  std::vector<LinkPlan> pairs_;         ///< by outer, then inner layer
+  std::vector<Stop> stops_;
+  int longest_road_ = 0;
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

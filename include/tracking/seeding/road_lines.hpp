@@ -1,0 +1,64 @@
+#pragma once
+
+#include <tracking/edm/priority_key.hpp>
+#include <tracking/kokkos_ext/expand.hpp>
+#include <tracking/seeding/doublet_parameters.hpp>
+#include <tracking/seeding/triplet_compatibility.hpp>
+
+/// Turns roads of three hits into lines for the seed vertexer. Derivation: docs/algorithm.md#seed-vertices.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Roads that share hits would agree on a vertex that is not there, so only the best of them makes a line.
+template <class Detector, class Space>
+struct LineOfRoad {
+  SeedingInput<Detector, Space> input;
+  View<const Doublet<float>, Space> doublets;
+  View<const Cell, Space> cells;
+  View<const Road, Space> roads;
+  View<const std::uint64_t, Space> best_keys;  ///< by hit: the priority_key of its best road
+
+  KOKKOS_FUNCTION void operator()(int index, Emitter<TrackAtBeam<float>>& emit) const {
+    const Road& road = roads(index);
+    const std::uint64_t key = priority_key(road.score, index);
+    if (best_keys(road.hits[1]) != key || best_keys(road.hits[2]) != key) return;
+    const Doublet<float>&outer = doublets(cells(road.cell).outer), &inner = doublets(cells(road.cell).inner);
+    const SortedHits<Space>& hits = input.hits;
+    const SpacePoint<float>& innermost = hits.points(inner.inner);
+    const DoubletParameters<float> pair{input.config, input.plan.links(inner.link), hits.points(inner.outer),
+                                        innermost};
+    const TripletCompatibility<float> triplet{input, outer, inner};
+    const IndexRange time = hits.time_of(outer.outer) & hits.time_of(inner.outer) & hits.time_of(inner.inner);
+    const float azimuth_per_d0 = nonzero(triplet.azimuth_per_d0);
+    emit({.z0 = pair.z0,
+          .z0_variance = pair.ms_variance * (1 + square(pair.tan_lambda)),
+          .d0 = triplet.azimuth / azimuth_per_d0,
+          .d0_variance = triplet.own_variance / square(azimuth_per_d0) + pair.ms_variance,
+          .cos_phi = innermost.position.x / innermost.r,
+          .sin_phi = innermost.position.y / innermost.r,
+          .tan_lambda = pair.tan_lambda,
+          .pt2 = 1 / square(input.config.model.inverse_pt(outer.curvature)),
+          .first_time_bin = time.begin,
+          .end_time_bin = time.end,
+          .track = -1});
+  }
+};
+
+template <class Detector, class Space>
+TRELLIS_LAUNCHER View<const TrackAtBeam<float>, Space> lines_of_roads(Executor<Space>& executor,
+                                                                      const SeedingInput<Detector, Space>& input,
+                                                                      const Doublets<Space>& doublets,
+                                                                      const Cells<Space>& cells,
+                                                                      const View<const Road, Space>& roads) {
+  const View<std::uint64_t, Space> best_keys =
+      filled(executor, size_of(roads) > 0 ? input.hits.size() : 0, std::uint64_t{0});
+  executor.for_each(
+      "trellis::seed_vertices::rank_roads", size_of(roads), KOKKOS_LAMBDA(int index) {
+        const Road& road = roads(index);
+        for (int i = 1; i < 3; ++i) Kokkos::atomic_fetch_max(&best_keys(road.hits[i]), priority_key(road.score, index));
+      });
+  const LineOfRoad<Detector, Space> line_of{
+      .input = input, .doublets = doublets.all, .cells = cells.all, .roads = roads, .best_keys = best_keys};
+  return expand<TrackAtBeam<float>>(executor, "trellis::seed_vertices::lines", size_of(roads), line_of);
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <tracking/kokkos_ext/expand.hpp>
+#include <tracking/kokkos_ext/relaxed_atomics.hpp>
+#include <tracking/kokkos_ext/top_k.hpp>
+#include <tracking/seeding/doublet_score.hpp>
+#include <tracking/seeding/neighbours.hpp>
+
+/// Reads the roads off the automaton's chains of cells. Derivation: docs/algorithm.md#road-score.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// The automaton of one pass once it has evolved.
+template <class Detector, class Space>
+struct Automaton {
+  SeedingConfig config;
+  SeedingPlan<Detector, Space> plan;
+  Doublets<Space> doublets;
+  Cells<Space> cells;
+  View<const CellState, Space> states;      ///< by cell
+  View<const float, Space> doublet_scores;  ///< of the outer doublet of each cell that can start a road
+
+  [[nodiscard]] KOKKOS_FUNCTION int start_of(int cell) const { return doublets.all(cells.all(cell).outer).outer; }
+  [[nodiscard]] KOKKOS_FUNCTION bool can_start(int cell) const { return cells.all(cell).outer < doublets.starting; }
+
+  /// The log odds of the road that starts with a cell.
+  [[nodiscard]] KOKKOS_FUNCTION float road_score(int cell) const {
+    const float own = cells.all(cell).score, chained = states(cell).score;
+    return doublet_scores(cell) + (config.road_layers > 3 ? chained : max(own, chained)) -
+           config.hole_cost * as_real(plan.cell_holes(cells.all(cell).type));
+  }
+
+  template <class Policy>
+  [[nodiscard]] KOKKOS_FUNCTION bool makes_a_road(int cell, const Policy& cuts) const {
+    return cuts.at_least(LossReason::road_layers, states(cell).level + 2, config.road_layers) &&
+           cuts.at_least(LossReason::road_score, road_score(cell), config.min_road_score);
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION Road road_from(int head) const {
+    const Doublet<float>& first = doublets.all(cells.all(head).outer);
+    Road road{.hits = {first.outer, first.inner},
+              .size = 2,
+              .cell = head,
+              .score = doublet_scores(head),
+              .has_holes = plan.links(first.link).jumps()};
+    const int length = min(config.road_layers, road_capacity<Detector>);
+    for (int cell = head; road.size < length && cell >= 0; cell = states(cell).next) {
+      const Doublet<float>& next = doublets.all(cells.all(cell).inner);
+      road.hits[road.size++] = next.inner;
+      road.score += cells.all(cell).score;
+      road.has_holes = road.has_holes || plan.links(next.link).jumps();
+    }
+    return road;
+  }
+};
+
+template <class Detector, class Space>
+struct ScoreFirstDoublets {
+  using Real = RealOn<Space>;
+
+  SeedingInput<Detector, Space> input;
+  Doublets<Space> doublets;
+  View<const Cell, Space> cells;
+  View<float, Space> scores;  ///< padded
+
+  KOKKOS_FUNCTION void operator()(int group) const {
+    const int first = group * width<Real>;
+    if (cells(first).outer >= doublets.starting) return;
+    const Index<Real> outer = generate<Real>([&](int i) { return cells(min(first + i, size_of(cells) - 1)).outer; });
+    store(doublet_score(input, gather<Doublet>(doublets.all, outer)), &scores(first));
+  }
+};
+
+template <class Detector, class Space>
+TRELLIS_LAUNCHER Automaton<Detector, Space> evolve(Executor<Space>& executor,
+                                                   const SeedingInput<Detector, Space>& input,
+                                                   const Doublets<Space>& doublets, const Cells<Space>& cells) {
+  const int count = size_of(cells.all);
+  const View<const CellState, Space> states = evolve_cells(executor, input, cells);
+  const View<float, Space> scores = allocate_padded<float>(executor, count);
+  executor.for_each(
+      "trellis::roads::scores", Chunks<RealOn<Space>, 1>{count}.count(),
+      ScoreFirstDoublets<Detector, Space>{.input = input, .doublets = doublets, .cells = cells.all, .scores = scores});
+  return {.config = input.config,
+          .plan = input.plan,
+          .doublets = doublets,
+          .cells = cells,
+          .states = states,
+          .doublet_scores = scores};
+}
+
+/// Emits the best roads of each start hit. Its cells are consecutive, and the first of them chooses among them all.
+template <class Detector, class Space>
+struct RoadSearch {
+  Automaton<Detector, Space> automaton;
+
+  struct Choice {
+    float score;
+    int cell;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int first, Emitter<Road>& emit) const {
+    if (!automaton.can_start(first)) return;
+    const int start = automaton.start_of(first);
+    if (first > 0 && automaton.start_of(first - 1) == start) return;
+    TopK<Choice, max_hypotheses> best{automaton.config.roads_per_hit};
+    for (int cell = first; cell < size_of(automaton.cells.all) && automaton.start_of(cell) == start; ++cell) {
+      if (automaton.makes_a_road(cell, CutPolicy{})) best.offer({automaton.road_score(cell), cell});
+    }
+    for (int i = 0; i < best.size && best.items[i].score > best.items[0].score - seeding::road_score_gap; ++i)
+      emit(automaton.road_from(best.items[i].cell));
+  }
+};
+
+/// Drops the roads that start at the second cell of a convincing one: the follower would find the same track twice.
+template <class Space>
+TRELLIS_LAUNCHER View<const Road, Space> drop_covered_roads(Executor<Space>& executor,
+                                                            const View<const Road, Space>& roads,
+                                                            const View<const CellState, Space>& states) {
+  const View<bool, Space> covered = filled(executor, size_of(states), false);
+  executor.for_each(
+      "trellis::roads::cover", size_of(roads), KOKKOS_LAMBDA(int road) {
+        const int next = states(roads(road).cell).next;
+        if (next >= 0 && roads(road).score > seeding::convincing_road) store_relaxed(covered(next), true);
+      });
+  return expand<Road>(
+      executor, "trellis::roads::uncovered", size_of(roads),
+      KOKKOS_LAMBDA(int road, Emitter<Road>& emit) { emit.when(!covered(roads(road).cell), roads(road)); });
+}
+
+/// The roads come in the order of their start hits.
+template <class Detector, class Space>
+TRELLIS_LAUNCHER View<const Road, Space> find_roads(Executor<Space>& executor,
+                                                    const Automaton<Detector, Space>& automaton) {
+  const View<const Road, Space> roads =
+      expand<Road>(executor, "trellis::roads", size_of(automaton.cells.all), RoadSearch<Detector, Space>{automaton});
+  if (automaton.plan.longest_road <= automaton.config.road_layers) return roads;
+  return drop_covered_roads(executor, roads, automaton.states);
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

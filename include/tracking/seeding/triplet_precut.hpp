@@ -1,0 +1,52 @@
+#pragma once
+
+#include <tracking/edm/automaton.hpp>
+#include <tracking/seeding/constants.hpp>
+#include <tracking/seeding/input.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// A quick test before TripletCompatibility: the inner doublet's curvature and tan lambda must lie in an ellipse about
+/// the outer one's. The ellipse is that of the worst cell type, up to the incidence that seeding::precut_leeway covers.
+/// Derivation: docs/algorithm.md#cell-precut.
+template <class Real>
+struct TripletPrecut {
+  Real tan_lambda, curvature;         ///< of the outer doublet
+  Real dip_weight, curvature_weight;  ///< the inverse squares of the half axes
+
+  template <class Detector, class Space>
+  KOKKOS_FORCEINLINE_FUNCTION static TripletPrecut about(const SeedingInput<Detector, Space>& input,
+                                                         const Doublet<Real>& outer) {
+    const SeedingConfig& config = input.config;
+    const LinkParameters<Real> link = input.link(outer.link);
+    const Real outer_r = input.point(outer.outer).r, middle_r = input.point(outer.inner).r;
+    const Real per_outer_r = 1.F / outer_r;
+    const Real curvature_margin = 2 * config.displacement * per_outer_r / middle_r;
+    const Real secant2 = 1.F + square(outer.tan_lambda);
+    const Real theta2_per_x0 =
+        config.model.theta2_per_x0(config.inverse_pt(abs(outer.curvature) + curvature_margin), secant2) *
+        link.inner.typical_path(secant2);
+    const NextLinkBounds<Real>& next = link.next;
+    const Real kink_variance = theta2_per_x0 * next.x_over_x0 + next.angle_variance;
+    const Real from_origin =
+        (theta2_per_x0 * secant2 * next.upstream_x_over_x0 + config.origin_variance() / square(next.r_min)) *
+        square(1.F - next.r_min * per_outer_r);
+    const float limit = seeding::precut_leeway * config.cell_chi2;
+    return {.tan_lambda = outer.tan_lambda,
+            .curvature = outer.curvature,
+            .dip_weight = 1.F / (limit * kink_variance * square(secant2)),
+            .curvature_weight = square(0.5F * middle_r) / (limit * (kink_variance * secant2 + from_origin))};
+  }
+
+  /// The precut of one lane, in all lanes.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION TripletPrecut broadcast(int i) const {
+    return {lane(tan_lambda, i), lane(curvature, i), lane(dip_weight, i), lane(curvature_weight, i)};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> passes(Real inner_tan_lambda, Real inner_curvature) const {
+    return square(inner_tan_lambda - tan_lambda) * dip_weight + square(inner_curvature - curvature) * curvature_weight <
+           Real{1.F};
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

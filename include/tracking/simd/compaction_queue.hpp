@@ -1,0 +1,47 @@
+#pragma once
+
+#include <tracking/simd/memory.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Collects the (query, item) pairs that a cheap test lets through until they fill whole lanes, which spares a CPU both
+/// idle lanes and branches. `visit(queries, items, lanes)` gets them in their order, with a bit for each lane in use.
+template <class Real, class Visit>
+class CompactionQueue {
+ public:
+  KOKKOS_FUNCTION explicit CompactionQueue(const Visit& visit) : visit_{visit} {}
+
+  /// Adds those of `items` whose bits are set in `lanes`.
+  KOKKOS_FORCEINLINE_FUNCTION void add(int query, Index<Real> items, unsigned lanes) {
+    if constexpr (width<Real> == 1) {
+      if (lanes != 0) visit_(query, items, lanes);
+    } else {
+      store(Index<Real>{query}, queries_ + size_);
+      store(packed(items, lanes), items_ + size_);
+      size_ += __builtin_popcount(lanes);
+      if (size_ > capacity) flush();
+    }
+  }
+
+  TRELLIS_LARGE_STEP void flush() {
+    if constexpr (has_lanes<Real>) {
+      if (size_ == 0) return;
+      store(Index<Real>{queries_[size_ - 1]}, queries_ + size_);
+      store(Index<Real>{items_[size_ - 1]}, items_ + size_);
+      for (int first = 0; first < size_; first += width<Real>) {
+        visit_(load<Index<Real>>(queries_ + first), load<Index<Real>>(items_ + first),
+               first_lanes<Real>(size_ - first));
+      }
+      size_ = 0;
+    }
+  }
+
+ private:
+  static constexpr int capacity = 32 * (width<Real> - 1);  // long enough for prefetched items to arrive
+
+  const Visit& visit_;
+  int size_ = 0;
+  int queries_[capacity + 2 * width<Real>], items_[capacity + 2 * width<Real>];
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <tracking/simd/real.hpp>
+
+/// Moves numbers between memory and lanes.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// The elements that must follow a View whose last values are read or written in whole lanes or cache lines.
+inline constexpr int view_padding = 16;
+
+/// A Real or an Index from as many consecutive numbers. A GPU's memcpy would go byte by byte.
+template <class Value, class Number>
+KOKKOS_FORCEINLINE_FUNCTION Value load(const Number* from) {
+  if constexpr (std::is_same_v<Value, Number>) {
+    return *from;
+  } else {
+    Value value;
+    memcpy(static_cast<void*>(&value), from, sizeof value);
+    return value;
+  }
+}
+
+template <class Value, class Number>
+KOKKOS_FORCEINLINE_FUNCTION void store(const Value& value, Number* to) {
+  if constexpr (std::is_same_v<Value, Number>) {
+    *to = value;
+  } else {
+    memcpy(to, &value, sizeof value);
+  }
+}
+
+/// The address of an element of a padded View, which may be the first element of the padding.
+template <class... Properties>
+KOKKOS_FORCEINLINE_FUNCTION auto* padded_element(const Kokkos::View<Properties...>& view, int index) {
+#ifdef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK
+  if (index < 0 || index > view.extent_int(0)) Kokkos::abort("Trellis: an index is out of bounds");
+#endif
+  return view.data() + index;
+}
+
+/// The numbers at some indices.
+template <class Number, class Indices>
+KOKKOS_FORCEINLINE_FUNCTION auto gather(const Number* numbers, const Indices& indices) {
+  return generate<RealOf<Indices>>([&](int i) { return +numbers[static_cast<unsigned>(lane(indices, i))]; });
+}
+
+template <class Indices, class... Properties>
+KOKKOS_FORCEINLINE_FUNCTION auto gather(const Kokkos::View<Properties...>& numbers, const Indices& indices) {
+  return generate<RealOf<Indices>>([&](int i) { return +numbers(static_cast<unsigned>(lane(indices, i))); });
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

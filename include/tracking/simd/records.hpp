@@ -1,0 +1,115 @@
+#pragma once
+
+#include <tracking/simd/memory.hpp>
+#include <tracking/simd/transpose.hpp>
+
+/// A record is a template over Real whose members are Reals, Indices and records. Memory holds Record<float>; these
+/// functions move several of those into the lanes of one Record<Real>, and back.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+#ifdef TRELLIS_VECTOR_LANES
+
+template <template <class> class Record>
+constexpr int words_in() {
+  static_assert(sizeof(Record<SimdFloat>) == native_width * sizeof(Record<float>), "each member must depend on Real");
+  return sizeof(Record<float>) / sizeof(float);
+}
+
+/// Records are touched word by word, never as a whole: compilers then keep them in registers, and drop unused words.
+template <class Record>
+[[gnu::always_inline]] inline auto* words_of(Record& record) {
+  if constexpr (std::is_const_v<Record>) {
+    return reinterpret_cast<const Word*>(&record);
+  } else {
+    return reinterpret_cast<Word*>(&record);
+  }
+}
+
+/// The records at some indices. T may extend Record<float> by members that are not read in lanes.
+template <template <class> class Record, class T>
+[[gnu::always_inline]] inline Record<SimdFloat> gather(const T* records, const SimdInt& indices) {
+  constexpr int count = words_in<Record>();
+  const auto address = [&](int i, int word) TRELLIS_INLINE {
+    return reinterpret_cast<const float*>(
+               static_cast<const Record<float>*>(records + static_cast<unsigned>(lane(indices, i)))) +
+           word;
+  };
+  Record<SimdFloat> record;
+  if constexpr (count < 4) {
+    unrolled<count>([&](int word) TRELLIS_INLINE {
+      words_of(record)[word].values = generate<SimdFloat>([&](int i) {
+                                        return load<float>(reinterpret_cast<const char*>(address(i, word)));
+                                      }).values;
+    });
+  } else {
+    // The last four words may overlap those before.
+    if (count % 4 != 0) load_words(address, count - 4, words_of(record));
+    unrolled<count / 4>([&](int block) TRELLIS_INLINE { load_words(address, 4 * block, words_of(record)); });
+  }
+  return record;
+}
+
+/// Writes every lane, to consecutive records.
+template <template <class> class Record, class T>
+[[gnu::always_inline]] inline void unpack(const Record<SimdFloat>& record, T* to) {
+  constexpr int count = words_in<Record>();
+  static_assert(count >= 4);
+  const auto address = [&](int i, int word) {
+    return reinterpret_cast<float*>(static_cast<Record<float>*>(to + i)) + word;
+  };
+  if (count % 4 != 0) store_words(words_of(record), count - 4, address);
+  unrolled<count / 4>([&](int block) TRELLIS_INLINE { store_words(words_of(record), 4 * block, address); });
+}
+
+template <template <class> class Record>
+[[gnu::always_inline]] inline Record<float> lane(const Record<SimdFloat>& record, int index) {
+  Record<float> one;
+  unrolled<words_in<Record>()>([&](int word) TRELLIS_INLINE {
+    memcpy(reinterpret_cast<float*>(&one) + word, reinterpret_cast<const float*>(words_of(record) + word) + index,
+           sizeof(float));
+  });
+  return one;
+}
+
+template <template <class> class Record>
+[[gnu::always_inline]] inline Record<SimdFloat> select(SimdMask mask, const Record<SimdFloat>& yes,
+                                                       const Record<SimdFloat>& no) {
+  Record<SimdFloat> chosen;
+  unrolled<words_in<Record>()>([&](int word) TRELLIS_INLINE {
+    words_of(chosen)[word].values =
+        select(mask, SimdFloat{words_of(yes)[word].values}, SimdFloat{words_of(no)[word].values}).values;
+  });
+  return chosen;
+}
+
+template <template <class> class Record>
+[[gnu::always_inline]] inline Record<SimdFloat> permuted(const Record<SimdFloat>& record, SimdInt from) {
+  Record<SimdFloat> moved;
+  unrolled<words_in<Record>()>([&](int word) TRELLIS_INLINE {
+    words_of(moved)[word].values = permuted(SimdFloat{words_of(record)[word].values}, from).values;
+  });
+  return moved;
+}
+
+#endif
+
+template <template <class> class Record, class T>
+KOKKOS_FORCEINLINE_FUNCTION Record<float> gather(const T* records, int index) {
+  return records[index];
+}
+
+template <template <class> class Record, class Indices, class... Properties>
+KOKKOS_FORCEINLINE_FUNCTION Record<RealOf<Indices>> gather(const Kokkos::View<Properties...>& records,
+                                                           const Indices& indices) {
+#ifdef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK
+  for (int i = 0; i < width<RealOf<Indices>>; ++i) records(lane(indices, i));
+#endif
+  return gather<Record>(records.data(), indices);
+}
+
+template <template <class> class Record, class T>
+KOKKOS_FORCEINLINE_FUNCTION void unpack(const Record<float>& record, T* to) {
+  static_cast<Record<float>&>(*to) = record;
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

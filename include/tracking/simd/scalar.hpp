@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <tracking/simd/target.hpp>
+#include <type_traits>
+
+#if defined(TRELLIS_VECTOR_LANES) && defined(__SSE2__)
+#include <immintrin.h>
+#endif
+
+/// The operations of simd_float.hpp for a single lane: a float, an int and a bool.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+template <class Value>
+KOKKOS_FORCEINLINE_FUNCTION Value select(bool mask, const Value& yes, const std::type_identity_t<Value>& no) {
+  return mask ? yes : no;
+}
+KOKKOS_FORCEINLINE_FUNCTION float min(float a, float b) { return a < b ? a : b; }
+KOKKOS_FORCEINLINE_FUNCTION float max(float a, float b) { return a > b ? a : b; }
+KOKKOS_FORCEINLINE_FUNCTION int min(int a, int b) { return a < b ? a : b; }
+KOKKOS_FORCEINLINE_FUNCTION int max(int a, int b) { return a > b ? a : b; }
+KOKKOS_FORCEINLINE_FUNCTION float abs(float x) { return ::fabsf(x); }
+KOKKOS_FORCEINLINE_FUNCTION bool both(bool a, bool b) { return a && b; }
+KOKKOS_FORCEINLINE_FUNCTION bool either(bool a, bool b) { return a || b; }
+/// A bit for each lane of a mask.
+KOKKOS_FORCEINLINE_FUNCTION unsigned bits(bool mask) { return mask ? 1U : 0U; }
+KOKKOS_FORCEINLINE_FUNCTION int truncated(float x) { return static_cast<int>(x); }
+KOKKOS_FORCEINLINE_FUNCTION float as_real(int index) { return static_cast<float>(index); }
+template <class Value>
+KOKKOS_FORCEINLINE_FUNCTION const Value& lane(const Value& value, int /*index*/) {
+  return value;
+}
+template <class Value>
+KOKKOS_FORCEINLINE_FUNCTION const Value& permuted(const Value& value, int /*from*/) {
+  return value;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION float sqrt(float x) {
+#if defined(TRELLIS_VECTOR_LANES) && defined(__SSE2__)
+  return _mm_cvtss_f32(_mm_sqrt_ss(_mm_set1_ps(x)));  // without the library call that sets errno
+#else
+  return ::sqrtf(x);
+#endif
+}
+
+/// Starts to bring something into a CPU's cache.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
+#ifdef TRELLIS_VECTOR_LANES
+  __builtin_prefetch(address);
+#endif
+}
+
+/// The same for an object that may straddle two cache lines.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_whole(const T& object) {
+  prefetch(&object);
+  prefetch(reinterpret_cast<const char*>(&object + 1) - 1);
+}
+
+inline constexpr std::int32_t bits_of_two_thirds = 0x3f2aaaab;  ///< as a float
+inline constexpr int mantissa_bits = 23;                        ///< of a float
+
+/// Splits a positive x into mantissa * 2^exponent, with the mantissa in [2/3, 4/3).
+KOKKOS_FORCEINLINE_FUNCTION float split_exponent(float x, float& exponent) {
+  std::int32_t pattern = 0;
+  memcpy(&pattern, &x, sizeof x);
+  const std::int32_t power = (pattern - bits_of_two_thirds) >> mantissa_bits;
+  pattern -= power * (1 << mantissa_bits);
+  memcpy(&x, &pattern, sizeof x);
+  exponent = static_cast<float>(power);
+  return x;
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <algorithm>
+#include <tracking/timeframe/readout_frame.hpp>
+#include <tracking/timeframe/rof_histogram.hpp>
+#include <tuple>
+#include <vector>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Finds the frames of an input and the hits of each. It keeps its storage between inputs.
+template <class Space>
+class FrameIndexer {
+ public:
+  /// Fills `frames`, by the start of their time, and returns the input's hits frame by frame. Each of the `workers`
+  /// takes a part of the input. The first `hits_seen` were in an earlier input, which has counted their rejections.
+  template <class Workers, class UserHit>
+  View<const int, Space> index(const Workers& workers, const Geometry& geometry,
+                               const View<const Surface, Space>& surfaces, const View<const UserHit, Space>& hits,
+                               int hits_seen, std::vector<ReadoutFrame>& frames, Counters& counters) {
+    constexpr int worth_a_thread = 1 << 15;  // hits
+    const int count = size_of(hits), parts = std::clamp(count / worth_a_thread, 1, workers.size());
+    const auto first_of = [&](int part) { return static_cast<int>(std::int64_t{count} * part / parts); };
+    const auto count_hits = [&](int worker, int begin, int end) {
+      fill_histogram(workers.executor(worker), surfaces, static_cast<int>(geometry.layers.size()),
+                     View<const UserHit, Space>(hits.data() + begin, end - begin), histograms_[worker]);
+    };
+    const View<int, Space> order = allocate<int>(workers.executor(0), count);
+    const WorkspaceScope scope{workers.executor(0).workspace};
+    histograms_.resize(parts);
+    {
+      const WorkspaceScope histogram_scope{workers.executor(0).workspace};
+      workers.share(parts, [&](int part) { count_hits(part, first_of(part), first_of(part + 1)); });
+      list_frames(geometry, frames);
+      workers.share(parts,
+                    [&](int part) { list_by_frame(workers.executor(part), histograms_[part], first_of(part), order); });
+    }
+    for (const RofHistogram<Space>& histogram : histograms_) add(histogram.rejections, +1, counters);
+    if (hits_seen > 0 && counters.invalid_hits + counters.off_layer_hits > 0) {
+      count_hits(0, 0, hits_seen);
+      add(histograms_[0].rejections, -1, counters);
+    }
+    return order;
+  }
+
+ private:
+  /// What one histogram has of a frame.
+  struct Share {
+    ReadoutFrame frame;
+    int* first_of_slot;
+  };
+
+  static void add(const Rejections& rejections, int sign, Counters& counters) {
+    counters.invalid_hits += sign * rejections.invalid;
+    counters.off_layer_hits += sign * rejections.off_layer;
+  }
+
+  /// Joins the histograms' shares of each frame, and tells each share where its hits go.
+  void list_frames(const Geometry& geometry, std::vector<ReadoutFrame>& frames) {
+    shares_.clear();
+    for (RofHistogram<Space>& histogram : histograms_) {
+      for (const RofCount& rof : histogram.rofs) {
+        const Layer& layer = geometry.layers[rof.layer()];
+        const TimeRange exact = frame_time(layer, rof.frame());
+        const std::int64_t error = whole_ns(layer.time_error);
+        shares_.push_back({{.layer = rof.layer(),
+                            .number = rof.frame(),
+                            .exact = exact,
+                            .widened = {exact.begin - error, exact.end + error},
+                            .hits = {0, rof.hits}},
+                           &histogram.first_of_slot[rof.slot]});
+      }
+    }
+    std::ranges::sort(shares_, {}, [](const Share& share) {
+      return std::tuple{share.frame.widened.begin, share.frame.layer, share.frame.number};
+    });
+    frames.clear();
+    int first = 0;
+    for (const auto& [frame, first_of_slot] : shares_) {
+      if (frames.empty() || frames.back().layer != frame.layer || frames.back().number != frame.number)
+        frames.emplace_back(frame).hits.begin = first;
+      *first_of_slot = first;
+      frames.back().hits.end = first += frame.hits.size();
+    }
+  }
+
+  std::vector<RofHistogram<Space>> histograms_;
+  std::vector<Share> shares_;
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

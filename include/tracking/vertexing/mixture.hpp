@@ -1,0 +1,68 @@
+#pragma once
+
+#include <geometry/geometry.hpp>
+#include <tracking/vertexing/impact_parameters.hpp>
+#include <tracking/vertexing/sort_in_z.hpp>
+
+/// The lines are taken as a mixture of vertices, their halos and a flat background. A vertex is worth adding if it
+/// makes the lines much more likely. Derivation: docs/algorithm.md#vertex-mixture.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+template <class Space>
+struct Mixture {
+  RofTable<Space> rof_table;
+  View<const TrackAtBeam<float>, Space> lines;  ///< by ROF group, then z0
+  View<const int, Space> first_of_group;
+  Beam beam;
+
+  /// The lines of the same ROF group as one.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange group_of(int line) const {
+    const int group = rof_table.group_of(lines(line).time());
+    return {first_of_group(group), first_of_group(group + 1)};
+  }
+
+  /// Those of them within a distance in z0.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange near(int line, float distance) const {
+    const IndexRange group = group_of(line);
+    const float z = lines(line).z0;
+    return {partition_point({group.begin, line}, [&](int i) { return lines(i).z0 < z - distance; }),
+            partition_point({line, group.end}, [&](int i) { return lines(i).z0 <= z + distance; })};
+  }
+
+  /// How many lines there are in a time, if those of its ROF group are evenly spread.
+  [[nodiscard]] KOKKOS_FUNCTION float lines_during(IndexRange time) const {
+    const int group = rof_table.group_of(time);
+    const auto count = static_cast<float>(first_of_group(group + 1) - first_of_group(group));
+    return count * static_cast<float>(time.size()) / static_cast<float>(rof_table.groups(group).size());
+  }
+
+  /// The density in (d0, z0), per mm^2, of the lines that belong to no vertex.
+  [[nodiscard]] KOKKOS_FUNCTION float background(const TrackAtBeam<float>& line) const {
+    const float area = 2 * pi * max(beam.sigma_z, vertexing::shortest_beam) *
+                       sqrt(line.d0_variance + square(vertexing::background_d0) + square(beam.sigma_xy));
+    return (1 + vertexing::background_share * lines_during(line.time())) / area;
+  }
+
+  /// The smallest vertex on the beam line, where a line passes it.
+  [[nodiscard]] KOKKOS_FUNCTION TimedVertex trial_at(int line) const {
+    return {{.position = {0, 0, lines(line).z0},
+             .z_reach = 0,
+             .transverse_variance = square(beam.sigma_xy),
+             .z_variance = lines(line).z0_variance,
+             .tracks = vertexing::trial_tracks},
+            lines(line).time(),
+            false};
+  }
+};
+
+template <class Space>
+TRELLIS_LAUNCHER Mixture<Space> make_mixture(Executor<Space>& executor, const RofTable<Space>& rof_table,
+                                             const Beam& beam, const View<const TrackAtBeam<float>, Space>& unsorted) {
+  const Buckets<Space> order = sort_by_group_and_z(executor, rof_table, unsorted);
+  const View<TrackAtBeam<float>, Space> lines = allocate<TrackAtBeam<float>>(executor, size_of(unsorted));
+  executor.for_each(
+      "trellis::vertices::lines", size_of(lines), KOKKOS_LAMBDA(int i) { lines(i) = unsorted(order(i)); });
+  return {.rof_table = rof_table, .lines = lines, .first_of_group = order.first, .beam = beam};
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <tracking/vertexing/mixture.hpp>
+#include <tracking/vertexing/seed_vertex_table.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Judges each ROF by the seed vertices of its time. It is crowded if it has too many collisions for their vertices to
+/// help, and settled if it needs no further search for them. Method: docs/algorithm.md#seed-vertices.
+template <class Space>
+struct ClassifyPileup {
+  SortedVertices<Space> vertices;
+  Mixture<Space> mixture;
+  View<bool, Space> crowded, settled;
+  int crowded_vertices;  ///< as in VertexerSettings
+  int wanted_vertices;   ///< so many settle a ROF
+
+  KOKKOS_FUNCTION void operator()(int rof) const {
+    int count = 0;
+    float most_tracks = vertexing::trial_tracks, precision = 0;
+    vertices.for_each_during(rof, false, [&](const TimedVertex& vertex) {
+      ++count;
+      precision += 1 / sqrt(vertex.z_variance);
+      most_tracks = max(most_tracks, vertex.tracks);
+    });
+    // A sample of the lines of very many collisions shows only few of them, so the lines are counted too.
+    const float lines = mixture.lines_during(mixture.rof_table.rofs(rof).time);
+    const bool many = count > crowded_vertices || lines > most_tracks * static_cast<float>(crowded_vertices);
+    const bool unresolved =
+        square(static_cast<float>(count)) >= precision * vertexing::unresolved_share * mixture.beam.sigma_z;
+    if ((many && unresolved) || lines > 2 * most_tracks * static_cast<float>(crowded_vertices)) crowded(rof) = true;
+    settled(rof) = count >= wanted_vertices || crowded(rof);
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

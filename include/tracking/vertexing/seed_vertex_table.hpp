@@ -1,0 +1,72 @@
+#pragma once
+
+#include <tracking/kokkos_ext/expand.hpp>
+#include <tracking/vertexing/sort_in_z.hpp>
+
+/// Looks seed vertices up by time, for the passes.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Seed vertices by ROF group, and then by z.
+template <class Space>
+struct SortedVertices {
+  RofTable<Space> rof_table;
+  View<const TimedVertex, Space> vertices;
+
+  /// Calls `visit(vertex)` for the ordinary, or the peripheral, vertices of a ROF's time.
+  template <class Visit>
+  KOKKOS_FUNCTION void for_each_during(int rof, bool peripheral, Visit visit) const {
+    const IndexRange time = rof_table.rofs(rof).time;
+    const int group = rof_table.group_of(time);
+    const auto group_of = [&](int vertex) { return rof_table.group_of(vertices(vertex).time); };
+    const int count = size_of(vertices);
+    for (int i = partition_point({0, count}, [&](int vertex) { return group_of(vertex) < group; });
+         i < count && group_of(i) == group; ++i) {
+      if (vertices(i).peripheral == peripheral && vertices(i).time.overlaps(time)) visit(vertices(i));
+    }
+  }
+};
+
+template <class Space>
+TRELLIS_LAUNCHER SortedVertices<Space> sort_vertices(Executor<Space>& executor, const RofTable<Space>& rof_table,
+                                                     const View<VertexCandidate, Space>& candidates) {
+  const View<TimedVertex, Space> vertices = allocate<TimedVertex>(executor, size_of(candidates));
+  const WorkspaceScope scope{executor.workspace};
+  const Buckets<Space> order = sort_by_group_and_z<VertexCandidate, Space>(executor, rof_table, candidates);
+  executor.for_each(
+      "trellis::seed_vertices::sort", size_of(vertices),
+      KOKKOS_LAMBDA(int i) { vertices(i) = candidates(order(i)).vertex; });
+  return {rof_table, vertices};
+}
+
+template <class Space>
+struct VerticesOfRof {
+  SortedVertices<Space> sorted;
+  View<const bool, Space> crowded;
+  bool peripheral;
+  View<IndexRange, Space> of_rof;
+
+  KOKKOS_FUNCTION void operator()(int rof, Emitter<TimedVertex>& emit) const {
+    if (!crowded(rof))
+      sorted.for_each_during(rof, peripheral, [&](const TimedVertex& vertex) { emit(vertex, rof, of_rof); });
+  }
+};
+
+/// The table for tracks that may come from anywhere in the luminous region.
+template <class Space>
+SeedVertexTable<Space> no_seed_vertices(Executor<Space>& executor, const RofTable<Space>& rof_table) {
+  return {.vertices = {}, .of_rof = filled(executor, size_of(rof_table.rofs), IndexRange{})};
+}
+
+/// The table of the ordinary, or the peripheral, vertices. A crowded ROF gets none.
+template <class Space>
+TRELLIS_LAUNCHER SeedVertexTable<Space> tabulate_vertices(Executor<Space>& executor,
+                                                          const SortedVertices<Space>& sorted,
+                                                          const View<const bool, Space>& crowded, bool peripheral) {
+  const int rofs = size_of(crowded);
+  const VerticesOfRof<Space> search{
+      .sorted = sorted, .crowded = crowded, .peripheral = peripheral, .of_rof = filled(executor, rofs, IndexRange{})};
+  return {.vertices = expand<TimedVertex>(executor, "trellis::seed_vertices::by_time", rofs, search),
+          .of_rof = search.of_rof};
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET
