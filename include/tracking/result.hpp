@@ -23,23 +23,30 @@ struct TimeRange {
 /// Earlier and later than the time of any frame, in ns.
 inline constexpr std::int64_t start_of_time = INT64_MIN, end_of_time = INT64_MAX;
 
+namespace detail {
+
+template <class Time>
+std::int64_t saturated_time(Time time) {
+  constexpr std::int64_t limit = std::int64_t{1} << 62;  // ns; beyond latest_time, and leaves room to add time errors
+  return static_cast<std::int64_t>(std::clamp<Time>(time, -limit, limit));
+}
+
+}  // namespace detail
+
 /// The time of a valid layer's frame, without its time error. Both ends are rounded down and saturate at +-2^62 ns.
 /// They are exact if the frame length is a whole number of ns, and else as precise as a long double.
 inline TimeRange frame_time(const Layer& layer, std::int64_t frame) {
-  constexpr std::int64_t limit = std::int64_t{1} << 62;  // ns; beyond latest_time, and leaves room to add time errors
   constexpr double longest_frame = 9e18;  // ns; fits in 64 bits, and one such frame passes the limit from any offset
-  const auto saturated = []<class Time>(Time time) {
-    return static_cast<std::int64_t>(std::clamp<Time>(time, -limit, limit));
-  };
   const double length = std::min(layer.frame_length, longest_frame);
   const auto whole_length = static_cast<std::int64_t>(length);
   if (static_cast<double>(whole_length) != length) {
-    const auto start = [&](long double index) { return std::floor(layer.frame_offset + index * length); };
-    return {saturated(start(frame)), saturated(start(frame + 1.0L))};
+    const long double begin = std::floor(layer.frame_offset + static_cast<long double>(frame) * length);
+    const long double end = std::floor(layer.frame_offset + (frame + 1.0L) * length);
+    return {detail::saturated_time(begin), detail::saturated_time(end)};
   }
   const auto offset = static_cast<std::int64_t>(std::floor(layer.frame_offset));
   const __int128_t begin = offset + __int128_t{frame} * whole_length;
-  return {saturated(begin), saturated(begin + whole_length)};
+  return {detail::saturated_time(begin), detail::saturated_time(begin + whole_length)};
 }
 
 /// Rows and columns of a track's covariance. The first two are offsets in the vertical plane through the state's
