@@ -16,6 +16,7 @@ struct Topology {
   LayerMask seeding = all_layers;          ///< layers that the automaton may use; the follower uses all
   int forward_disks = as_disks_per_side;   ///< disks at +z; replaces disks_per_side on that side
   int backward_disks = as_disks_per_side;  ///< disks at -z; likewise
+  bool two_way_disks = false;  ///< whether collisions lie between the disks, so that tracks cross them in either order
 
   /// The numbers of layers that apply, however they were given.
   [[nodiscard]] constexpr LayerCounts counts() const {
@@ -27,6 +28,9 @@ struct Topology {
   [[nodiscard]] constexpr int most_layers_crossed() const {
     return barrels + std::max(counts().forward_disks, counts().backward_disks);
   }
+  /// Without barrels, the collisions can only be among the disks or in front of them.
+  [[nodiscard]] constexpr bool has_two_way_disks() const { return two_way_disks || barrels == 0; }
+
   /// Whether it has room for a geometry with these numbers of layers.
   [[nodiscard]] constexpr bool holds(const LayerCounts& needed) const {
     return needed.barrels <= barrels && needed.forward_disks <= counts().forward_disks &&

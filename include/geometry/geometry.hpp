@@ -16,7 +16,7 @@ namespace trellis {
 using LayerMask = std::uint64_t;
 inline constexpr int max_layers = 64;  ///< the bits of a LayerMask
 inline constexpr LayerMask all_layers = ~LayerMask{0};
-inline constexpr int max_passives = 8;  ///< bounds the stops of a track fit, which live on the stack
+inline constexpr int max_passives = 256;  ///< cylinders, and as many other surfaces; each costs every track a test
 /// The largest |frame_offset|. The Unix epoch fits, and so does the difference of two such times in 64 bits.
 inline constexpr double latest_time = 4e18;  // ns
 
@@ -28,7 +28,8 @@ enum class LayerKind { barrel, disk };
 /// A part of a layer that gives no hits. It wraps through +-pi if phi_min > phi_max.
 struct DeadRegion {
   float phi_min = 0, phi_max = 0;
-  float z_min = 0, z_max = 0;
+  float z_min = 0, z_max = 0;  ///< both 0 for any z, as on a disk
+  float r_min = 0, r_max = 0;  ///< both 0 for any radius, as on a barrel
 };
 
 struct Layer {
@@ -45,17 +46,27 @@ struct Layer {
   std::vector<DeadRegion> dead{};
 };
 
-/// A cylinder of material without sensors, such as the beam pipe.
+/// An endless cylinder of material without sensors, such as the beam pipe.
 struct Passive {
   float radius = 0;
   float x_over_x0 = 0;
   float g_per_cm2 = 0;  ///< 0 assumes silicon
 };
 
-/// The luminous region, centred on z = 0.
+/// A disk, a cone or a cylinder of material without sensors: a straight line in z and r, turned about the z axis.
+struct PassiveSurface {
+  float z_start = 0, r_start = 0;
+  float z_end = 0, r_end = 0;
+  float x_over_x0 = 0;  ///< at normal incidence
+  float g_per_cm2 = 0;  ///< 0 assumes silicon
+};
+
+/// The luminous region. It is centred on (x, y, z), and at z' the beam passes through x + slope_x (z' - z).
 struct Beam {
   float x = 0, y = 0;
   float sigma_xy = 0, sigma_z = 0;
+  float z = 0;
+  float slope_x = 0, slope_y = 0;
 };
 
 /// The numbers of a detector. Layers come as barrels outward, then disks at +z outward, then disks at -z outward.
@@ -67,6 +78,7 @@ struct Geometry {
   std::vector<Layer> layers{};
   FieldMap field_map{};        ///< optional; `bz` then only sizes the search for roads
   MaterialMap material_map{};  ///< optional; for MaterialMode::map
+  std::vector<PassiveSurface> passive_surfaces{};
 };
 
 struct LayerCounts {

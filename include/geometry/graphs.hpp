@@ -26,15 +26,31 @@ constexpr LayerMask mask_of_range(int first, int end) {
   return first < end ? (all_layers >> (max_layers - (end - first))) << first : 0;
 }
 
-/// Seeding layers surely jumped between two layers, or -1 if no track from the beam goes from one to the other.
-constexpr int skipped_between(const Topology& topology, int inner, int outer) {
-  const int first_disk = topology.barrels, first_backward_disk = first_disk + topology.counts().forward_disks;
-  if (inner < first_disk && outer >= first_disk) return 0;  // which layers lie between depends on the numbers
-  if (inner >= outer || (inner < first_backward_disk && outer >= first_backward_disk)) return -1;
-  return std::popcount(topology.seeding & mask_of_range(inner + 1, outer));
+/// The disks at a lower z than one.
+constexpr LayerMask disks_below(const Topology& topology, int disk) {
+  const int first_backward_disk = topology.barrels + topology.counts().forward_disks;
+  if (disk >= first_backward_disk) return mask_of_range(disk + 1, topology.layers());
+  return mask_of_range(topology.barrels, disk) | mask_of_range(first_backward_disk, topology.layers());
 }
 
-/// Visits the listed links, repeats included, or else generates them: by outer layer, the nearest inner layer first.
+/// Whether a link leads on in the order of the layers, and stays on one side.
+constexpr bool is_outward(const Topology& topology, Link link) {
+  const int first_backward_disk = topology.barrels + topology.counts().forward_disks;
+  return link.inner < link.outer &&
+         (link.inner < topology.barrels || (link.inner < first_backward_disk) == (link.outer < first_backward_disk));
+}
+
+/// Seeding layers surely jumped between two layers, or -1 if no track from the beam goes from one to the other.
+constexpr int skipped_between(const Topology& topology, int inner, int outer) {
+  const int first_disk = topology.barrels;
+  if (inner < first_disk && outer >= first_disk) return 0;  // which layers lie between depends on the numbers
+  if (is_outward(topology, {inner, outer})) return std::popcount(topology.seeding & mask_of_range(inner + 1, outer));
+  if (inner == outer || outer < first_disk || !topology.has_two_way_disks()) return -1;
+  const LayerMask between = disks_below(topology, inner) ^ disks_below(topology, outer);
+  return std::popcount(topology.seeding & between & ~layer_bit(inner) & ~layer_bit(outer));
+}
+
+/// Visits the listed links, repeats included, or else generates them: by outer layer, then by falling inner layer.
 template <class Detector, class Visit>
 constexpr void for_each_link(Visit visit) {
   if constexpr (ListsLinks<Detector>) {
@@ -42,7 +58,7 @@ constexpr void for_each_link(Visit visit) {
   } else {
     constexpr Topology topology = Detector::topology;
     for (int outer = 0; outer < topology.layers(); ++outer) {
-      for (int inner = outer - 1; inner >= 0; --inner) {
+      for (int inner = topology.has_two_way_disks() ? topology.layers() - 1 : outer - 1; inner >= 0; --inner) {
         if (!has_layer(topology.seeding, inner) || !has_layer(topology.seeding, outer)) continue;
         const int skipped = skipped_between(topology, inner, outer);
         if (skipped >= 0 && skipped <= topology.max_skipped) visit(Link{inner, outer});
@@ -118,7 +134,7 @@ constexpr TopologyFault topology_fault() {
     if (known) graph.insert(link);
   });
   if (!known) return TopologyFault::unknown_layer;
-  if (graph.longest_path() < 0) return TopologyFault::cyclic;
+  if (!topology.has_two_way_disks() && graph.longest_path() < 0) return TopologyFault::cyclic;
 
   // No track crosses both sides, so each side need only be connected with the barrels.
   const LayerMask seeding = topology.seeding & mask_of_range(0, layers);
@@ -164,6 +180,7 @@ constexpr auto collect(Generate generate) {
 /// type is any two links that meet and jump at most `max_skipped` together. This assumes that a track moves outward:
 /// through barrels in order, then through the disks of one side in order. Where it leaves the barrels depends on sizes
 /// that the type does not know, so every barrel is linked to every disk, and such a link counts as jumping no layer.
+/// Two-way disks are linked in both directions of z, also from one side to the other.
 template <DetectorType Detector>
 struct Graphs {
   static constexpr Topology topology = Detector::topology;
@@ -212,7 +229,8 @@ struct Graphs {
   static constexpr int longest_path = [] {
     detail::LayerGraph graph{layers};
     for (const Link& link : links) graph.insert(link);
-    return graph.longest_path();
+    const int length = graph.longest_path();
+    return length < 0 ? layers : length;  // two-way disks form cycles
   }();
 
  private:
@@ -238,6 +256,11 @@ struct Graphs {
       for (int id = 0; id < link_count; ++id) {
         const int spare = std::min(topology.max_skipped - jumped(links[id]), layers);
         if (spare >= 0) origins[id] = within[links[id].inner][spare];
+        // A track does not turn round between disks.
+        if (const auto [middle, outer] = links[id]; topology.has_two_way_disks() && middle >= topology.barrels) {
+          const LayerMask below = detail::disks_below(topology, middle);
+          origins[id] &= detail::mask_of_range(0, topology.barrels) | (has_layer(below, outer) ? ~below : below);
+        }
       }
     }
     return origins;
