@@ -1,5 +1,6 @@
 # One source file for each topology that the command runs. Its3 has the topology of Its2.
 
+set(header_of_AnyLayout geometry/any_layout.hpp)
 set(header_of_Its2 geometry/its2.hpp)
 set(header_of_Alice3 geometry/alice3.hpp)
 set(header_of_Alice3Tof geometry/alice3.hpp)
@@ -7,9 +8,11 @@ set(header_of_CmsPhase1 geometry/cms.hpp)
 set(header_of_CmsPhase2 geometry/cms.hpp)
 set(header_of_TrackmlPixel geometry/trackml.hpp)
 set(header_of_Trackml geometry/trackml.hpp)
-set(known_topologies Trackml CmsPhase2 TrackmlPixel Alice3Tof Alice3 CmsPhase1 Its2)
+# AnyLayout runs every built-in detector, and the others are there for their speed.
+set(default_topologies AnyLayout CmsPhase1 Alice3Tof Alice3 Its2)
+set(known_topologies ${default_topologies} CmsPhase2 TrackmlPixel Trackml)
 
-set(TRELLIS_TOPOLOGIES "${known_topologies}" CACHE STRING "The topologies of the command; fewer compile faster")
+set(TRELLIS_TOPOLOGIES "${default_topologies}" CACHE STRING "The topologies of the command; fewer compile faster")
 
 function(trellis_add_layout type name header from_user)
   set(source ${PROJECT_BINARY_DIR}/generated/layout_${type}.cpp)

@@ -11,7 +11,12 @@ PYBIND11_MODULE(_core, module) {
 
   pybind11::class_<Geometry>(module, "Geometry")
       .def_readonly("name", &Geometry::name)
-      .def("to_json", &io::format_detector);
+      .def(
+          "to_json",
+          [](const Geometry& geometry, bool depths) {
+            return io::format_detector(geometry, depths ? io::Envelope::depths : io::Envelope::bounds);
+          },
+          pybind11::arg("depths") = false);
   module.def("built_in_detectors", &io::built_in_detectors);
   module.def("load_detector", &io::load_detector);
 

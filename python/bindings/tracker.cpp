@@ -133,7 +133,7 @@ class BoundTracker {
     if (threads < 1 || threads > most_threads) {
       throw py::value_error{"threads must be from 1 to " + std::to_string(most_threads)};
     }
-    if (layout_ == nullptr) throw py::value_error{reco::explain_missing_layout(geometry_)};
+    if (layout_ == nullptr) throw py::value_error{reco::explain_missing_layout(geometry_, reco::Product::python)};
     start_kokkos_once(threads);
     engine_ = layout_->make_engine(threads_, geometry_, settings_.tracker);
   }

@@ -17,13 +17,17 @@ def detectors() -> list[str]:
     return [geometry.name for geometry in _core.built_in_detectors()]
 
 
-def detector(name_or_path: PathLike) -> dict[str, Any]:
-    """A built-in detector, or the one in a detector.json or a sample folder, as a dict that may be edited."""
-    return from_geometry(to_geometry(name_or_path))
+def detector(name_or_path: PathLike, *, depths: bool = False) -> dict[str, Any]:
+    """A built-in detector, or the one in a detector.json or a sample folder, as a dict that may be edited.
+
+    With `depths`, a layer has `depth_inward` and `depth_outward` in place of the bounds on either side of its `radius`
+    or `z`, so that changing that one number moves it.
+    """
+    return from_geometry(to_geometry(name_or_path), depths)
 
 
-def from_geometry(geometry: _core.Geometry) -> dict[str, Any]:
-    return dict(json.loads(geometry.to_json()))
+def from_geometry(geometry: _core.Geometry, depths: bool = False) -> dict[str, Any]:
+    return dict(json.loads(geometry.to_json(depths)))
 
 
 def to_geometry(given: DetectorLike) -> _core.Geometry:

@@ -31,7 +31,7 @@ class Detectors : public Subcommand {
     if (name_.empty()) {
       list_detectors();
     } else {
-      fmt::print("{}", io::format_detector(io::load_detector(name_)));
+      fmt::print("{}", io::format_detector(io::load_detector(name_), io::Envelope::depths));
     }
     return ExitStatus::success;
   }

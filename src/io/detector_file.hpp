@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <geometry/geometry.hpp>
 #include <string>
@@ -9,6 +10,12 @@ namespace trellis::io {
 /// The version of detector.json, and with it of the sample's tables.
 inline constexpr int sample_format_version = 1;
 
+/// How a file says where the sensors lie on either side of a barrel's radius or a disk's z.
+enum class Envelope : std::uint8_t {
+  bounds,  ///< r_min and r_max, or z_min and z_max, which other programs read
+  depths,  ///< depth_inward and depth_outward, so that editing the radius or z alone moves the layer
+};
+
 /// Reads and validates a detector.json.
 Geometry read_detector(const std::filesystem::path& file);
 
@@ -16,7 +23,7 @@ Geometry read_detector(const std::filesystem::path& file);
 std::vector<std::filesystem::path> map_files_of(const std::filesystem::path& file);
 
 /// The text of a detector.json. It only names the maps, which write_detector puts beside it.
-std::string format_detector(const Geometry& geometry);
+std::string format_detector(const Geometry& geometry, Envelope envelope = Envelope::bounds);
 void write_detector(const std::filesystem::path& file, const Geometry& geometry);
 
 }  // namespace trellis::io

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <geometry/topology.hpp>
 #include <memory>
+#include <reco/layouts.hpp>
 #include <span>
-#include <string_view>
 #include <tracking/conditions.hpp>
 #include <tracking/hit.hpp>
 #include <tracking/losses.hpp>
@@ -37,23 +36,6 @@ class Engine {
   [[nodiscard]] virtual std::vector<std::string> warnings(LayerMask layers_with_hits) const = 0;
   [[nodiscard]] std::vector<std::string> warnings(std::span<const Hit> hits) const { return warnings(layers_of(hits)); }
 };
-
-/// A topology that the command was compiled for.
-struct Layout {
-  std::string_view name;
-  Topology topology;
-  bool from_user = false;
-  std::unique_ptr<Engine> (*make_engine)(int threads, const Geometry& geometry, const Settings& settings) = nullptr;
-};
-
-/// Each generated source file adds one, before main() starts.
-std::vector<Layout>& layouts();
-
-/// The smallest that holds the geometry, the user's winning a tie, or null.
-const Layout* find_layout(const Geometry& geometry);
-
-/// Says how to add a layout for the geometry.
-std::string explain_missing_layout(const Geometry& geometry);
 
 /// Keeps an engine, and its buffers with it, for as long as the detector stays the same.
 class EngineCache {

@@ -46,7 +46,9 @@ class PoolEngine : public Engine {
 template <class Detector>
 struct RegisterLayout {
   RegisterLayout(std::string_view name, bool from_user) {
-    layouts().push_back({name, Detector::topology, from_user, PoolEngine<Detector>::make});
+    Layout& layout = layouts().emplace_back(layout_of<Detector>(name));
+    layout.from_user = from_user;
+    layout.make_engine = PoolEngine<Detector>::make;
   }
 };
 

@@ -1,12 +1,14 @@
 // Every layout, through the command, which has the pipeline compiled for each.
 #include <catch2/catch.hpp>
 #include <geometry/alice3.hpp>
+#include <geometry/any_layout.hpp>
 #include <geometry/cms.hpp>
 #include <geometry/its2.hpp>
 #include <geometry/layout.hpp>
 #include <geometry/trackml.hpp>
 #include <io/built_in_detectors.hpp>
 #include <random>
+#include <reco/layouts.hpp>
 #include <score/score.hpp>
 #include <simulate/simulate.hpp>
 #include <support/command.hpp>
@@ -18,7 +20,7 @@ namespace {
 
 template <class... Detectors>
 bool fits_one_of(const Geometry& geometry) {
-  return (Detectors::topology.holds(count_layers(geometry)) || ...);
+  return (reco::serves(reco::layout_of<Detectors>(""), geometry) || ...);
 }
 
 /// Whether this build has no topology for the detector, which the test's output then says. A full build skips nothing.
@@ -26,7 +28,7 @@ bool skip_if_not_built(const Geometry& geometry) {
   if (fits_one_of<TRELLIS_BUILT_TOPOLOGIES>(geometry)) return false;
   CAPTURE(geometry.name);
   REQUIRE(TRELLIS_FEW_TOPOLOGIES);
-  WARN("skipped " << geometry.name << ": TRELLIS_TOPOLOGIES has no topology that holds it");
+  WARN("skipped " << geometry.name << ": TRELLIS_TOPOLOGIES has no topology that serves it");
   return true;
 }
 

@@ -75,7 +75,7 @@ TEST_CASE("A fault in a detector is named with its line") {
       {"\"disk\"", "\"cone\"", "d.json:12: layer 1: kind 'cone'"},
       {"\"format_version\": 1", "\"format_version\": 2", "d.json:2: detector: format_version is 2"},
       {"\"layers\": [", "\"layers\": [3, ", "d.json:7: detector: 'layers' must be a list of objects"},
-      {"\"r_max\": 26", "\"r_max\": 2", "d.json: layer 0 needs"},
+      {"\"r_max\": 26", "\"r_max\": 2", "layer 0: radius 23 lies beyond r_max 2; change both, or leave out r_max"},
       {"2470", "1e30", "d.json:10: layer 0: the limit is 1e+16 ns for rof_length_ns"},
       {"0.5", std::string(100000, '['), "d.json:4: nested deeper than the limit"},
   }));
