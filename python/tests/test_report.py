@@ -3,12 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import trellis
 from trellis import Result, Sample
 from trellis.report import Run, make_figures, write_report
 from trellis.report.__main__ import main
 from trellis.report.drawing import wilson_interval
+from trellis.report.outline import draw_detector
 
 
 def test_two_runs_in_one_self_contained_file(sample: Sample, result: Result, tmp_path: Path) -> None:
@@ -34,6 +36,28 @@ def test_the_curves_show_the_scorers_figures(sample: Sample, result: Result) -> 
         rates = figures[section][0].axes[2].lines[0].get_ydata().astype(float)
         weights = np.histogram(run.in_range(rows)["phi"], len(rates), (-np.pi, np.pi))[0]
         assert np.average(rates, weights=weights) == pytest.approx(run.figures[figure])
+
+
+def test_the_outline_has_passive_shapes_and_takes_depths() -> None:
+    passive = [
+        {"radius": 19},
+        {"radius": 70, "z_min": 0, "z_max": 200},
+        {"kind": "disk", "z": -150, "r_min": 5, "r_max": 80},
+        {"kind": "cone", "z_min": 100, "z_max": 300, "r_at_z_min": 90, "r_at_z_max": 40},
+    ]
+    boxes = []
+    for depths in (False, True):
+        front, side = Figure().subplots(1, 2)
+        detector = trellis.detector("trackml-pixel", depths=depths) | {"passive": passive}
+        draw_detector(detector, front, side)
+        boxes.append([patch.get_bbox().extents for patch in side.patches])
+    np.testing.assert_allclose(*boxes, rtol=1e-6)
+    assert [line.get_xydata().tolist() for line in side.lines[::2]] == [
+        [[-1503, 19], [1503, 19]],
+        [[0, 70], [200, 70]],
+        [[-150, 5], [-150, 80]],
+        [[100, 90], [300, 40]],
+    ]
 
 
 def test_a_perfect_rate_has_an_error_bar() -> None:

@@ -165,8 +165,8 @@ void score_vertices(const LabelledSample& sample, const std::vector<FoundVertex>
 
 TrueParameters true_parameters(const TrueParticle& particle, const Beam& beam) {
   const double pt = std::hypot(particle.px, particle.py);
-  const double x = particle.x - beam.x;
-  const double y = particle.y - beam.y;
+  const double x = particle.x - beam.x - beam.slope_x * (particle.z - beam.z);
+  const double y = particle.y - beam.y - beam.slope_y * (particle.z - beam.z);
   return {.pt = pt,
           .eta = std::asinh(particle.pz / pt),
           .phi = std::atan2(particle.py, particle.px),

@@ -51,6 +51,7 @@ inline Score score(const LabelledSample& sample, const Result& result, const Sco
 }
 
 /// A particle's parameters at its closest approach to the beam line, taking its path from its origin as straight.
+/// A tilted beam is taken where it passes the z of that origin.
 struct TrueParameters {
   double pt = 0, eta = 0, phi = 0, d0 = 0, z0 = 0;
 };

@@ -69,11 +69,17 @@ void add_decay(std::vector<Emission>& particles, const SimulationSettings& setti
   particles.push_back({-sign * pion.pdg, to_triple(momentum - boosted), origin});
 }
 
+/// A point of the beam's cross-section at its centre.
+Vector draw_spot(const Beam& beam, Random& random) {
+  const double x = beam.x + beam.sigma_xy * random.normal();
+  const double y = beam.y + beam.sigma_xy * random.normal();
+  return {x, y, beam.z};
+}
+
 Collision draw_collision(const Beam& beam, const SimulationSettings& settings, Random& random) {
   Collision collision;
-  collision.position[0] = beam.x + beam.sigma_xy * random.normal();
-  collision.position[1] = beam.y + beam.sigma_xy * random.normal();
-  collision.position[2] = beam.sigma_z * random.normal();
+  const Vector spot = draw_spot(beam, random);
+  collision.position = to_triple(spot + beam.sigma_z * random.normal() * Vector{beam.slope_x, beam.slope_y, 1});
   const double spread = settings.multiplicity_spread;
   const double mean = settings.dn_deta * 2 * settings.max_eta * std::exp(spread * (random.normal() - spread / 2));
   for (auto left = random.poisson(mean); left > 0; --left)
@@ -101,6 +107,25 @@ Collision draw_cosmic(const Geometry& geometry, Random& random) {
   return {to_triple(start), 0, {{draw_sign(random) * muon.pdg, to_triple(momentum * direction)}}};
 }
 
+/// A muon along the beam, toward +z, that starts before all layers.
+Collision draw_beam_particle(const Geometry& geometry, const SimulationSettings& settings, Random& random) {
+  constexpr double run_up = 1;  // mm, so that it does not start on the first plane
+  const Beam& beam = geometry.beam;
+  const Vector spot = draw_spot(beam, random);
+  Vector direction = Vector::UnitZ();
+  direction.x() = beam.slope_x + settings.divergence * random.normal();
+  direction.y() = beam.slope_y + settings.divergence * random.normal();
+  const double first_z = std::ranges::min(geometry.layers, {}, &Layer::z_min).z_min;
+  const Vector start = spot + std::min(0.0, first_z - run_up - beam.z) * direction;
+  return {to_triple(start), 0, {{muon.pdg, to_triple(settings.test_beam * direction.normalized())}}};
+}
+
+Collision draw_source(const Geometry& geometry, const SimulationSettings& settings, Random& random) {
+  if (settings.cosmics) return draw_cosmic(geometry, random);
+  if (settings.test_beam > 0) return draw_beam_particle(geometry, settings, random);
+  return draw_collision(geometry.beam, settings, random);
+}
+
 }  // namespace
 
 std::vector<Collision> generate_collisions(const Geometry& geometry, const SimulationSettings& settings) {
@@ -114,8 +139,7 @@ std::vector<Collision> generate_collisions(const Geometry& geometry, const Simul
     time = settings.rate > 0 ? time + random.exponential() * ns_per_ms / settings.rate
                              : start + (event + 0.5) * longest_frame;
     for (int i = 0; i < settings.pile_up; ++i) {
-      collisions.push_back(settings.cosmics ? draw_cosmic(geometry, random)
-                                            : draw_collision(geometry.beam, settings, random));
+      collisions.push_back(draw_source(geometry, settings, random));
       collisions.back().time = time;
     }
   }

@@ -48,13 +48,19 @@ class Readout {
   }
 
  private:
+  /// A dead region's range with both ends at 0 has no limits.
+  static bool within(float value, float low, float high) {
+    return (low == 0 && high == 0) || (low <= value && value <= high);
+  }
+
   static bool is_dead(const Layer& layer, const Vector& point) {
     return std::ranges::any_of(layer.dead, [&](const DeadRegion& region) {
       const auto phi = static_cast<float>(azimuth_of(point));
       const auto z = static_cast<float>(point.z());
+      const auto radius = static_cast<float>(transverse(point));
       const bool in_phi = region.phi_min <= region.phi_max ? region.phi_min <= phi && phi <= region.phi_max
                                                            : region.phi_min <= phi || phi <= region.phi_max;
-      return in_phi && region.z_min <= z && z <= region.z_max;
+      return in_phi && within(z, region.z_min, region.z_max) && within(radius, region.r_min, region.r_max);
     });
   }
 
@@ -64,8 +70,9 @@ class Readout {
     Vector along_u = Vector::UnitZ().cross(normal);
     double alpha = azimuth_of(normal);
     if (layer.kind == LayerKind::disk) {
-      // Elongated cells point at the axis; square ones need no direction.
-      alpha = layer.sigma_u == layer.sigma_v ? 0 : std::remainder(azimuth_of(point) + pi / 2, 2 * pi);
+      // Elongated cells point at the axis, unless their plane covers it; square ones need no direction.
+      alpha =
+          layer.sigma_u == layer.sigma_v || layer.r_min == 0 ? 0 : std::remainder(azimuth_of(point) + pi / 2, 2 * pi);
       along_u = {std::cos(alpha), std::sin(alpha), 0};
     }
     if (smearing_) {

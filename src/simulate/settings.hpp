@@ -23,6 +23,8 @@ struct SimulationSettings {
   double min_pt = 0.03;            ///< GeV; the spectrum starts here
   double decays = 0.05;            ///< K0s and Lambda that decay to charged pairs, per charged primary
   bool cosmics = false;            ///< each collision is replaced by one muon from above
+  double test_beam = 0;  ///< GeV; if above 0, each collision is replaced by one muon of this momentum along the beam
+  double divergence = 0.001;  ///< rad; of that test beam, in x and in y
 
   double efficiency = 0.99;  ///< chance that a live sensor gives a hit
   double noise = 0;          ///< mean hits per layer and frame
@@ -47,6 +49,9 @@ void describe_simulation(Settings& settings, Visit visit) {
   visit("min_pt", "Where the pT spectrum starts, in GeV.", settings.min_pt, 0, 5);
   visit("decays", "K0s and Lambda decays per charged primary.", settings.decays, 0, 10);
   visit("cosmics", "Replace each collision by one muon from above.", settings.cosmics, 0, 1);
+  visit("test_beam", "Replace each collision by one muon along the beam, of this momentum in GeV.", settings.test_beam,
+        0, 1e4);
+  visit("divergence", "Angular spread of that test beam, in rad.", settings.divergence, 1e-6, 0.1);
   visit("efficiency", "Chance that a live sensor gives a hit.", settings.efficiency, 0, 1);
   visit("noise", "Mean noise hits per layer and frame.", settings.noise, 0, 1e7);
   visit("max_turns", "A curling particle ends after this many turns.", settings.max_turns, 0.01, 100);

@@ -7,10 +7,10 @@
 #include <simulate/material.hpp>
 #include <vector>
 
-/// The shapes that the simulator gives to layers and passive cylinders.
+/// The shapes that the simulator gives to layers and passive material.
 namespace trellis::simulation {
 
-/// A cylinder, a flat stave of a barrel, or a disk or a wedge of one.
+/// A cylinder or a cone, a flat stave of a barrel, or a disk or a wedge of one.
 struct Surface {
   enum class Shape : std::uint8_t { cylinder, stave, disk };
 
@@ -18,19 +18,21 @@ struct Surface {
   double position = 0;     ///< distance from the axis, or z of a disk
   double phi = 0;          ///< of its middle
   double half_angle = pi;  ///< that it covers on either side
+  double flare = 0;        ///< dr/dz, which makes a cylinder a cone; `position` is then its radius at z = 0
   Vector facing{std::cos(phi), std::sin(phi), 0};
 
   [[nodiscard]] Vector normal(const Vector& point) const {
-    if (shape == Shape::cylinder) return Vector{point.x(), point.y(), 0}.normalized();
+    if (shape == Shape::cylinder) return Vector{point.x(), point.y(), -flare * transverse(point)}.normalized();
     return shape == Shape::stave ? facing : Vector::UnitZ();
   }
 
   [[nodiscard]] double signed_distance(const Vector& point) const {
-    return (shape == Shape::cylinder ? transverse(point) : normal(point).dot(point)) - position;
+    if (shape != Shape::cylinder) return normal(point).dot(point) - position;
+    return (transverse(point) - position - flare * point.z()) / std::sqrt(1 + flare * flare);
   }
 };
 
-/// A layer or a passive cylinder.
+/// A layer or a piece of passive material.
 struct Shell {
   static constexpr int passive = -1;
 
@@ -91,17 +93,33 @@ inline Shell make_shell(int index, Layer layer, bool staves) {
   return {index, layer, sensors};
 }
 
-/// The layers in their order, then the passive cylinders, which have no ends.
+inline Shell make_shell(const PassiveSurface& passive) {
+  const auto& [z_start, r_start, z_end, r_end, x_over_x0, g_per_cm2] = passive;
+  const auto [r_min, r_max] = std::minmax(r_start, r_end);
+  const auto [z_min, z_max] = std::minmax(z_start, z_end);
+  const bool is_disk = z_start == z_end;
+  const LayerKind kind = is_disk ? LayerKind::disk : LayerKind::barrel;
+  Shell shell = make_shell(Shell::passive, {kind, z_start, r_min, r_max, z_min, z_max, x_over_x0, g_per_cm2}, false);
+  if (!is_disk) {
+    Surface& cone = shell.surfaces.front();
+    cone.flare = (double{r_end} - r_start) / (double{z_end} - z_start);
+    cone.position = r_start - cone.flare * z_start;
+  }
+  return shell;
+}
+
+/// The layers in their order, then the passive cylinders, which have no ends, then the passive surfaces.
 inline std::vector<Shell> make_shells(const Geometry& geometry, bool staves) {
   constexpr float endless = std::numeric_limits<float>::infinity();
   std::vector<Shell> shells;
-  shells.reserve(geometry.layers.size() + geometry.passives.size());
+  shells.reserve(geometry.layers.size() + geometry.passives.size() + geometry.passive_surfaces.size());
   for (const Layer& layer : geometry.layers)
     shells.push_back(make_shell(static_cast<int>(shells.size()), layer, staves));
   for (const auto& [radius, x_over_x0, g_per_cm2] : geometry.passives) {
     const Layer pipe{LayerKind::barrel, radius, radius, radius, -endless, endless, x_over_x0, g_per_cm2};
     shells.push_back(make_shell(Shell::passive, pipe, false));
   }
+  for (const PassiveSurface& passive : geometry.passive_surfaces) shells.push_back(make_shell(passive));
   return shells;
 }
 

@@ -90,13 +90,16 @@ void validate(const SimulationSettings& settings) {
     check_argument(lowest <= value && value <= highest,
                    fmt::format("simulation setting {} is {}; it must be from {} to {}", name, value, lowest, highest));
   });
+  check_argument(!settings.cosmics || settings.test_beam == 0,
+                 "simulation settings cosmics and test_beam both replace the collisions; choose one");
 }
 
 LabelledSample simulate(const Geometry& geometry, const SimulationSettings& settings) {
   validate(geometry);
   validate(settings);
   const double per_collision = 1 + settings.dn_deta * 2 * settings.max_eta * (1 + 2 * settings.decays);
-  require_room((settings.cosmics ? 1 : per_collision) * settings.events * settings.pile_up, "particles");
+  require_room((settings.cosmics || settings.test_beam > 0 ? 1 : per_collision) * settings.events * settings.pile_up,
+               "particles");
   return simulate(geometry, settings, generate_collisions(geometry, settings));
 }
 

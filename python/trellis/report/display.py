@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle, Rectangle
 
 from .._tables import Table, hit_columns
 from .drawing import AXIS_LABELS, Array
+from .outline import draw_detector
 from .run import Run
 
 BENDING = 0.299792458e-3  # GeV / (T mm)
@@ -47,7 +47,8 @@ def _path(run: Run, track: int, points: Array) -> Array:
     q, pt, phi, d0, z0 = (run.result.tracks[name][track] for name in ("q", "pt", "phi", "d0", "z0"))
     if abs(d0) < POINTING:
         beam = run.sample.detector["beam"]
-        points = np.vstack([[beam["x"] - d0 * np.sin(phi), beam["y"] + d0 * np.cos(phi), z0], points])
+        x, y = (beam[axis] + beam.get(f"slope_{axis}", 0) * (z0 - beam.get("z", 0)) for axis in "xy")
+        points = np.vstack([[x - d0 * np.sin(phi), y + d0 * np.cos(phi), z0], points])
     chords = np.diff(points, axis=0)
     leftward = np.cross(np.array([0, 0, 1]), chords)
     half_curvature = -q * BENDING * run.sample.detector["bz"] / pt / 2
@@ -86,13 +87,7 @@ def event_display(run: Run, frame: int | None) -> Figure:
     figure = Figure(figsize=(12, 5.2), layout="constrained")
     figure.suptitle(f"{run.label}, frame {frame}: {len(shown)} hits, {len(tracks)} tracks", parse_math=False)
     front, side = figure.subplots(1, 2, width_ratios=(1, 1.4))
-    for layer in run.sample.detector["layers"]:
-        low, high = (layer.get(key, layer.get("z")) for key in ("z_min", "z_max"))
-        for sign in (1, -1):
-            depth = sign * (layer["r_max"] - layer["r_min"])
-            side.add_patch(Rectangle((low, sign * layer["r_min"]), high - low, depth, color="0.85", zorder=0))
-        if layer["kind"] == "barrel":
-            front.add_patch(Circle((0, 0), layer["radius"], fill=False, color="0.85", zorder=0))
+    draw_detector(run.sample.detector, front, side)
     views = (
         (front, shown[:, :2], [path[:, :2] for path in paths]),
         (side, _side_view(shown, shown[:, 1]), [_side_view(path, path[-1, 1]) for path in paths]),
