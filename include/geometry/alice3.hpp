@@ -10,11 +10,12 @@ namespace trellis {
 struct Alice3 {
   static constexpr Topology topology{.barrels = 11};
 
+  static constexpr Sensors vertex{
+      .x_over_x0 = 0.001F, .g_per_cm2 = 0.0316F, .sigma_u = 0.0025F, .sigma_v = 0.0025F, .frame_length = 500};
+  static constexpr Sensors tracker{
+      .x_over_x0 = 0.01F, .g_per_cm2 = 0.4047F, .sigma_u = 0.01F, .sigma_v = 0.01F, .frame_length = 1000};
+
   static Geometry geometry() {
-    constexpr Sensors vertex{
-        .x_over_x0 = 0.001F, .g_per_cm2 = 0.0316F, .sigma_u = 0.0025F, .sigma_v = 0.0025F, .frame_length = 500};
-    constexpr Sensors tracker{
-        .x_over_x0 = 0.01F, .g_per_cm2 = 0.4047F, .sigma_u = 0.01F, .sigma_v = 0.01F, .frame_length = 1000};
     Geometry alice{.name = "alice3",
                    .bz = 2,
                    .beam = {.sigma_xy = 0.03F, .sigma_z = 50},
@@ -39,6 +40,26 @@ struct Alice3Tof {
     alice.name = "alice3-13";
     alice.layers.insert(alice.layers.begin() + layers_inside_timing, barrel(190, 620, timing));
     alice.layers.push_back(barrel(920, 1400, timing));
+    return alice;
+  }
+};
+
+/// The whole ALICE 3 tracker, to |eta| = 4: Alice3, and on each side three vertex, three middle and six outer disks.
+/// Estimates: those of Alice3, and all numbers of the disks, which vary between designs. Services are left out.
+struct Alice3Full {
+  static constexpr Topology topology{.barrels = 11, .disks_per_side = 12};
+
+  static Geometry geometry() {
+    std::vector<Layer> disks;
+    for (const float z : {260.F, 300.F, 340.F}) disks.push_back(disk(z, 5, 25, Alice3::vertex));
+    for (const float z : {770.F, 1000.F, 1220.F}) disks.push_back(disk(z, 50, 350, Alice3::tracker));
+    for (const float z : {1500.F, 1800.F, 2200.F, 2790.F, 3400.F, 4000.F}) {
+      disks.push_back(disk(z, 50, 1000, Alice3::tracker));
+    }
+    Geometry alice = Alice3::geometry();
+    alice.name = "alice3-full";
+    alice.passives.back() = beryllium_pipe(37, 0.8F);  // narrow enough to pass through the larger disks
+    alice.layers = with_endcaps(alice.layers, disks);
     return alice;
   }
 };

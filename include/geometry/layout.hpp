@@ -43,15 +43,19 @@ inline Layer disk(float z, float r_min, float r_max, const Sensors& sensors, Dep
   return detail::equipped({LayerKind::disk, z, r_min, r_max, z - depth.inward, z + depth.outward}, sensors);
 }
 
+/// A disk's image on the other side of z = 0.
+inline Layer mirrored(const Layer& layer) {
+  Layer image = layer;
+  image.position = -layer.position;
+  image.z_min = -layer.z_max;
+  image.z_max = -layer.z_min;
+  return image;
+}
+
 /// The barrels, the disks at +z and their mirror images at -z: the order that Geometry wants.
 inline std::vector<Layer> with_endcaps(std::vector<Layer> barrels, const std::vector<Layer>& disks) {
   barrels.insert(barrels.end(), disks.begin(), disks.end());
-  for (const Layer& forward : disks) {
-    Layer& backward = barrels.emplace_back(forward);
-    backward.position = -forward.position;
-    backward.z_min = -forward.z_max;
-    backward.z_max = -forward.z_min;
-  }
+  for (const Layer& forward : disks) barrels.push_back(mirrored(forward));
   return barrels;
 }
 

@@ -83,3 +83,28 @@ def test_a_failed_write_keeps_the_earlier_file(result: Result, tmp_path: Path) -
     with pytest.raises(ValueError, match="length"):
         trellis.write_parquet(broken, tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_with_depths_a_radius_alone_moves_a_barrel() -> None:
+    detector = trellis.detector("its2", depths=True)
+    detector["layers"][3]["radius"] = 150
+    sample = trellis.simulate(detector)
+    assert sample.detector["layers"][3]["r_min"] == pytest.approx(150 - 2.61)
+    radii = np.hypot(sample.hits["x"], sample.hits["y"])[sample.hits["layer"] == 3]
+    assert radii.mean() == pytest.approx(150, abs=3)
+
+    detector = trellis.detector("its2")
+    detector["layers"][3]["radius"] = 150
+    with pytest.raises(trellis.InputError, match="radius 150 lies beyond r_min"):
+        trellis.simulate(detector)
+
+
+def test_a_tilted_beam_and_passive_shapes_survive_writing(tmp_path: Path) -> None:
+    detector = trellis.detector("epic-svt")
+    detector["beam"] |= {"z": 60, "slope_x": 0.0125}
+    detector["passive"] += [
+        {"kind": "disk", "z": 140, "r_min": 36, "r_max": 120, "x_over_x0": 0.01},
+        {"kind": "cone", "z_min": 140, "z_max": 250, "r_at_z_min": 120, "r_at_z_max": 250, "x_over_x0": 0.02},
+    ]
+    trellis.write_sample(trellis.simulate(detector), tmp_path / "sample")
+    assert trellis.read_sample(tmp_path / "sample").detector == detector

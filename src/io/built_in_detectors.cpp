@@ -2,7 +2,9 @@
 
 #include <geometry/alice3.hpp>
 #include <geometry/cms.hpp>
+#include <geometry/epic.hpp>
 #include <geometry/its2.hpp>
+#include <geometry/its2_mft.hpp>
 #include <geometry/its3.hpp>
 #include <geometry/trackml.hpp>
 #include <io/built_in_detectors.hpp>
@@ -29,7 +31,8 @@ std::vector<Geometry> geometries_of() {
 }  // namespace
 
 std::vector<Geometry> built_in_detectors() {
-  return geometries_of<Its2, Its3, Alice3, Alice3Tof, CmsPhase1, CmsPhase2, TrackmlPixel, Trackml, UserDetector>();
+  return geometries_of<Its2, Its2Mft, Its3, Alice3, Alice3Tof, Alice3Full, CmsPhase1, CmsPhase2, EpicSvt, TrackmlPixel,
+                       Trackml, UserDetector>();
 }
 
 Geometry load_detector(const std::string& name_or_file) {

@@ -1,15 +1,18 @@
 #include <catch2/catch.hpp>
 #include <geometry/alice3.hpp>
 #include <geometry/cms.hpp>
+#include <geometry/epic.hpp>
+#include <geometry/its2_mft.hpp>
 #include <geometry/its3.hpp>
 #include <geometry/trackml.hpp>
 #include <io/detector_file.hpp>
+#include <span>
 
 namespace trellis {
 namespace {
 
-TEMPLATE_TEST_CASE("A built-in detector's numbers fill its topology", "[geometry]", Its2, Its3, Alice3, Alice3Tof,
-                   CmsPhase1, CmsPhase2, TrackmlPixel, Trackml) {
+TEMPLATE_TEST_CASE("A built-in detector's numbers fill its topology", "[geometry]", Its2, Its2Mft, Its3, Alice3,
+                   Alice3Tof, Alice3Full, EpicSvt, CmsPhase1, CmsPhase2, TrackmlPixel, Trackml) {
   const Geometry geometry = TestType::geometry();
   CHECK_NOTHROW(validate(geometry));
   CHECK(TestType::topology.holds(count_layers(geometry)));
@@ -20,6 +23,15 @@ TEST_CASE("The TrackML detector seeds in its pixels and nowhere else", "[geometr
   const std::vector<Layer> layers = Trackml::geometry().layers;
   REQUIRE(layers.size() == 48);
   for (int i = 0; i < 48; ++i) CHECK(has_layer(Trackml::topology.seeding, i) == (layers[i].r_max < 200));
+}
+
+TEST_CASE("Every plane of the MFT covers about its published range in eta, -3.6 to -2.5", "[geometry]") {
+  const Geometry geometry = Its2Mft::geometry();
+  REQUIRE(count_layers(geometry).backward_disks == 10);
+  for (const Layer& plane : std::span{geometry.layers}.last(10)) {
+    CHECK(std::asinh(plane.position / plane.r_min) == Approx(-3.65).margin(0.15));
+    CHECK(std::asinh(plane.position / plane.r_max) == Approx(-2.4).margin(0.15));
+  }
 }
 
 TEST_CASE("Built-in detectors agree with their Geant4 samples", "[geometry]") {

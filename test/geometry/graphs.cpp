@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <catch2/catch.hpp>
 #include <geometry/alice3.hpp>
+#include <geometry/any_layout.hpp>
 #include <geometry/cms.hpp>
 #include <geometry/graphs.hpp>
 #include <geometry/its2.hpp>
@@ -25,6 +26,8 @@ using ForwardOnly = Generated<Topology{.forward_disks = 4}>;
 using BackwardOnly = Generated<Topology{.barrels = 2, .disks_per_side = 4, .forward_disks = 0}>;
 using UnequalSides = Generated<Topology{.barrels = 3, .max_skipped = 1, .forward_disks = 5, .backward_disks = 2}>;
 using SeedsInDisks = Generated<Topology{.barrels = 2, .disks_per_side = 4, .seeding = 0b1111'1101'00}>;
+using TwoWayMasked =
+    Generated<Topology{.barrels = 2, .disks_per_side = 4, .seeding = 0b1110'1011'11, .two_way_disks = true}>;
 using OneSeedingLayer = Generated<Topology{.barrels = 3, .seeding = 0b010}>;
 using MostDisks = Generated<Topology{.barrels = 16, .disks_per_side = 24}>;
 using MostBarrels = Generated<Topology{.barrels = 64}>;
@@ -60,16 +63,28 @@ std::vector<int> vector_of(const std::array<int, Size>& numbers) {
   return {numbers.begin(), numbers.end()};
 }
 
+/// A z for each layer, in the order of a real detector's: 1, 2, ... at +z, -1, -2, ... at -z, and 0 for a barrel.
+int z_of(const Topology& topology, int layer) {
+  const int disk = layer - topology.barrels + 1;
+  const int forward = topology.counts().forward_disks;
+  return disk <= forward ? std::max(disk, 0) : forward - disk;
+}
+
 /// Seeding layers between two layers, or -1 if a track cannot cross them in this order.
 int count_jumped(const Topology& topology, int inner, int outer) {
-  const LayerCounts counts = topology.counts();
-  const auto side = [&](int layer) {
-    return layer < counts.barrels ? 0 : layer < counts.barrels + counts.forward_disks ? 1 : -1;
-  };
-  if (side(inner) != side(outer)) return side(inner) == 0 ? 0 : -1;
+  const int from = z_of(topology, inner), to = z_of(topology, outer);
+  if (from == 0 && to != 0) return 0;
+  const bool among_disks = from != 0 && to != 0;
+  const bool outward = inner < outer && (among_disks ? from * to > 0 : from == to);
+  const bool two_way = topology.two_way_disks || topology.barrels == 0;
+  if (!outward && !(two_way && among_disks && from != to)) return -1;
   int jumped = 0;
-  for (int layer = inner + 1; layer < outer; ++layer) jumped += has_layer(topology.seeding, layer);
-  return inner < outer ? jumped : -1;
+  for (int layer = 0; layer < topology.layers(); ++layer) {
+    const int z = z_of(topology, layer);
+    const bool between = among_disks ? z != 0 && (z - from) * (z - to) < 0 : inner < layer && layer < outer;
+    jumped += between && has_layer(topology.seeding, layer);
+  }
+  return jumped;
 }
 
 template <class Detector>
@@ -100,13 +115,17 @@ bool is_cell_type(int inner, int middle, int outer) {
     });
   } else {
     const auto jumped = [](int from, int to) { return std::max(0, count_jumped(Detector::topology, from, to)); };
+    const auto z = [](int layer) { return z_of(Detector::topology, layer); };
+    const bool turns_round = z(inner) != 0 && z(middle) != 0 && (z(middle) - z(inner)) * (z(outer) - z(middle)) < 0;
+    if (Detector::topology.has_two_way_disks() && turns_round) return false;
     return jumped(inner, middle) + jumped(middle, outer) <= Detector::topology.max_skipped;
   }
 }
 
 TEMPLATE_TEST_CASE("A detector's graphs equal those found by brute force", "[geometry]", Its2, Alice3Tof, CmsPhase1,
                    CmsPhase2, Trackml, ThreeBarrels, DisksOnly, ForwardOnly, BackwardOnly, UnequalSides, SeedsInDisks,
-                   OneSeedingLayer, MostDisks, MostBarrels, MostCellTypes, ListedLinks, ListedCells, ListedBoth) {
+                   OneSeedingLayer, MostDisks, MostBarrels, MostCellTypes, ListedLinks, ListedCells, ListedBoth,
+                   TwoWayMasked, AnyLayout) {
   using Built = Graphs<TestType>;
   const int layers = TestType::topology.layers();
   const Pairs links = expected_links<TestType>();
@@ -140,7 +159,14 @@ TEMPLATE_TEST_CASE("A detector's graphs equal those found by brute force", "[geo
   for (int round = 0; round < layers; ++round) {
     for (const auto& [inner, outer] : links) path_to[outer] = std::max(path_to[outer], path_to[inner] + 1);
   }
-  CHECK(Built::longest_path == std::ranges::max(path_to));
+  CHECK(Built::longest_path == std::min(std::ranges::max(path_to), layers));  // two-way links form cycles
+}
+
+TEST_CASE("Two-way disks are linked across z = 0 and toward it, but a cell does not turn round", "[geometry]") {
+  // In z, the layers come as 3, 2, 0, 1.
+  using Built = Graphs<Generated<Topology{.disks_per_side = 2, .max_skipped = 0}>>;
+  CHECK(pairs_of(Built::links) == Pairs{{2, 0}, {1, 0}, {0, 1}, {3, 2}, {0, 2}, {2, 3}});
+  CHECK(pairs_of(Built::cells) == Pairs{{3, 0}, {0, 2}, {1, 4}, {4, 5}});
 }
 
 TEST_CASE("Listed links keep their order, and listed cell types replace the generated ones", "[geometry]") {
