@@ -7,7 +7,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-Wall -Wextra -fno-math-errno) # no -march=native: a wheel runs on other machines
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers) # members left out by name keep their defaults
+add_compile_options(-fno-math-errno) # no -march=native: a wheel runs on other machines
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)

@@ -18,16 +18,20 @@ inline Beam estimate_beam(const Geometry& geometry, const Result& result) {
   std::int64_t tracks = 0;
   for (const Vertex& vertex : result.vertices) tracks += vertex.contributors;
   const bool has_tracks = tracks > 0;
-  const auto median = [&](float Vertex::*coordinate) {
+  const auto median = [&](float Vertex::*coordinate, float slope) {
     std::vector<std::pair<float, int>> values;  // with their weights
     for (const Vertex& vertex : result.vertices) {
-      values.emplace_back(vertex.*coordinate, has_tracks ? vertex.contributors : 1);
+      values.emplace_back(vertex.*coordinate - slope * (vertex.z - geometry.beam.z),
+                          has_tracks ? vertex.contributors : 1);
     }
     std::ranges::sort(values);
     std::int64_t half = (has_tracks ? tracks : std::ssize(values)) / 2;
     return std::ranges::find_if(values, [&](const auto& value) { return (half -= value.second) < 0; })->first;
   };
-  return {median(&Vertex::x), median(&Vertex::y), geometry.beam.sigma_xy, geometry.beam.sigma_z};
+  Beam beam = geometry.beam;
+  beam.x = median(&Vertex::x, beam.slope_x);
+  beam.y = median(&Vertex::y, beam.slope_y);
+  return beam;
 }
 
 /// Finds the beam when it may be a few mm from where a geometry has it. `reconstruct(geometry, settings)` returns the
@@ -49,7 +53,8 @@ Beam find_beam(Geometry geometry, Reconstruct reconstruct) {
     geometry.beam.sigma_xy = std::max(nominal.sigma_xy, uncertainty);
     geometry.beam = estimate_beam(geometry, reconstruct(geometry, settings));
   }
-  return {geometry.beam.x, geometry.beam.y, nominal.sigma_xy, nominal.sigma_z};
+  geometry.beam.sigma_xy = nominal.sigma_xy;
+  return geometry.beam;
 }
 
 }  // namespace trellis

@@ -12,6 +12,7 @@ namespace trellis {
 struct Description {
   std::string_view name, unit, meaning;
   double lowest = 0, highest = 0;  ///< of a number, or of each number in a list
+  bool may_be_automatic = false;
 };
 
 /// Each `describe` calls `visit(Description, value&)` for every setting of a struct. A value is a bool, an int, a
@@ -25,19 +26,20 @@ void describe(Pass& pass, Visit&& visit) {
   set(pass.displacement, {"displacement", "mm", "Spread of tracks about their origin; 0 for primaries.", 0, 1e4});
   set(pass.seeding_depth, {"seeding_depth", "layers", "Roads lie on this many layers from the beam.", 3, 64});
   set(pass.start_depth, {"start_depth", "layers", "How far inside its last seeding layer a road may start.", 0, 64});
-  set(pass.road_layers, {"road_layers", "layers", "Length of a road; the follower adds the rest.", 3, max_road_layers});
+  set(pass.road_layers,
+      {"road_layers", "layers", "Length of a road, 2 for a pair; the follower adds the rest.", 2, max_road_layers});
   set(pass.road_holes, {"road_holes", "layers", "Most layers that a cell may jump.", 0, 8});
-  set(pass.road_holes_below,
-      {"road_holes_below", "layers", "Apply road_holes only with fewer seeding barrels than this; 0 is always.", 0,
-       max_layers});
-  set(pass.doublet_sigmas, {"doublet_sigmas", "", "Half-width of a doublet's window, in standard deviations.", 1, 100});
+  set(pass.road_holes_below, {"road_holes_below", "layers",
+                              "If not 0, allow road_holes only with fewer seeding barrels than this.", 0, max_layers});
+  set(pass.doublet_sigmas, {"doublet_sigmas", "", "Margin of a doublet's window, in standard deviations.", 1, 100});
   set(pass.cell_chi2, {"cell_chi2", "", "Largest chi2 of a cell's two kinks.", 1, 1e4});
   set(pass.min_cell_score, {"min_cell_score", "", "Lowest log odds that a cell's third hit belongs to it.", -1e3, 1e3});
   set(pass.min_road_score, {"min_road_score", "", "Lowest log odds of a road that is followed.", -1e3, 1e3});
   set(pass.roads_per_hit, {"roads_per_hit", "", "Most roads that start at one hit; the best are kept.", 1, 8});
   set(pass.max_partners, {"max_partners", "hits", "A window with more hits narrows to stiffer tracks.", 1, 1e9});
   set(pass.max_holes, {"max_holes", "layers", "Most live layers that a track may cross without a hit.", 0, 64});
-  set(pass.min_layers, {"min_layers", "layers", "Fewest layers with a hit; 3 allows triplets.", 3, 64});
+  set(pass.min_layers, {"min_layers", "layers",
+                        "Fewest layers with a hit; auto is 4, or 3 where a track can cross no more.", 3, 64, true});
   set(pass.min_score, {"min_score", "", "Lowest log odds of a track against a chance alignment.", -1e3, 1e3});
   set(pass.min_pt_by_length, {"min_pt_by_length", "GeV", "Lowest pT on min_layers layers, on one more, ...", 0, 1e4});
   set(pass.inactive_layers, {"inactive_layers", "", "Layers whose hits are ignored; missing them is no hole."});
@@ -45,6 +47,12 @@ void describe(Pass& pass, Visit&& visit) {
   set(pass.start_layers, {"start_layers", "", "Layers on which a road may have its outermost hit."});
   set(pass.first_layers, {"first_layers", "", "Layers on which a track may have its innermost hit."});
   set(pass.hole_layers, {"hole_layers", "", "Layers on which a track may have a hole."});
+  set(pass.seeding_resolution,
+      {"seeding_resolution", "mm",
+       "Layers that are worse along either axis do not seed, unless seeding_layers lists them.", 0, 1e4});
+  set(pass.most_seeding_layers,
+      {"most_seeding_layers", "layers", "Directions with more seeding layers are left to other passes.", 2, 64});
+  set(pass.mass, {"mass", "GeV", "Sizes scattering and energy loss in the search; 0 for fit.mass.", 0, 100});
 }
 
 template <class Visit>
@@ -129,6 +137,7 @@ void for_each_section(Settings& settings, Visit&& visit) {
   const auto check_section = [](const std::string& section, auto& values) {
     describe(values, [&]<class Value>(const Description& description, const Value& value) {
       const auto check = [&](double number) {
+        if (description.may_be_automatic && number == automatic) return;
         // The limits are rounded like the value, so that a limit itself is allowed.
         if (number >= static_cast<float>(description.lowest) && number <= static_cast<float>(description.highest))
           return;

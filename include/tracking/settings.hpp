@@ -12,6 +12,10 @@ namespace trellis {
 inline constexpr float pion_mass = 0.13957F, kaon_mass = 0.49368F, proton_mass = 0.93827F;  // GeV
 inline constexpr int max_hypotheses = 8;                                                    // they live on the stack
 inline constexpr int max_road_layers = 8;
+inline constexpr int usual_min_layers = 4;  // three hits fit almost anything
+
+/// As Pass::min_layers: usual_min_layers, but three for a track that can cross no more.
+inline constexpr int automatic = 0;
 
 /// Where a pass takes tracks to come from.
 enum class Pointing { vertices, luminous_region, peripheral_vertices };
@@ -30,17 +34,17 @@ struct Pass {
   float displacement = 0;                  ///< mm; spread of tracks about their origin, 0 for primaries
   int seeding_depth = 7;                   ///< layers, counted from the beam, on which roads lie
   int start_depth = 0;                     ///< layers inside the last seeding layer on which a road may start
-  int road_layers = 3;                     ///< layers of a road; the follower adds the rest
+  int road_layers = 3;                     ///< layers of a road, 2 for a pair; the follower adds the rest
   int road_holes = 0;                      ///< most layers that a cell may jump
-  int road_holes_below = 0;                ///< road_holes applies with fewer seeding barrels than this; 0 is always
-  float doublet_sigmas = 3.5F;             ///< standard deviations; half-width of a doublet's window
+  int road_holes_below = 0;                ///< if not 0, holes are allowed only with fewer seeding barrels
+  float doublet_sigmas = 3.5F;             ///< standard deviations; margin of a doublet's window and cuts
   float cell_chi2 = 25;                    ///< largest chi2 of a cell's two kinks
   float min_cell_score = -3;               ///< lowest log odds that a cell's third hit belongs to it
   float min_road_score = -4;               ///< lowest log odds of a road that is followed
   int roads_per_hit = 1;                   ///< most roads that start at one hit
   int max_partners = 100;                  ///< hits in a window above which it narrows to stiffer tracks
   int max_holes = 1;                       ///< most live layers that a track may cross without a hit
-  int min_layers = 4;                      ///< fewest layers with a hit; 3 allows triplets
+  int min_layers = 4;                      ///< fewest layers with a hit, or `automatic`; 3 allows triplets
   float min_score = 0;                     ///< lowest log odds of a track against a chance alignment
   std::vector<float> min_pt_by_length{};   ///< GeV; lowest pT of a track on min_layers layers, on one more, ...
   LayerMask inactive_layers = 0;           ///< layers whose hits are ignored; missing them is no hole
@@ -48,6 +52,9 @@ struct Pass {
   LayerMask start_layers = all_layers;     ///< layers on which a road may have its outermost hit
   LayerMask hole_layers = all_layers;      ///< layers on which a track may have a hole
   LayerMask first_layers = all_layers;     ///< layers on which a track may have its innermost hit
+  float seeding_resolution = 0.5F;  ///< mm; a layer that is worse along either axis does not seed, unless it is listed
+  int most_seeding_layers = max_layers;  ///< directions with more seeding layers are left to other passes
+  float mass = 0;  ///< GeV; sizes the scattering and the energy loss in the search; 0 for that of the fit
 };
 
 struct VertexerSettings {

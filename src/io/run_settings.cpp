@@ -40,13 +40,15 @@ std::vector<std::string_view> items_of(std::string_view list) {
 template <class Value>
 struct Form {
   static std::string allowed(const Description& limits) {
-    return fmt::format("from {:g} to {:g}", limits.lowest, limits.highest);
+    return fmt::format("{}from {:g} to {:g}", limits.may_be_automatic ? "\"auto\", or " : "", limits.lowest,
+                       limits.highest);
   }
   static ordered_json show(Value number) {
     if constexpr (std::is_same_v<Value, float>) return as_printed(number);
     return number;
   }
   static Value read(std::string_view text, const Description& limits) {
+    if (limits.may_be_automatic && normal_name(text) == "auto") return automatic;
     const auto number = parse_number<Value>(text);
     using Rounded = std::conditional_t<std::is_integral_v<Value>, double, Value>;
     if (number < static_cast<Rounded>(limits.lowest) || number > static_cast<Rounded>(limits.highest)) {
@@ -154,7 +156,10 @@ std::vector<Setting> list_settings(RunSettings& settings) {
   const auto add_section = [&](const std::string& section, auto& values) {
     describe(values, [&]<class Value>(const Description& description, Value& value) {
       list.push_back({section, description, Form<Value>::allowed(description),
-                      [&value] { return Form<Value>::show(value); },
+                      [&value, description] {
+                        const ordered_json shown = Form<Value>::show(value);
+                        return description.may_be_automatic && shown == automatic ? ordered_json("auto") : shown;
+                      },
                       [&value, description](std::string_view text) { value = Form<Value>::read(text, description); }});
     });
   };

@@ -74,7 +74,10 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report)
   summary["beam"] = {{"x", as_printed(report.beam.x)},
                      {"y", as_printed(report.beam.y)},
                      {"sigma_xy", as_printed(report.beam.sigma_xy)},
-                     {"sigma_z", as_printed(report.beam.sigma_z)}};
+                     {"sigma_z", as_printed(report.beam.sigma_z)},
+                     {"z", as_printed(report.beam.z)},
+                     {"slope_x", as_printed(report.beam.slope_x)},
+                     {"slope_y", as_printed(report.beam.slope_y)}};
   summary["threads"] = report.threads;
   summary["repeats"] = report.repeats;
   summary["streamed"] = report.streamed;
@@ -88,7 +91,8 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report)
                          {"off_layer_hits", counters.off_layer_hits},
                          {"masked_hits", counters.masked_hits},
                          {"unstable_fits", counters.unstable_fits},
-                         {"poor_fits", counters.poor_fits}};
+                         {"poor_fits", counters.poor_fits},
+                         {"removed_hits", counters.removed_hits}};
   summary["skipped_frames"] = as_json(totals.skipped);
   summary["warnings"] = report.warnings;
   summary["stages"] = as_json(counters.stages);

@@ -4,6 +4,7 @@
 #include <tracking/detector/detector_view.hpp>
 #include <tracking/edm/hit_grid.hpp>
 #include <tracking/edm/raw_hit.hpp>
+#include <tracking/kokkos_ext/relaxed_atomics.hpp>
 #include <tracking/kokkos_ext/sort.hpp>
 
 /// From the caller's hits to SortedHits, and the grid of them all.
@@ -76,7 +77,7 @@ struct ByCoordinates {
 /// The padded Views that StoreHits fills.
 template <class Space>
 struct HitColumns {
-  HitColumns(Executor<Space>& executor, int count)
+  HitColumns(Executor<Space>& executor, int count, int rofs)
       : points{allocate_padded<SpacePoint<float>>(executor, count)},
         axes{allocate_padded<ErrorAxes<float>>(executor, count)},
         phi_fractions{allocate_padded<float>(executor, count)},
@@ -84,7 +85,8 @@ struct HitColumns {
         indices{allocate_padded<int>(executor, count)},
         input_indices{allocate_padded<int>(executor, count)},
         usage{allocate_padded<HitUsage>(executor, count)},
-        ids{allocate_padded<std::uint64_t>(executor, count)} {}
+        ids{allocate_padded<std::uint64_t>(executor, count)},
+        largest_variances{filled(executor, rofs, HitVariances<float>{})} {}
 
   View<SpacePoint<float>, Space> points;
   View<ErrorAxes<float>, Space> axes;
@@ -93,6 +95,7 @@ struct HitColumns {
   View<int, Space> input_indices;
   View<HitUsage, Space> usage;
   View<std::uint64_t, Space> ids;
+  View<HitVariances<float>, Space> largest_variances;  ///< by ROF
 };
 
 /// Converts the caller's hits, in their sorted order.
@@ -125,11 +128,24 @@ struct StoreHits {
       const SurfaceParameters<Real> layer = gather<SurfaceParameters>(surfaces, gather(layers, own));
       const SpacePoint<Real> point = raw.point(beam);
       unpack(point, &out.points(first));
-      unpack(raw.axes(layer), &out.axes(first));
+      const ErrorAxes<Real> axes = raw.axes(layer);
+      unpack(axes, &out.axes(first));
+      note_variances(gather(rofs, own), HitVariances<Real>::of(point, axes, layer.is_disk()));
       std::uint64_t* const ids = &out.ids(first);
       for (int i = 0; i < width<Real>; ++i) ids[i] = HitAccess<UserHit>::get(input(out.input_indices(lane(own, i)))).id;
       store(own, &out.indices(first));
       store(point.z_or_r(layer.is_disk()), &out.z_or_r(first));
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void note_variances(Index<Real> of_rofs, const HitVariances<Real>& variances) const {
+    const auto raise = [](float& largest, float variance) {
+      if (variance > load_relaxed(largest)) Kokkos::atomic_fetch_max(&largest, variance);
+    };
+    for (int i = 0; i < width<Real>; ++i) {
+      HitVariances<float>& largest = out.largest_variances(lane(of_rofs, i));
+      raise(largest.azimuthal, lane(variances.azimuthal, i));
+      raise(largest.z_or_r, lane(variances.z_or_r, i));
     }
   }
 
@@ -153,7 +169,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
                                              const RofTable<Space>& rof_table, GridSize size,
                                              const View<const UserHit, Space>& input,
                                              const View<const int, Space>& by_frame) {
-  const HitColumns<Space> columns{executor, size.hits};
+  const HitColumns<Space> columns{executor, size.hits, size_of(rof_table.rofs)};
   const View<int, Space> rofs = allocate<int>(executor, size.hits),
                          first_of_bin = allocate<int>(executor, size.bins + 1);
   const View<std::uint8_t, Space> layers = allocate<std::uint8_t>(executor, size.hits);
@@ -192,6 +208,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
                    .usage = columns.usage,
                    .input_indices = columns.input_indices,
                    .ids = columns.ids,
+                   .largest_variances = columns.largest_variances,
                    .rof_table = rof_table},
           .grid = {.hits = columns.indices,
                    .phi_fractions = columns.phi_fractions,

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <tracking/detector/service.hpp>
 #include <tracking/detector/surface.hpp>
+#include <tracking/edm/beam_line.hpp>
 #include <tracking/simd/math.hpp>
 #include <vector>
 
@@ -13,10 +15,13 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Where an ideal track crosses a surface.
 struct RayCrossing {
-  int surface;
+  static constexpr int service = 1 << 30;
+
+  int surface;   ///< or `service`
   float arc;     ///< mm, from the beam line
   float z_or_r;  ///< mm; z on a cylinder, r on a disk
   float path;    ///< in thicknesses of the surface
+  float effective_x_over_x0;
 };
 
 /// An ideal track.
@@ -24,13 +29,14 @@ struct Ray {
   float z0, tan_lambda, curvature;
   std::vector<RayCrossing> crossings{};  ///< in the order of flight
 
-  [[gnu::cold]] void shoot(std::span<const Surface> surfaces) {
+  [[gnu::cold]] void shoot(std::span<const Surface> surfaces, std::span<const Service> services = {}) {
     constexpr float steepest = 0.99F;  // sine of the incidence beyond which a ray counts as curled up
     const float secant = std::hypot(1.F, tan_lambda);
     crossings.clear();
     for (int i = 0; i < std::ssize(surfaces); ++i) {
       const Surface& surface = surfaces[i];
-      RayCrossing crossing{.surface = i, .arc = 0, .z_or_r = 0, .path = secant};
+      RayCrossing crossing{
+          .surface = i, .arc = 0, .z_or_r = 0, .path = secant, .effective_x_over_x0 = surface.effective_x_over_x0};
       if (surface.is_disk()) {
         crossing.arc = (surface.position - z0) / tan_lambda;
         if (crossing.arc <= 0 || curvature * crossing.arc / 2 > std::asin(steepest)) continue;
@@ -41,24 +47,49 @@ struct Ray {
         crossing.arc = surface.position * asin_ratio(curvature * surface.position / 2);
         crossing.z_or_r = z0 + tan_lambda * crossing.arc;
       }
-      if (surface.low <= crossing.z_or_r && crossing.z_or_r <= surface.high)
-        crossings.insert(std::ranges::upper_bound(crossings, crossing.arc, {}, &RayCrossing::arc), crossing);
+      if (surface.low <= crossing.z_or_r && crossing.z_or_r <= surface.high) insert(crossing);
     }
+    if (crossings.empty()) return;
+    const float length = crossings.back().arc;
+    for (const Service& service : services) {
+      const float part = service.part_of_way(z0, 0.F, tan_lambda * length, length);
+      if (part == huge) continue;
+      insert({.surface = RayCrossing::service,
+              .arc = part * length,
+              .z_or_r = 0,
+              .path = service.path_of(tan_lambda, 1.F),
+              .effective_x_over_x0 = service.effective_x_over_x0});
+    }
+  }
+
+  void insert(const RayCrossing& crossing) {
+    crossings.insert(std::ranges::upper_bound(crossings, crossing.arc, {}, &RayCrossing::arc), crossing);
   }
 };
 
-/// Calls `visit(ray)` for tracks of one curvature, fanned out in eta from five places along the luminous region.
+/// Whether collisions happen on both sides of a surface that is a disk.
+inline bool cuts_luminous_region(const Surface& surface, const Beam& beam) {
+  return surface.is_disk() && std::abs(surface.position - beam.z) < luminous_reach(beam);
+}
+
+/// Calls `visit(ray)` for tracks of one curvature, fanned out in eta from some places along the luminous region.
 template <class Visit>
-void scan_acceptance(std::span<const Surface> surfaces, float beam_sigma_z, float curvature, Visit visit) {
+void scan_acceptance(std::span<const Surface> surfaces, std::span<const Service> services, const Beam& beam,
+                     float curvature, Visit visit) {
   constexpr float eta_step = 0.04F;  // finer than the bands that the planner cuts a layer into
-  constexpr int eta_steps = 125;     // on each side: up to |eta| = 5
+  constexpr int eta_steps = 175;     // on each side: up to |eta| = 7
+  constexpr float furthest = 3.5F;   // standard deviations of the beam's length
+  // Each gap between two disks sends tracks through other layers.
+  const auto gaps =
+      std::ranges::count_if(surfaces, [&](const Surface& one) { return cuts_luminous_region(one, beam); });
+  const int places = 2 + static_cast<int>(gaps);  // on each side of the centre
   Ray ray{.z0 = 0, .tan_lambda = 0, .curvature = curvature};
-  for (const float sigmas : {-3.5F, -1.5F, 0.F, 1.5F, 3.5F}) {
+  for (int place = -places; place <= places; ++place) {
     for (int step = -eta_steps; step < eta_steps; ++step) {
-      ray.z0 = sigmas * beam_sigma_z;
+      ray.z0 = beam.z + furthest * beam.sigma_z * as_real(place) / as_real(places);
       ray.tan_lambda = std::sinh((static_cast<float>(step) + 0.5F) * eta_step);
-      ray.shoot(surfaces);
-      visit(ray);
+      ray.shoot(surfaces, services);
+      if (!ray.crossings.empty()) visit(ray);
     }
   }
 }

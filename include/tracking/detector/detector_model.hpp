@@ -30,7 +30,15 @@ class DetectorModel {
       const Surface endless{{.position = passive.radius, .low = -huge, .high = huge}};
       surfaces_.push_back(with_material(endless, passive, material_scale));
     }
+    for (const PassiveSurface& passive : geometry.passive_surfaces) {
+      const Service shape{.z = passive.z_start,
+                          .r = passive.r_start,
+                          .dz = passive.z_end - passive.z_start,
+                          .dr = passive.r_end - passive.r_start};
+      services_.push_back(with_material(shape, passive, material_scale));
+    }
     for (int layer = 0; layer < constants_.layers; ++layer) {
+      if (surfaces_[layer].is_disk()) constants_.disk_depth = std::max(constants_.disk_depth, surfaces_[layer].depth);
       if (surfaces_[layer].depth > 0) constants_.overlapping |= layer_bit(layer);
       add_dead_regions(layer, geometry.layers[layer]);
     }
@@ -39,6 +47,7 @@ class DetectorModel {
   }
 
   [[nodiscard]] const std::vector<Surface>& surfaces() const { return surfaces_; }
+  [[nodiscard]] const std::vector<Service>& services() const { return services_; }
   [[nodiscard]] const DetectorConstants& constants() const { return constants_; }
   /// Layers that one dead region covers whole.
   [[nodiscard]] LayerMask dead_layers() const { return dead_layers_; }
@@ -49,6 +58,7 @@ class DetectorModel {
     DetectorView<Space> detector{constants_};
     detector.surfaces = place(surfaces_);
     detector.cylinders = place(cylinders_);
+    detector.services = place(services_);
     detector.dead_regions = place(dead_regions_);
     detector.field = {.tesla = place(field_.tesla),
                       .axes = field_.axes,
@@ -71,8 +81,8 @@ class DetectorModel {
             .mass = fit.mass};
   }
 
-  template <class Body>
-  static Surface with_material(Surface surface, const Body& body, float scale) {
+  template <class Shape, class Body>
+  static Shape with_material(Shape surface, const Body& body, float scale) {
     surface.x_over_x0 = scale * body.x_over_x0;
     surface.effective_x_over_x0 = highland_thickness(surface.x_over_x0);
     surface.g_per_cm2 = scale * (body.g_per_cm2 > 0 ? body.g_per_cm2 : body.x_over_x0 * silicon_radiation_length);
@@ -95,7 +105,7 @@ class DetectorModel {
                      .sigma_u = sigma_u,
                      .sigma_v = sigma_v,
                      .alignment_error = layer.alignment_error,
-                     .r_min = layer.r_min - beam_offset,
+                     .r_min = std::max(layer.r_min - beam_offset, finest_resolution),
                      .r_max = layer.r_max + beam_offset}};
     const auto frame_at = [&](double time) {
       return static_cast<float>(
@@ -109,9 +119,12 @@ class DetectorModel {
   void add_dead_regions(int index, const Layer& layer) {
     constexpr float whole_circle = 1.999F * pi;  // rad; allows for a rounded pi
     const int first = static_cast<int>(dead_regions_.size());
-    for (const DeadRegion& region : layer.dead) {
+    for (DeadRegion region : layer.dead) {
+      if (region.z_min == 0 && region.z_max == 0) region.z_min = -(region.z_max = huge);
+      if (region.r_min == 0 && region.r_max == 0) region.r_max = huge;
       dead_regions_.push_back(region);
-      if (region.phi_max - region.phi_min > whole_circle && region.z_min <= layer.z_min && region.z_max >= layer.z_max)
+      if (region.phi_max - region.phi_min > whole_circle && region.z_min <= layer.z_min &&
+          region.z_max >= layer.z_max && region.r_min <= layer.r_min && region.r_max >= layer.r_max)
         dead_layers_ |= layer_bit(index);
     }
     surfaces_[index].dead_regions = {first, static_cast<int>(dead_regions_.size())};
@@ -134,11 +147,12 @@ class DetectorModel {
   void weigh_upstream_material() {
     std::vector<float> rays(surfaces_.size(), 1);
     for (Surface& surface : surfaces_) surface.upstream_x_over_x0 = surface.effective_x_over_x0;
-    scan_acceptance(surfaces_, constants_.beam.sigma_z, 0, [&](const Ray& ray) {
+    scan_acceptance(surfaces_, services_, constants_.beam, 0, [&](const Ray& ray) {
       float moment = 0;  // the sum of thickness times arc^2
       for (const RayCrossing& crossing : ray.crossings) {
+        moment += crossing.effective_x_over_x0 * crossing.path * square(crossing.arc);
+        if (crossing.surface == RayCrossing::service) continue;
         Surface& surface = surfaces_[crossing.surface];
-        moment += surface.effective_x_over_x0 * crossing.path * square(crossing.arc);
         surface.upstream_x_over_x0 +=
             moment / (square(crossing.arc) * surface.typical_path(1 + square(ray.tan_lambda)));
         rays[crossing.surface] += 1;
@@ -150,6 +164,7 @@ class DetectorModel {
   DetectorConstants constants_;
   std::vector<Surface> surfaces_;
   std::vector<int> cylinders_;
+  std::vector<Service> services_;
   std::vector<DeadRegion> dead_regions_;
   FieldMap field_;
   MaterialMap material_;

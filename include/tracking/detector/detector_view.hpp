@@ -2,28 +2,37 @@
 
 #include <geometry/geometry.hpp>
 #include <tracking/detector/material_grid.hpp>
+#include <tracking/detector/service.hpp>
 #include <tracking/detector/surface.hpp>
+#include <tracking/edm/beam_line.hpp>
 #include <tracking/kalman/field_grid.hpp>
 #include <tracking/kalman/track_model.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// How far from z = 0 the luminous region reaches, in mm.
-KOKKOS_INLINE_FUNCTION float luminous_reach(const Beam& beam) {
-  constexpr float sigmas = 3.8F;  // one collision in 7,000 lies beyond
-  return sigmas * beam.sigma_z;
-}
-
 /// The numbers of a detector that need no table.
 struct DetectorConstants {
   int layers = 0, barrels = 0, forward_disks = 0;
   LayerMask overlapping = 0;  ///< layers deep enough for sensors to overlap
+  float disk_depth = 0;       ///< mm; the largest depth of a disk
   Beam beam;
   TrackModel model;
 
-  /// The layers that are disks on one side, outward.
-  [[nodiscard]] KOKKOS_FUNCTION IndexRange disks(bool forward) const {
-    return forward ? IndexRange{barrels, barrels + forward_disks} : IndexRange{barrels + forward_disks, layers};
+  [[nodiscard]] KOKKOS_FUNCTION int disks() const { return layers - barrels; }
+
+  /// The layer of the disk that has a rank among all disks by rising z.
+  [[nodiscard]] KOKKOS_FUNCTION int disk_of_rank(int rank) const {
+    const int backward_disks = disks() - forward_disks;
+    return rank < backward_disks ? layers - 1 - rank : barrels + rank - backward_disks;
+  }
+
+  /// To the closest approach to the beam line.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Step<Real> step_to_beam(const Helix<Real>& helix, Real curvature) const {
+    const Step<Real> step = helix.step_to_point(curvature, 0.F, 0.F);
+    if (!is_tilted(beam)) return step;
+    const Point<Real> line = beam_at(beam, helix.z + helix.tan_lambda * step.arc);
+    return helix.step_to_point(curvature, line.x, line.y);
   }
 
   /// The distance from the detector's axis of a point that is given about the beam line.
@@ -46,9 +55,16 @@ template <class Space>
 struct DetectorView : DetectorConstants {
   View<const Surface, Space> surfaces;  ///< the layers, then the passive cylinders
   View<const int, Space> cylinders;     ///< the barrels and the passive cylinders, outward
+  View<const Service, Space> services;
   View<const DeadRegion, Space> dead_regions;
   FieldGrid<Space> field;
   MaterialGrid<Space> material;
+
+  /// The rank of the first disk that a flight along z, in a direction, has not left behind at some z.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int first_disk_from(float z, int direction) const {
+    const auto is_below = [&](int rank) { return surfaces(disk_of_rank(rank)).position < z; };
+    return partition_point({0, disks()}, is_below) - (direction < 0 ? 1 : 0);
+  }
 
   /// The curvature per q/pT of a track where it is.
   template <class Real>
@@ -74,13 +90,13 @@ struct DetectorView : DetectorConstants {
   [[nodiscard]] TRELLIS_LARGE_STEP bool is_dead(const Surface& surface, const Point<float>& point, float margin) const {
     if (surface.dead_regions.empty()) return false;
     const float phi = azimuth_of(point.x + beam.x, point.y + beam.y);
-    const float phi_margin = margin / radius_of(point.x, point.y);
+    const float radius = radius_of(point.x, point.y), phi_margin = margin / nonzero(radius);
     for (int i = surface.dead_regions.begin; i < surface.dead_regions.end; ++i) {
       const DeadRegion& region = dead_regions(i);
       const float span = region.phi_max - region.phi_min + (region.phi_min > region.phi_max ? 2 * pi : 0);
       const float turns = (phi - region.phi_min + phi_margin) / (2 * pi);
       if (2 * pi * (turns - ::floorf(turns)) <= span + 2 * phi_margin && region.z_min - margin <= point.z &&
-          point.z <= region.z_max + margin) {
+          point.z <= region.z_max + margin && region.r_min - margin <= radius && radius <= region.r_max + margin) {
         return true;
       }
     }

@@ -55,17 +55,29 @@ template <class Target>
 std::optional<TrackState> extrapolate(const HostDetectorView& detector, const TrackState& from, Target target) {
   KalmanState<float> state = kalman_state_of(from, detector.beam), in_vacuum = state;
   if (!approach(detector, in_vacuum, target)) return std::nullopt;
+  const Helix<float>&start = state.helix, &end = in_vacuum.helix;
+  const bool is_forward = start.along(end.x - start.x, end.y - start.y) > 0;
+
+  // Material is listed outward, so a way that passes the axis is taken in two legs, which meet nearest to it.
+  const float curvature = detector.curvature_per_qopt_at(start) * start.q_over_pt;
+  const Step<float> to_axis = start.step_to_point(curvature, -detector.beam.x, -detector.beam.y);
+  const float arc = start.step_to_point(curvature, end.x, end.y).arc;
+  Helix<float> nearest = start;
+  nearest.move(to_axis);
   const auto radius = [&](const Helix<float>& helix) { return detector.radius_of(helix.x, helix.y); };
-  const bool outward = radius(in_vacuum.helix) > radius(state.helix);
-  const Helix<float>&inner = outward ? state.helix : in_vacuum.helix, &outer = outward ? in_vacuum.helix : state.helix;
+  if (to_axis.arc * (arc - to_axis.arc) <= 0) nearest = radius(start) < radius(end) ? start : end;
   std::vector<Scatterer<float>> scatterers;
-  for_each_scatterer_between(detector, {inner.x, inner.y, inner.z}, {outer.x, outer.y, outer.z}, 0,
-                             [&](const Scatterer<float>& scatterer) { scatterers.push_back(scatterer); });
-  if (!outward) std::ranges::reverse(scatterers);
+  const auto add_leg = [&](const Helix<float>& to) {
+    for_each_scatterer_between(detector, {nearest.x, nearest.y, nearest.z}, {to.x, to.y, to.z}, 0,
+                               [&](const Scatterer<float>& scatterer) { scatterers.push_back(scatterer); });
+  };
+  add_leg(start);
+  std::ranges::reverse(scatterers);
+  add_leg(end);
   for (const Scatterer<float>& scatterer : scatterers) {
     propagate_to(detector, state, scatterer.plane.position.x, scatterer.plane.position.y);
     const float inverse_p2 = square(state.helix.q_over_pt) / state.helix.secant2();
-    state.apply_material(scatterer.effect_on(state.helix, inverse_p2, detector.model.mass, outward ? 1 : -1));
+    state.apply_material(scatterer.effect_on(state.helix, inverse_p2, detector.model.mass, is_forward ? 1 : -1));
   }
   if (!approach(detector, state, target)) return std::nullopt;
   return track_state_of(state, detector.beam);

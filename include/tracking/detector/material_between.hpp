@@ -22,8 +22,9 @@ struct Scatterer {
   }
 };
 
-/// Calls `visit(surface, point)` for the surfaces between two points, in order, layers in `skipped` aside. The straight
-/// line tells well enough which they are; the fit then moves along the helix to its closest approach to each point.
+/// Calls `visit(surface, part of the way)` for the surfaces between two points, in order, layers in `skipped` aside.
+/// The straight line tells well enough which they are; the fit then moves along the helix to its closest approach to
+/// each point.
 template <class Space, class Visit>
 KOKKOS_FUNCTION void for_each_surface_between(const DetectorView<Space>& detector, const Point<float>& from,
                                               const Point<float>& to, LayerMask skipped, Visit visit) {
@@ -31,17 +32,17 @@ KOKKOS_FUNCTION void for_each_surface_between(const DetectorView<Space>& detecto
   const auto is_skipped = [&](int index) { return index < detector.layers && has_layer(skipped, index); };
   const auto offer = [&](int index, float part) {
     const Surface& surface = detector.surfaces(index);
-    const Point<float> point{from.x + part * (to.x - from.x), from.y + part * (to.y - from.y),
-                             from.z + part * (to.z - from.z)};
-    const float z_or_r = surface.is_disk() ? r0 + part * (r1 - r0) : point.z;
-    if (surface.low <= z_or_r && z_or_r <= surface.high) visit(surface, point);
+    const float z_or_r = surface.is_disk() ? r0 + part * (r1 - r0) : from.z + part * (to.z - from.z);
+    if (surface.low <= z_or_r && z_or_r <= surface.high) visit(surface, part);
   };
-  IndexRange disks = detector.disks(to.z > 0);
+  const int along_z = to.z > from.z ? 1 : -1;
+  int disk_rank = detector.first_disk_from(from.z, along_z);
   const auto offer_disks_before = [&](float limit) {
-    for (; !disks.empty(); ++disks.begin) {
-      const float part = (detector.surfaces(disks.begin).position - from.z) / nonzero(to.z - from.z);
+    for (; IndexRange{0, detector.disks()}.contains(disk_rank); disk_rank += along_z) {
+      const int disk = detector.disk_of_rank(disk_rank);
+      const float part = (detector.surfaces(disk).position - from.z) / nonzero(to.z - from.z);
       if (part >= limit) return;
-      if (part > 0 && !is_skipped(disks.begin)) offer(disks.begin, part);
+      if (part > 0 && !is_skipped(disk)) offer(disk, part);
     }
   };
   for (int rank = 0; rank < size_of(detector.cylinders); ++rank) {
@@ -86,12 +87,35 @@ TRELLIS_OUT_OF_LINE void for_each_scatterer_between(const DetectorView<Space>& d
         detector.material.between({from.x + beam.x, from.y + beam.y, from.z}, {to.x + beam.x, to.y + beam.y, to.z});
     return for_each_equivalent_scatterer(sum, from, to, visit);
   }
-  for_each_surface_between(detector, from, to, skipped, [&](const Surface& surface, const Point<float>& at) {
-    const Measurement<float> plane = surface.is_disk()
-                                         ? Measurement<float>{at, {{1, 0, 0}, {0, 1, 0}}}
-                                         : Measurement<float>{at, {{-at.y - beam.y, at.x + beam.x, 0}, {0, 0, 1}}};
-    visit(Scatterer<float>{plane, surface.x_over_x0, surface.g_per_cm2});
+  // The plane that touches a surface about the z axis, which runs by `dz` and `dr` there.
+  const auto offer = [&](float part, float dz, float dr, float x_over_x0, float g_per_cm2) {
+    const Point<float> at{from.x + part * (to.x - from.x), from.y + part * (to.y - from.y),
+                          from.z + part * (to.z - from.z)};
+    const float per_radius = 1 / nonzero(detector.radius_of(at.x, at.y));
+    const float x = (at.x + beam.x) * per_radius, y = (at.y + beam.y) * per_radius;
+    visit(Scatterer<float>{{at, {{-y, x, 0}, {x * dr, y * dr, dz}}}, x_over_x0, g_per_cm2});
+  };
+  const float from_r = detector.radius_of(from.x, from.y), way_r = detector.radius_of(to.x, to.y) - from_r;
+  float done = 0;
+  const auto offer_services_before = [&](float limit) {
+    for (const Service* next = nullptr;; next = nullptr) {
+      float nearest = limit;
+      for (int i = 0; i < size_of(detector.services); ++i) {
+        const float part = detector.services(i).part_of_way(from.z, from_r, to.z - from.z, way_r);
+        if (part <= done || part >= nearest) continue;
+        next = &detector.services(i);
+        nearest = part;
+      }
+      if (next == nullptr) return;
+      done = nearest;
+      offer(nearest, next->dz, next->dr, next->x_over_x0, next->g_per_cm2);
+    }
+  };
+  for_each_surface_between(detector, from, to, skipped, [&](const Surface& surface, float part) {
+    offer_services_before(part);
+    offer(part, 1 - surface.disk, surface.disk, surface.x_over_x0, surface.g_per_cm2);
   });
+  offer_services_before(1);
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

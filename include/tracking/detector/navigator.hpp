@@ -80,26 +80,34 @@ struct Navigator {
     }
   }
 
-  /// The first disk from `index` on that lies ahead of a lane and is new to it, or -1.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int disk_ahead(int index, int track) const {
-    const float slope = lane(helix.tan_lambda, track), ahead = with_sign_of(slope, as_real(direction));
-    const IndexRange disks = detector.disks(slope > 0);
-    for (index = direction > 0 ? max(index, disks.begin) : min(index, disks.end - 1); disks.contains(index);
-         index += direction) {
+  /// The first disk, from a rank on, that lies ahead of a lane and is new to it, or -1. The rank moves on beyond it.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int disk_ahead(int& rank, int track) const {
+    for (const int along_z = direction_in_z(track); IndexRange{0, detector.disks()}.contains(rank);) {
+      const int index = detector.disk_of_rank(rank);
+      rank += along_z;
       const Surface& disk = detector.surfaces(index);
-      if ((disk.position - lane(helix.z, track)) * ahead >= -disk.depth && !has_layer(visited[track], index))
+      if ((disk.position - lane(helix.z, track)) * as_real(along_z) >= -disk.depth && !has_layer(visited[track], index))
         return index;
     }
     return -1;
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int direction_in_z(int track) const {
+    return lane(helix.tan_lambda, track) > 0 ? direction : -direction;
+  }
+
   /// Replaces the crossing that was found by that of a disk, if the disk comes first.
   KOKKOS_FORCEINLINE_FUNCTION void consider_disks(Mask<Real> open, Crossing<Real>& found) const {
-    if (detector.barrels == detector.layers) return;
-    for (Index<Real> index = direction > 0 ? 0 : detector.layers; any(open); index = index + direction) {
+    if (detector.disks() == 0) return;
+    int ranks[width<Real>]{};
+    for_each_lane<Real>(bits(open), [&](int i) {
+      const int along_z = direction_in_z(i);
+      ranks[i] = detector.first_disk_from(lane(helix.z, i) - as_real(along_z) * detector.disk_depth, along_z);
+    });
+    while (any(open)) {
       int next[width<Real>]{};
-      for_each_lane<Real>(bits(open), [&](int i) { next[i] = disk_ahead(lane(index, i), i); });
-      index = load<Index<Real>>(next);
+      for_each_lane<Real>(bits(open), [&](int i) { next[i] = disk_ahead(ranks[i], i); });
+      const auto index = load<Index<Real>>(next);
       const SurfaceParameters<Real> disk = gather<SurfaceParameters>(detector.surfaces, max(index, Index<Real>{0}));
       const Mask<Real> is_later =
           both(found.surface >= 0, abs(disk.position - helix.z) > abs(found.step.arc * helix.tan_lambda));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/detector/detector_view.hpp>
+#include <tracking/kalman/measurement.hpp>
 
 /// The one way in which a Kalman state moves: a closed-form helix step in a uniform field; in a mapped one, a
 /// Runge-Kutta integration to about the right place first.
@@ -23,6 +24,23 @@ template <class Space, class State, class Real>
 KOKKOS_FORCEINLINE_FUNCTION void propagate_to(const DetectorView<Space>& detector, State& state, Real x, Real y) {
   propagate(detector, state,
             [&](const Helix<Real>& helix, Real curvature) { return helix.step_to_point(curvature, x, y); });
+}
+
+/// To where a filter takes a hit.
+template <class Space, class State, class Real>
+KOKKOS_FORCEINLINE_FUNCTION void propagate_to(const DetectorView<Space>& detector, State& state,
+                                              const Measurement<Real>& hit) {
+  propagate(detector, state, [&](const Helix<Real>& helix, Real curvature) {
+    const Point<Real> stop = hit.stop_for(helix, curvature);
+    return helix.step_to_point(curvature, stop.x, stop.y);
+  });
+}
+
+/// To the closest approach to the beam line.
+template <class Space, class State>
+KOKKOS_FORCEINLINE_FUNCTION void propagate_to_beam(const DetectorView<Space>& detector, State& state) {
+  propagate(detector, state,
+            [&](const auto& helix, auto curvature) { return detector.step_to_beam(helix, curvature); });
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

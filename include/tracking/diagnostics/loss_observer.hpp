@@ -124,7 +124,7 @@ class LossObserver {
                                   .curvature = one.curvature,
                                   .tan_lambda = one.tan_lambda});
     }
-    for (std::size_t i = 0; i < cells.size(); ++i) {
+    for (std::size_t i = 0; i < cells.size() && cells[i].type != Cell::pair; ++i) {
       const Doublet<float>&outer = doublets[cells[i].outer], &inner = doublets[cells[i].inner];
       report_.cells.push_back({.pass = pass,
                                .outer = input_indices_[outer.outer],

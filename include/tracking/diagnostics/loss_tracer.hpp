@@ -89,7 +89,7 @@ struct LossTracer {
     }
     Loss furthest{.reason =
                       skipped_rofs(input.hits.rofs(hits(own.begin))) ? LossReason::crowded : LossReason::no_start};
-    if (const int count = count_bits(layers), needed = follower.input.config.min_layers; count < needed) {
+    if (const int count = count_bits(layers), needed = follower.input.config.fewest_layers(true); count < needed) {
       furthest = {.reason = LossReason::free_layers, .value = as_real(count), .limit = as_real(needed)};
     } else {
       for (int start = own.begin; start < own.end; ++start) {
@@ -142,7 +142,7 @@ struct LossTracer {
       if (next == particles(particle).end) return furthest;
       place = next;
     }
-    return follow_from_cell(particle, head);
+    return follow_from_cell(particle, input.config.road_layers == 2 ? doublet : head);
   }
 
   /// What became of the road that starts with a cell of the particle.

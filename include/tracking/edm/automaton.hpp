@@ -31,6 +31,8 @@ struct Doublets {
 
 /// Two doublets that meet at a hit.
 struct Cell {
+  static constexpr int pair = -1;  ///< the type of a cell that is only one doublet
+
   int outer, inner;  ///< doublets
   int type;          ///< index in Graphs::cells
   float score;       ///< log odds that the innermost hit belongs to the other two

@@ -81,12 +81,13 @@ struct HitGrid {
     return as_real(max(count, Index<Real>{1})) * binning.rows_per_mm / as_real(end - first);
   }
 
-  /// Hits per mm^2 about a point, in the plane of the parameters of a track from the beam. It is a mean over azimuth.
+  /// Hits per mm^2 about a point, in the plane of the parameters of a track there. It is a mean over azimuth.
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real density(const Binning<Real>& binning, const SpacePoint<Real>& point,
-                                                         Mask<Real> on_disk) const {
+                                                         Mask<Real> on_disk, Real tan_lambda) const {
     const Real coordinate = point.z_or_r(on_disk);
-    return hits_per_mm(binning, coordinate, coordinate) / (2 * pi * select(on_disk, abs(point.position.z), point.r));
+    return hits_per_mm(binning, coordinate, coordinate) /
+           (2 * pi * point.r * select(on_disk, abs(tan_lambda), Real{1.F}) + tiny);
   }
 
  private:

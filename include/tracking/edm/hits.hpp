@@ -25,6 +25,22 @@ KOKKOS_FORCEINLINE_FUNCTION Real phi_fraction_of(Real x, Real y) {
   return clamp(azimuth_of(x, y) * (0.5F / pi) + 0.5F, 0.F, almost_one);
 }
 
+/// The largest variances, in mm^2, of the hits of a ROF: in azimuth, and along z on a barrel or along r on a disk.
+template <class Real>
+struct HitVariances {
+  Real azimuthal, z_or_r;
+
+  /// Those of one hit.
+  KOKKOS_FORCEINLINE_FUNCTION static HitVariances of(const SpacePoint<Real>& point, const ErrorAxes<Real>& axes,
+                                                     Mask<Real> on_disk) {
+    const Point<Real>&at = point.position, &u = axes.u, &v = axes.v;
+    const Real transverse = square(u.x) + square(u.y) + square(v.x) + square(v.y);
+    const Real per_r2 = 1.F / (square(point.r) + tiny);
+    const Real azimuthal = (square(u.y * at.x - u.x * at.y) + square(v.y * at.x - v.x * at.y)) * per_r2;
+    return {azimuthal, select(on_disk, max(transverse - azimuthal, Real{0.F}), square(u.z) + square(v.z))};
+  }
+};
+
 /// Whether a track has a hit already, and whether as its innermost one.
 enum class HitUsage : std::uint8_t { free, taken, taken_as_first };
 
@@ -37,9 +53,10 @@ struct SortedHits {
   View<const float, Space> phi_fractions;
   View<const int, Space> rofs;  ///< index in `rof_table`
   View<const std::uint8_t, Space> layers;
-  View<const HitUsage, Space> usage;     ///< the resolver changes this between passes
-  View<const int, Space> input_indices;  ///< in the caller's hits
-  View<const std::uint64_t, Space> ids;  ///< the caller's
+  View<const HitUsage, Space> usage;                         ///< the resolver changes this between passes
+  View<const int, Space> input_indices;                      ///< in the caller's hits
+  View<const std::uint64_t, Space> ids;                      ///< the caller's
+  View<const HitVariances<float>, Space> largest_variances;  ///< by ROF
   RofTable<Space> rof_table;
 
   [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_of(points); }

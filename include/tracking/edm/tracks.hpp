@@ -20,11 +20,12 @@ struct Candidate {
   int hits[capacity];  ///< from the inside out
   int size;            ///< 0 if the seed led nowhere
   float score;         ///< log odds
-  float q_over_pt;     ///< 1/GeV, at its innermost hit
+  float q_over_pt;     ///< 1/GeV, as the follower saw it
   int seed;            ///< index of the caller's seed, or -1
   LayerMask layers;
   LayerMask added_layers;  ///< those that the follower added to the seed
   std::int16_t pass;
+  std::uint8_t removed_hits;  ///< by the fit
   bool shares_hits;
   bool lost;  ///< it lost hits to a better one, and was kept on request
 };

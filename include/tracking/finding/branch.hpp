@@ -20,11 +20,14 @@ struct Branch {
   std::int8_t steps;              ///< layers searched beyond the known hits
   std::int8_t consecutive_holes;  ///< since the last hit
   std::int8_t consecutive_hits;   ///< added since the known hits or the last hole
+  bool stopped;                   ///< it ended before a live layer
 
   /// One without hits.
   KOKKOS_FORCEINLINE_FUNCTION static Branch root(IndexRange time, float score, int holes = 0, LayerMask visited = 0) {
     return {.visited = visited, .time = time, .score = score, .surface = -1, .holes = static_cast<std::int8_t>(holes)};
   }
+
+  [[nodiscard]] KOKKOS_FUNCTION bool is_whole() const { return holes == 0 && !stopped; }
 
   /// Of the surfaces, the first `layers` are layers.
   KOKKOS_FORCEINLINE_FUNCTION void reach(int next_surface, int layers) {

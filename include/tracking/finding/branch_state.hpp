@@ -14,18 +14,18 @@ struct BranchState {
                     ///< scattering.
   Real chi2, ndf;
 
-  /// At one hit, heading for a point.
+  /// At one hit, heading for another.
   template <class Space>
   KOKKOS_FORCEINLINE_FUNCTION static BranchState at(const DetectorView<Space>& detector,
                                                     const SurfaceParameters<Real>& layer, const Measurement<Real>& hit,
-                                                    const Point<Real>& next, float direction, Real curvature) {
+                                                    const Measurement<Real>& next, float direction, Real curvature) {
     const TrackModel& model = detector.model;
-    const Helix<Real> helix = detector.seed_helix(hit.position, next, direction, curvature);
+    const Helix<Real> helix = detector.seed_helix(hit.position, next.position, direction, curvature);
     const Real inverse_pt = model.inverse_pt(model.curvature_per_qopt * helix.q_over_pt);
-    const Real lever = sqrt(square(next.x - helix.x) + square(next.y - helix.y) + 1.F);
+    const Real lever = sqrt(square(next.position.x - helix.x) + square(next.position.y - helix.y) + 1.F);
     const Real angle_variance = model.theta2_per_x0(inverse_pt, helix.secant2()) * layer.upstream_x_over_x0;
-    const Prior<Real> prior{helix, model.curvature_per_qopt, lever, layer.hit_variance, angle_variance};
     const Residual<Real> own{helix, hit};
+    const Prior<Real> prior{helix, model.curvature_per_qopt, lever, own, {helix, next}, angle_variance};
     return {.state = {.helix = helix,
                       .cov_rphi = {own.across_variance, 0.F, prior.azimuth, 0.F, 0.F, prior.inverse_pt},
                       .cov_sz = {own.height_variance, 0.F, prior.dip}},
@@ -34,18 +34,43 @@ struct BranchState {
             .ndf = -3.F};  // two measurements, five parameters
   }
 
+  /// Uses the beam line as a hit. `layer` is the one that the track is on.
+  template <class Space>
+  TRELLIS_LARGE_STEP void constrain_to_beam(const DetectorView<Space>& detector, const SurfaceParameters<Real>& layer) {
+    const TrackModel& model = detector.model;
+    const Step<Real> step = detector.step_to_beam(state.helix, model.curvature_per_qopt * state.helix.q_over_pt);
+    Helix<Real> at_beam = state.helix;
+    at_beam.move(step);
+    const Real variance = upstream_angle_variance(model, layer) * at_beam.secant2() * square(step.arc);
+    state.constrain(HelixJacobian<Real>{step, model.curvature_per_qopt}.of_across, -d0_of(detector.beam, at_beam),
+                    variance + square(detector.beam.sigma_xy));
+    ndf += 1.F;
+  }
+
+  /// The variance of the scattering angle that stands for all material between the beam and a layer.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real upstream_angle_variance(const TrackModel& model,
+                                                                         const SurfaceParameters<Real>& layer) const {
+    const Real secant2 = state.helix.secant2();
+    return model.theta2_per_x0(inverse_pt, secant2) * layer.upstream_x_over_x0 * layer.typical_path(secant2);
+  }
+
   /// `step` leads to the surface in the field where the track is now.
   template <class Space>
   KOKKOS_FORCEINLINE_FUNCTION void move_to(const DetectorView<Space>& detector, const SurfaceParameters<Real>& surface,
-                                           const Step<Real>& step) {
+                                           const Step<Real>& step, float direction) {
+    const Helix<Real> from = state.helix;
     propagate(detector, state, [&](const Helix<Real>& helix, Real curvature) {
       return detector.field.is_mapped() ? step_onto(detector, surface, helix, curvature) : step;
     });
+    if (size_of(detector.services) != 0) *this = after_services(detector, *this, from, direction);
   }
 
   template <class Space>
-  KOKKOS_FORCEINLINE_FUNCTION void filter(const DetectorView<Space>& detector, const Measurement<Real>& hit) {
-    propagate_to(detector, state, hit.position.x, hit.position.y);
+  KOKKOS_FORCEINLINE_FUNCTION void filter(const DetectorView<Space>& detector, const Measurement<Real>& hit,
+                                          float direction) {
+    const Helix<Real> from = state.helix;
+    propagate_to(detector, state, hit);
+    if (size_of(detector.services) != 0) *this = after_services(detector, *this, from, direction);
     chi2 += state.update({state.helix, hit});
     ndf += 2.F;
   }
@@ -70,6 +95,31 @@ struct BranchState {
   }
 
  private:
+  /// Adds the material of the services on a step that began at `from`. Each turns the track where it lies, and so moves
+  /// it by the rest of the step. This takes copies, which keeps its caller's in registers.
+  template <class Space>
+  TRELLIS_OUT_OF_LINE static BranchState after_services(const DetectorView<Space>& detector, BranchState branch,
+                                                        Helix<Real> from, float direction) {
+    DecoupledState<Real>& state = branch.state;
+    const Helix<Real>& to = state.helix;
+    const Real from_r = detector.radius_of(from.x, from.y);
+    const Real way_r = detector.radius_of(to.x, to.y) - from_r, way_z = to.z - from.z;
+    const Real chord = direction * sqrt(square(to.x - from.x) + square(to.y - from.y));
+    for (int i = 0; i < size_of(detector.services); ++i) {
+      const Service& service = detector.services(i);
+      const Real part = service.part_of_way(from.z, from_r, way_z, way_r);
+      const Mask<Real> crosses = part < Real{huge};
+      if (!any(crosses)) continue;
+      const Real path = select(crosses, service.path_of(way_z, way_r), Real{0.F});
+      const MaterialEffect<Real> effect =
+          material_effect(path * service.effective_x_over_x0, path * service.g_per_cm2,
+                          square(branch.inverse_pt) / to.secant2(), detector.model.mass, direction);
+      state.apply_material(effect, select(crosses, (1.F - part) * chord, Real{0.F}));
+      branch.inverse_pt *= effect.inverse_p_factor;
+    }
+    return branch;
+  }
+
   TRELLIS_OUT_OF_LINE static Step<Real> step_onto(const DetectorConstants& detector, SurfaceParameters<Real> surface,
                                                   Helix<Real> helix, Real curvature) {
     const Real tan_half = detector.tan_half_to(surface, helix, curvature);

@@ -68,7 +68,7 @@ struct BranchStepper {
     const Index<Real> surfaces = max(crossing.surface, Index<Real>{0});
     const SurfaceParameters<Real> surface = gather<SurfaceParameters>(detector.surfaces, surfaces);
     BranchState<Real> moved = state;
-    moved.move_to(detector, surface, crossing.step);
+    moved.move_to(detector, surface, crossing.step, as_real(options.direction));
     state = select(arrives, moved, state);
     for_each_lane<Real>(results.arrived & first_lanes<Real>(pack.size), [&](int i) {
       const int index = lane(surfaces, i);
@@ -105,14 +105,11 @@ struct BranchStepper {
                                                                          const SurfaceParameters<Real>& layer) const {
     PredictedState<Real> predicted = PredictedState<Real>::of(branch.state);
     if (!options.vertex_constraint) return predicted;
-    const Real secant2 = branch.state.helix.secant2();
-    const Real upstream_variance = input.detector.model.theta2_per_x0(branch.inverse_pt, secant2) *
-                                   layer.upstream_x_over_x0 * layer.typical_path(secant2);
     apply_vertex_constraint(
         input, generate<Real>([&](int i) { return pack.searches[i]->vertices.begin; }),
         generate<Real>([&](int i) { return pack.searches[i]->vertices.end; }),
         [&](int i, const TimedVertex& vertex) { return vertex.time.overlaps(pack.branches[i]->time); }, branch.state,
-        upstream_variance, predicted);
+        branch.upstream_angle_variance(input.detector.model, layer), predicted);
     return predicted;
   }
 

@@ -118,6 +118,7 @@ struct Branching {
     if (branch.score - cost <= search.branch.score || ends_on_single_hit) return;
     search.branch = branch;
     search.branch.score -= cost;
+    search.branch.stopped = branch.stopped || found.arrived;
     search.q_over_pt = found.q_over_pt;
   }
 };

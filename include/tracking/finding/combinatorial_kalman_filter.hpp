@@ -25,10 +25,18 @@ class CombinatorialKalmanFilter {
     for (int first = 0; first < count; first += width<Real>) {
       const auto search = [&](int i) -> const Search& { return searches[min(first + i, count - 1)]; };
       const Index<Real> hit = generate<Real>([&](int i) { return search(i).known[0]; });
-      states_[first / width<Real>] = BranchState<Real>::at(
-          input_.detector, gather<SurfaceParameters>(input_.detector.surfaces, gather(input_.hits.layers, hit)),
-          input_.hits.measurement(hit), input_.hits.position(generate<Real>([&](int i) { return search(i).known[1]; })),
-          as_real(options.direction), generate<Real>([&](int i) { return search(i).curvature; }));
+      const auto layer = gather<SurfaceParameters>(input_.detector.surfaces, gather(input_.hits.layers, hit));
+      BranchState<Real>& state = states_[first / width<Real>] =
+          BranchState<Real>::at(input_.detector, layer, input_.hits.measurement(hit),
+                                input_.hits.measurement(generate<Real>([&](int i) { return search(i).known[1]; })),
+                                as_real(options.direction), generate<Real>([&](int i) { return search(i).curvature; }));
+      // Two hits measure no curvature.
+      const Mask<Real> is_pair = generate<Real>([&](int i) { return search(i).known_size == 2; });
+      if (options.direction > 0 && any(is_pair)) {
+        BranchState<Real> constrained = state;
+        constrained.constrain_to_beam(input_.detector, layer);
+        state = select(is_pair, constrained, state);
+      }
       for (int i = first; i < min(first + width<Real>, count); ++i) {
         branches_[i].add(input_.hits, searches[i].known[0]);
         branches_[i].known_passed = 1;
@@ -144,7 +152,7 @@ class CombinatorialKalmanFilter {
       const Helix<Real>& helix = before.state.helix;
       Measurement<Real> hit = input_.hits.measurement(max(hits, Index<Real>{0}));
       hit.position = select(has_hit, hit.position, Point<Real>{helix.x, helix.y, helix.z});
-      state.filter(input_.detector, hit);
+      state.filter(input_.detector, hit, as_real(options_.direction));
       state = select(has_hit, state, before);
     }
     const Index<Real> surfaces = generate<Real>([&](int i) { return branches_[lane(branches, i)].surface; });

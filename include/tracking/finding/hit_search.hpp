@@ -7,8 +7,8 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// The surroundings of the point where a branch is expected to cross a layer. The window takes the hits' errors from
-/// the layer, and ignores a stereo angle. Derivation: docs/algorithm.md#search-window.
+/// The surroundings of the point where a branch is expected to cross a layer.
+/// Derivation: docs/algorithm.md#search-window.
 template <class Real, class Space>
 struct HitSearch {
   const FindingInput<Space>& input;
@@ -54,23 +54,24 @@ struct HitSearch {
     return live;
   }
 
-  /// The region of the layer that holds all hits below a chi2.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Window<Real> window(Real chi2) const {
+  /// The region of the layer that holds all hits below a chi2, if they have no larger variances than these.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Window<Real> window(Real chi2, const HitVariances<Real>& hits) const {
     const Mask<Real> disk = layer.is_disk();
-    const Real alignment = square(layer.alignment_error);
-    const Real across_resolution = select(disk, layer.hit_variance, square(layer.sigma_u) + alignment);
-    const Real height_resolution = select(disk, across_resolution * square(slope),
-                                          square(layer.sigma_v) + alignment + across_resolution * square(slope * sine));
-    const Real across = sqrt(chi2 * (predicted.across.variance(0.F) + across_resolution));
-    const Real height = sqrt(chi2 * (predicted.height.variance(0.F) + height_resolution));
-    // The sensors' depth moves the hit along the track.
-    const Real along = (layer.depth + select(disk, height, across * sine)) / select(disk, slope, cosine);
+    const Real across = predicted.across.variance(0.F), height = predicted.height.variance(0.F);
+    // The arc by which the crossing moves for each mm of the sensors' depth, and how far that takes it along the layer.
+    const Real per_depth = 1.F / select(disk, slope, cosine);
+    const Real around = per_depth * sine, onward = per_depth * select(disk, cosine, slope);
+    // An offset of the track has a part along the layer's normal, which acts as depth does.
+    const Real azimuthal = select(disk, across * square(cosine) + height * square(around), across * square(per_depth));
+    const Real lengthwise =
+        select(disk, across * square(sine) + height * square(onward), height + across * square(sine * onward));
     const Real middle = centre.z_or_r(disk),
-               half_length = select(disk, along * cosine + across * sine, height + along * slope);
+               half_length = sqrt(chi2 * (lengthwise + hits.z_or_r)) + layer.depth * onward;
+    const Real half_width = sqrt(chi2 * (azimuthal + hits.azimuthal)) + layer.depth * around;
     return {.low = middle - half_length,
             .high = middle + half_length,
             .phi_fraction = phi_fraction_of(centre.position.x, centre.position.y),
-            .half_angle = (along * sine + across * cosine) * per_radius};
+            .half_angle = half_width * per_radius};
   }
 
   /// Calls `visit(lane, hit, log odds)` for the free hits in each lane's ROFs that lie within a chi2. The chi2 and the
@@ -78,11 +79,12 @@ struct HitSearch {
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_hit(Index<Real> rof, Index<Real> end_rof, float max_chi2,
                                                 Real variance_scale, Visit visit) const {
-    const Window<Real> region = window(max_chi2 * variance_scale);
     for (; any(rof < end_rof); rof = rof + 1) {
-      const Binning<Real> binning =
-          gather<Binning>(input.hits.rof_table.rofs, select(rof < end_rof, rof, Index<Real>{0}));
-      const Real scaled_density = variance_scale * input.grid.density(binning, centre, layer.is_disk());
+      const Index<Real> own = select(rof < end_rof, rof, Index<Real>{0});
+      const Binning<Real> binning = gather<Binning>(input.hits.rof_table.rofs, own);
+      const Window<Real> region =
+          window(max_chi2 * variance_scale, gather<HitVariances>(input.hits.largest_variances, own));
+      const Real scaled_density = variance_scale * input.grid.density(binning, centre, layer.is_disk(), slope);
       const Real per_scale = 1.F / variance_scale;
       // Each lane now holds a hit, and `owners` says from which lane's window.
       const auto weigh = [&](Index<Real> owners, Index<Real> hits, unsigned lanes) {

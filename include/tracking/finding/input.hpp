@@ -17,8 +17,14 @@ struct FindingConfig {
   float hole_cost;  ///< log odds
   float displacement, min_score;
   int max_holes, min_layers;
+  bool takes_whole_triplets;  ///< three layers are enough for a track that has crossed no more
   LayerMask inactive_layers, hole_layers, first_layers;
   int pass;  ///< index in Settings::passes
+
+  /// For a track that has a hit on every live layer along its helix, or that has not.
+  [[nodiscard]] KOKKOS_FUNCTION int fewest_layers(bool is_whole) const {
+    return is_whole && takes_whole_triplets ? 3 : min_layers;
+  }
 
   /// `dead_layers` count as inactive.
   static FindingConfig of(const Settings& settings, int index, LayerMask dead_layers) {
@@ -28,7 +34,8 @@ struct FindingConfig {
             .displacement = pass.displacement,
             .min_score = pass.min_score,
             .max_holes = pass.max_holes,
-            .min_layers = pass.min_layers,
+            .min_layers = pass.min_layers == automatic ? usual_min_layers : pass.min_layers,
+            .takes_whole_triplets = pass.min_layers == automatic,
             .inactive_layers = pass.inactive_layers | dead_layers,
             .hole_layers = pass.hole_layers,
             .first_layers = pass.first_layers,

@@ -54,11 +54,12 @@ struct PredictedState {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION PredictedChi2<Real> compare(const Measurement<Real>& hit,
                                                                         float curvature_per_qopt) const {
     const Residual<Real> own{helix, hit};
-    const Real along = helix.along(hit.position.x - helix.x, hit.position.y - helix.y);
+    const Real along = hit.arc_from(helix);
     const Real r0 = own.across - 0.5F * curvature_per_qopt * helix.q_over_pt * square(along) - across.mean(along);
     const Real r1 = own.height - height.mean(along);
     const Real s00 = across.variance(along) + own.across_variance, s11 = height.variance(along) + own.height_variance;
-    const Real determinant = max(s00 * s11 - square(own.covariance), Real{square(tiny)});
+    const Real determinant =
+        max(own.determinant_with(across.variance(along), height.variance(along)), Real{square(tiny)});
     return {.chi2 = (square(r0) * s11 - 2.F * r0 * r1 * own.covariance + square(r1) * s00) / determinant,
             .area = 2 * pi * sqrt(determinant)};
   }

@@ -31,6 +31,7 @@ struct RoadFollower {
     Search searches[most];
     int owners[most];  // the candidate of each search
     LayerMask single_hit_layers[most]{};
+    bool is_whole[most]{};
     int count = 0;
     for (int index = range.begin; index < range.end; ++index) {
       candidates(index).size = 0;
@@ -48,6 +49,7 @@ struct RoadFollower {
       for (int i = 0; i < finished; ++i) {
         Candidate<layers>& candidate = candidates(owners[i]);
         single_hit_layers[owners[i] - range.begin] |= searches[i].branch.single_hit_layers;
+        is_whole[owners[i] - range.begin] = searches[i].branch.score > -huge && searches[i].branch.is_whole();
         if (options.direction > 0) {
           take_outward_hits(candidate, searches[i]);
         } else if (take_inward_hits(candidate, searches[i], cuts) &&
@@ -56,7 +58,7 @@ struct RoadFollower {
         }
       }
     }
-    for (int index = range.begin; index < range.end; ++index) complete(index, cuts);
+    for (int index = range.begin; index < range.end; ++index) complete(index, is_whole[index - range.begin], cuts);
     add_overlap_hits<RealOn<Space>, most>(input, &candidates(range.begin), single_hit_layers, range.size());
   }
 
@@ -82,8 +84,9 @@ struct RoadFollower {
     search.known_size = road.size;
     // The beam line gives a primary track the longest lever arm.
     search.curvature = !input.detector.model.has_field() ? 0
-                       : input.config.displacement > 0 ? curvature_through(at(road.size - 1), at(road.size / 2), at(0))
-                                                       : curvature_through({0, 0, 0}, at(road.size - 1), at(0));
+                       : input.config.displacement > 0 && road.size > 2
+                           ? curvature_through(at(road.size - 1), at(road.size / 2), at(0))
+                           : curvature_through({0, 0, 0}, at(road.size - 1), at(0));
     search.vertices = input.vertices.of_rof(hits.rofs(road.hits[0]));
     search.most_hits = input.config.follower.inward ? most_hits() : road.size;
     return !time.empty();
@@ -112,9 +115,11 @@ struct RoadFollower {
     if (!input.config.follower.outward || !(has_layers_beyond(road.hits[0]) || road.has_holes)) return false;
     // To fill a hole in the road, the filter needs two more hits before it.
     const int first = max(0, candidate.size - max(finding::outward_memory, road.has_holes ? road.size + 2 : road.size));
+    const bool stopped = inward.branch.stopped;
     outward.curvature = inward.curvature;
     outward.branch = Branch<layers>::root(inward.branch.time, inward.branch.score, inward.branch.holes,
                                           input.hits.layers_of(candidate.hits, first));
+    outward.branch.stopped = stopped;
     outward.known_size = candidate.size - first;
     for (int i = 0; i < outward.known_size; ++i) outward.known[i] = candidate.hits[first + i];
     outward.vertices = {};
@@ -124,18 +129,20 @@ struct RoadFollower {
 
   KOKKOS_FORCEINLINE_FUNCTION static void take_outward_hits(Candidate<layers>& candidate, const Search& outward) {
     if (!(outward.branch.score > -huge)) return;
+    if (outward.branch.size > candidate.size) candidate.q_over_pt = outward.q_over_pt;  // it has the longer lever arm
     candidate.size -= outward.known_size;
     for (int i = 0; i < outward.branch.size; ++i) candidate.hits[candidate.size++] = outward.branch.hits[i];
     candidate.score = outward.branch.score;
   }
 
   template <class Policy>
-  KOKKOS_FORCEINLINE_FUNCTION void complete(int index, const Policy& cuts) const {
+  KOKKOS_FORCEINLINE_FUNCTION void complete(int index, bool is_whole, const Policy& cuts) const {
     Candidate<layers>& candidate = candidates(index);
     if (candidate.size == 0) return;
     if (input.config.displacement > 0 && !cuts.holds(LossReason::looper, !may_be_looper(candidate)))
       return void(candidate.size = 0);
-    complete_or_reject(input, candidate, -1, input.hits.layers_of(road_of(index).hits, road_of(index).size), cuts);
+    complete_or_reject(input, candidate, -1, input.hits.layers_of(road_of(index).hits, road_of(index).size), is_whole,
+                       cuts);
   }
 
   /// A particle that curls up near eta = 0 passes the luminous region again on each turn, as if it came from there.
@@ -146,8 +153,8 @@ struct RoadFollower {
     if (detector.barrels == 0 || abs(curvature) * detector.surfaces(detector.barrels - 1).position < 2) return false;
     Helix<float> helix = helix_through(input.hits.position(candidate.hits[0]), input.hits.position(candidate.hits[1]),
                                        1.F, curvature, 0.F);
-    helix.move(helix.step_to_point(curvature, 0, 0));
-    return abs(helix.left(helix.x, helix.y)) > finding::looper_d0 &&
+    helix.move(detector.step_to_beam(helix, curvature));
+    return abs(d0_of(detector.beam, helix)) > finding::looper_d0 &&
            pi * abs(helix.tan_lambda) < luminous_reach(detector.beam) * abs(curvature);
   }
 };

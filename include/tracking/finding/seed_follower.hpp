@@ -41,7 +41,8 @@ struct SeedFollower {
       follow(range, direction, states, roots);
     for (int i = 0; i < range.size(); ++i) {
       candidates(range.begin + i).score = roots[i].score;
-      complete_or_reject(input, candidates(range.begin + i), seeds(selected(range.begin + i)).index, 0, CutPolicy{});
+      complete_or_reject(input, candidates(range.begin + i), seeds(selected(range.begin + i)).index, 0,
+                         roots[i].is_whole(), CutPolicy{});
     }
     const LayerMask single_hit_layers[most]{};
     add_overlap_hits<RealOn<Space>, most>(input, &candidates(range.begin), single_hit_layers, range.size());
@@ -76,6 +77,7 @@ struct SeedFollower {
         candidate.hits[candidate.size++] = branch.hits[direction > 0 ? hit : branch.size - 1 - hit];
       roots[i] =
           Branch<layers>::root(branch.time, branch.score, branch.holes, input.hits.layers_of(branch.hits, branch.size));
+      roots[i].stopped = branch.stopped;
     }
   }
 };

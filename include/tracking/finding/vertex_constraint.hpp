@@ -58,7 +58,7 @@ KOKKOS_FORCEINLINE_FUNCTION void apply_vertex_constraint(const FindingInput<Spac
                                                                                    .sin_phi = helix.sin_phi,
                                                                                    .tan_lambda = helix.tan_lambda,
                                                                                    .q_over_pt = 0.F});
-  const Step<Real> step = helix.step_to_point(curvature_per_qopt * helix.q_over_pt, 0.F, 0.F);
+  const Step<Real> step = input.detector.step_to_beam(helix, curvature_per_qopt * helix.q_over_pt);
   Helix<Real> at_beam = helix;
   at_beam.move(step);
   const Real ms_variance = upstream_variance * square(step.arc) * helix.secant2() + square(input.config.displacement);
@@ -78,7 +78,7 @@ KOKKOS_FORCEINLINE_FUNCTION void apply_vertex_constraint(const FindingInput<Spac
   // In the bending plane, the vertex or the beam measures d0.
   const BendingVector<Real> of_d0 = HelixJacobian<Real>{step, curvature_per_qopt}.of_across;
   const BendingVector<Real> with_d0 = state.covariance_with(of_d0);
-  predicted.across.constrain(at_beam.left(vertex.x - at_beam.x, vertex.y - at_beam.y),
+  predicted.across.constrain(at_beam.left(vertex.x, vertex.y) - d0_of(input.detector.beam, at_beam),
                              1.F / (of_d0.dot(with_d0) + ms_variance + vertex.transverse_variance), with_d0.across,
                              with_d0.azimuth);
 }

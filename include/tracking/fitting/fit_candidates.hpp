@@ -37,6 +37,7 @@ struct OutlierVariants {
     const Candidate<Layers>& whole = candidates(selected(index));
     Candidate<Layers> rest = whole;
     rest.size -= dropped.size();
+    rest.removed_hits += dropped.size();
     for (int i = dropped.begin; i < rest.size; ++i) rest.hits[i] = whole.hits[i + dropped.size()];
     rest.layers = hits.layers_of(rest.hits, rest.size);
     rest.added_layers &= rest.layers;

@@ -31,22 +31,34 @@ class FitSequence {
     const int count = candidate.size;
     int next = 0;
     Point<float> from{0, 0, z0};
-    int last_rank = -1;
+    int last_rank = -1, end_of_layer = 0;
+    float material = 0;
     for (int i = 0; i < count; ++i) {
       const int hit = candidate.hits[i];
       const Point<float>& to = hits.points(hit).position;
       const Surface& layer = detector.surfaces(hits.layers(hit));
+      const bool starts_layer = i >= end_of_layer;
+      if (starts_layer) {
+        while (end_of_layer < count && hits.layers(candidate.hits[end_of_layer]) == hits.layers(hit)) ++end_of_layer;
+        // A layer's material includes its overlaps, so the hits on it share that.
+        material = is_mapped ? 0 : 1 / as_real(end_of_layer - i);
+      }
       // Between neighbouring cylinders there is no surface to look for.
-      const bool may_cross_material = is_mapped
-                                          ? i == 0 || hits.layers(candidate.hits[i - 1]) != hits.layers(hit)
-                                          : layer.is_disk() || last_rank == after_disk || layer.rank > last_rank + 1;
+      const bool may_cross_material =
+          is_mapped ? starts_layer
+                    : starts_layer && (layer.is_disk() || last_rank == after_disk || layer.rank > last_rank + 1 ||
+                                       size_of(detector.services) != 0);
       if (may_cross_material) {
         for_each_scatterer_between(detector, from, to, candidate.layers, [&](const Scatterer<float>& scatterer) {
-          if (next + count - i < capacity) own[next++] = {.scatterer = scatterer, .weight = 0};
+          if (next + count - i < capacity) {
+            own[next++] = {.scatterer = scatterer, .weight = 0};
+          } else {
+            own[next - 1].scatterer.x_over_x0 += scatterer.x_over_x0;
+            own[next - 1].scatterer.g_per_cm2 += scatterer.g_per_cm2;
+          }
         });
       }
       // The last layer counts too: before it scatters, direction and q/pT are too correlated for single precision.
-      const float material = is_mapped ? 0 : 1;
       own[next++] = {.scatterer = {.plane = {to, hits.axes(hit)},
                                    .x_over_x0 = material * layer.x_over_x0,
                                    .g_per_cm2 = material * layer.g_per_cm2},
@@ -67,8 +79,8 @@ class FitSequence {
   }
 
  private:
-  /// For each track: its hits, and two scatterers of a map before each layer, or all passive cylinders.
-  static constexpr int capacity = Candidate<Layers>::capacity + std::max(2 * Layers, max_passives);
+  /// For each track: its hits, and two scatterers before each layer. Further ones are added to the node before.
+  static constexpr int capacity = Candidate<Layers>::capacity + 2 * Layers;
 
   FitNode<float> nodes_[capacity * width<Real>];
   int first_[width<Real>], sizes_[width<Real>];

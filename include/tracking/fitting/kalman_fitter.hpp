@@ -40,7 +40,7 @@ struct KalmanFitter {
     filter_pass(sequence, +1, outer);
     inner.helix = outer.helix;
     const Real chi2 = filter_pass(sequence, -1, inner);
-    propagate_to(detector, inner, Real{0.F}, Real{0.F});
+    propagate_to_beam(detector, inner);
     store_fits(first, inner, outer, chi2);
   }
 
@@ -59,15 +59,18 @@ struct KalmanFitter {
     const Real z0 = from.z - seed.tan_lambda * seed.along(from.x, from.y);
     for (int i = 0; i < width<Real>; ++i) sequence.enter(i, detector, hits, *own[i], lane(z0, i));
 
-    const SurfaceParameters<Real> inner = gather<SurfaceParameters>(detector.surfaces, gather(hits.layers, first)),
-                                  outer = gather<SurfaceParameters>(detector.surfaces, gather(hits.layers, last));
+    const SurfaceParameters<Real> outer = gather<SurfaceParameters>(detector.surfaces, gather(hits.layers, last));
     const Real lever = sqrt(square(to.x - from.x) + square(to.y - from.y) + 1.F) * (1.F / 3);
     const Real theta2_per_x0 = scattering_variance_per_x0(square(model.inverse_pt(curvature)) / seed.secant2(), mass);
-    const Prior<Real> prior{seed, model.curvature_per_qopt, lever, inner.hit_variance + outer.hit_variance,
+    const Prior<Real> prior{seed,
+                            model.curvature_per_qopt,
+                            lever,
+                            {seed, hits.measurement(first)},
+                            {seed, hits.measurement(last)},
                             theta2_per_x0 * outer.upstream_x_over_x0};
     state.covariance.fill(0.F);
-    state.covariance(across, across) = prior.position;
-    state.covariance(height, height) = prior.position * seed.secant2();
+    state.covariance(across, across) = prior.across;
+    state.covariance(height, height) = prior.height;
     state.covariance(azimuth, azimuth) = prior.azimuth;
     state.covariance(dip, dip) = prior.dip;
     state.covariance(inverse_pt, inverse_pt) = prior.inverse_pt * (model.has_field() ? fitting::qopt_prior_scale : 1);
@@ -93,7 +96,10 @@ struct KalmanFitter {
       const Measurement<Real>& plane = node.scatterer.plane;
       const Mask<Real> waits = sequence.is_past_end(index);
       if (any(waits)) result = state;
-      propagate_to(detector, state, plane.position.x, plane.position.y);
+      // Where there is no hit, the axes only span the plane.
+      Measurement<Real> stop = plane;
+      stop.axes = select(node.weight > Real{0.F}, plane.axes, ErrorAxes<Real>{{0.F, 0.F, 0.F}, {0.F, 0.F, 0.F}});
+      propagate_to(detector, state, stop);
       const MaterialEffect<Real> effect = node.scatterer.effect_on(state.helix, inverse_p2, mass, direction);
       observe(index, state, effect);
       chi2 += state.update({state.helix, plane}, select(waits, Real{0.F}, node.weight));
@@ -129,7 +135,7 @@ struct KalmanFitter {
   KOKKOS_FORCEINLINE_FUNCTION void store_fits(int first, const KalmanState<Real>& inner, const KalmanState<Real>& outer,
                                               Real chi2) const {
     const TrackModel& model = detector.model;
-    const Real d0 = inner.helix.left(inner.helix.x, inner.helix.y);
+    const Real d0 = d0_of(detector.beam, inner.helix);
     const Real definite = is_positive_definite(inner.covariance) * is_positive_definite(outer.covariance);
     TrackState at_beam[width<Real>], outermost[width<Real>];
     store_track_states(inner, detector.beam, at_beam);

@@ -22,9 +22,15 @@ inline constexpr float largest_angle_variance = 1;
 /// The longest path through a sensor, in thicknesses. A grazing track leaves a real sensor through its edge.
 inline constexpr float longest_path = 20;
 
+/// mm. A track of 50 MeV in 4 T bends by 1 um over this length, so a hit with smaller errors is a point.
+inline constexpr float point_like_error = 0.3F;
+
 /// A filter starts with variances this many times those that its hits will give. The seed then weighs a thousandth of
 /// the hits, and single precision still holds the difference.
 inline constexpr float prior_inflation = 1000;
+
+/// The same for the variance of the seed's worst hit, which need only be covered.
+inline constexpr float seed_inflation = 30;
 
 /// The largest |q/pT| in 1/GeV, and |tan lambda|: a pT of 1 MeV, and an eta of 7.6. A filter that wrong hits drive
 /// further would overflow.

@@ -57,26 +57,50 @@ struct DecoupledState {
     helix.q_over_pt *= effect.inverse_p_factor;
   }
 
-  /// The Kalman update, as two updates by one number each; it returns the hit's chi2. It assumes a track that is at its
-  /// closest approach to the hit, and ignores the covariance of the two residuals, which a stereo strip has.
+  /// The same for material that lies an arc behind the track.
+  KOKKOS_FORCEINLINE_FUNCTION void apply_material(const MaterialEffect<Real>& effect, Real arc) {
+    const ProcessNoise<Real> noise{helix, effect};
+    cov_rphi(0, 0) += noise.azimuth * square(arc);
+    cov_rphi(1, 0) += noise.azimuth * arc;
+    cov_sz(0, 0) += noise.dip * square(arc);
+    cov_sz(1, 0) += noise.dip * arc;
+    apply_material(effect);
+  }
+
+  /// The Kalman update; it returns the hit's chi2. It assumes a track that is at its closest approach to the hit. Both
+  /// blocks get what the full update gives them, and only the correlation that it would make between them is dropped.
   KOKKOS_FORCEINLINE_FUNCTION Real update(const Residual<Real>& hit) {
-    const Real across_weight = 1.F / (cov_rphi(0, 0) + hit.across_variance);
-    const Real height_weight = 1.F / (cov_sz(0, 0) + hit.height_variance);
-    const BendingVector<Real> gain{cov_rphi(0, 0) * across_weight, cov_rphi(1, 0) * across_weight,
-                                   cov_rphi(2, 0) * across_weight};
-    const Real height_gain = cov_sz(0, 0) * height_weight, dip_gain = cov_sz(1, 0) * height_weight;
-    cov_rphi(1, 1) -= gain.azimuth * cov_rphi(1, 0);
-    cov_rphi(2, 1) -= gain.inverse_pt * cov_rphi(1, 0);
-    cov_rphi(2, 2) -= gain.inverse_pt * cov_rphi(2, 0);
-    cov_rphi(0, 0) = gain.across * hit.across_variance;
-    cov_rphi(1, 0) = gain.azimuth * hit.across_variance;
-    cov_rphi(2, 0) = gain.inverse_pt * hit.across_variance;
-    cov_sz(1, 1) -= dip_gain * cov_sz(1, 0);
-    cov_sz(0, 0) = height_gain * hit.height_variance;
-    cov_sz(1, 0) = dip_gain * hit.height_variance;
-    helix.correct(gain.across * hit.across, height_gain * hit.height, gain.azimuth * hit.across, dip_gain * hit.height,
-                  gain.inverse_pt * hit.across);
-    return square(hit.across) * across_weight + square(hit.height) * height_weight;
+    const Real of_across = cov_rphi(0, 0), of_height = cov_sz(0, 0);
+    const Real per_determinant = 1.F / hit.determinant_with(of_across, of_height);
+    // The diagonal of the inverse of the residual's covariance, and that inverse times the residual.
+    const Real across_weight = (of_height + hit.height_variance) * per_determinant;
+    const Real height_weight = (of_across + hit.across_variance) * per_determinant;
+    const Real across_pull = across_weight * hit.across - hit.covariance * per_determinant * hit.height;
+    const Real height_pull = height_weight * hit.height - hit.covariance * per_determinant * hit.across;
+    helix.correct(of_across * across_pull, of_height * height_pull, cov_rphi(1, 0) * across_pull,
+                  cov_sz(1, 0) * height_pull, cov_rphi(2, 0) * across_pull);
+
+    // What is left of the measured columns is 1 - variance * weight, in a form that does not cancel.
+    const Real across_left = (hit.determinant + of_height * hit.across_variance) * per_determinant;
+    const Real height_left = (hit.determinant + of_across * hit.height_variance) * per_determinant;
+    cov_rphi(1, 1) -= square(cov_rphi(1, 0)) * across_weight;
+    cov_rphi(2, 1) -= cov_rphi(2, 0) * cov_rphi(1, 0) * across_weight;
+    cov_rphi(2, 2) -= square(cov_rphi(2, 0)) * across_weight;
+    unrolled<3>([&](int row) { cov_rphi(row, 0) *= across_left; });
+    cov_sz(1, 1) -= square(cov_sz(1, 0)) * height_weight;
+    unrolled<2>([&](int row) { cov_sz(row, 0) *= height_left; });
+    return hit.across * across_pull + hit.height * height_pull;
+  }
+
+  /// A Kalman update by a quantity of the bending plane, which has these derivatives and was found `residual` off.
+  KOKKOS_FORCEINLINE_FUNCTION void constrain(const BendingVector<Real>& derivatives, Real residual, Real variance) {
+    const BendingVector<Real> with = covariance_with(derivatives);
+    const Real weight = 1.F / (derivatives.dot(with) + variance), pull = weight * residual;
+    helix.correct(with.across * pull, 0.F, with.azimuth * pull, 0.F, with.inverse_pt * pull);
+    const Real column[]{with.across, with.azimuth, with.inverse_pt};
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j <= i; ++j) cov_rphi(i, j) -= column[i] * column[j] * weight;
+    }
   }
 
   /// The covariances of the bending parameters with a quantity that has these derivatives by them.

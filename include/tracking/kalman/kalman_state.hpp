@@ -51,21 +51,21 @@ struct KalmanState {
   }
 
   /// The Kalman update, in gain-matrix form; it returns the hit's chi2. It assumes Gaussian errors, and a track that is
-  /// at its closest approach to the hit, so that the hit measures the first two parameters: H = (1 0).
-  /// A `weight` of 0 leaves the state as it is. So does a covariance that rounding has broken; the chi2 is then `huge`.
-  /// Derivation: docs/algorithm.md#kalman-update.
+  /// at its closest approach to the hit, so that the hit measures the first two parameters: H = (I 0).
+  /// `weight` is 1, or 0 to leave the state as it is. So does a covariance that rounding has broken; the chi2 is then
+  /// `huge`. Derivation: docs/algorithm.md#kalman-update.
   KOKKOS_FORCEINLINE_FUNCTION Real update(const Residual<Real>& hit, Real weight) {
     Matrix5<Real>& c = covariance;
-    // S = H C H' + V is the covariance of the residual, and W its inverse.
-    const Real s00 = c(0, 0) + hit.across_variance, s01 = c(0, 1) + hit.covariance, s11 = c(1, 1) + hit.height_variance;
-    const Real determinant = s00 * s11 - square(s01);
-    const Mask<Real> is_sound = both(determinant > Real{square(tiny)}, s00 > Real{0.F});
+    // R = H C H' + V is the covariance of the residual, and w holds its inverse.
+    const Real r00 = c(0, 0) + hit.across_variance, r01 = c(0, 1) + hit.covariance, r11 = c(1, 1) + hit.height_variance;
+    const Real determinant = hit.determinant_with(c(0, 0), c(1, 1)) - c(0, 1) * (r01 + hit.covariance);
+    const Mask<Real> is_sound = both(determinant > Real{square(tiny)}, r00 > Real{0.F});
     const Real penalty = select(is_sound, Real{0.F}, weight * huge);
     weight = select(is_sound, weight, Real{0.F});
     const Real scale = weight / select(is_sound, determinant, Real{1.F});
-    const Real w00 = scale * s11, w01 = -scale * s01, w11 = scale * s00;
+    const Real w00 = scale * r11, w01 = -scale * r01, w11 = scale * r00;
 
-    // The gain is K = C H' W, with a column for each of the two residuals.
+    // The gain is K = C H' R^-1, with a column for each of the two residuals.
     const Vector5<Real> across_gain = c.col(across) * w00 + c.col(height) * w01;
     const Vector5<Real> height_gain = c.col(across) * w01 + c.col(height) * w11;
     const Vector5<Real> change = across_gain * hit.across + height_gain * hit.height;

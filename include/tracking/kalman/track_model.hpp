@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/kalman/material.hpp>
+#include <tracking/settings.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
@@ -12,6 +13,15 @@ struct TrackModel {
   float mass = 0;                ///< GeV
 
   [[nodiscard]] KOKKOS_FUNCTION bool has_field() const { return curvature_per_qopt != 0; }
+
+  /// For the search of a pass. Without a field no track shows how soft it is, so the pass's lowest pT has to say.
+  [[nodiscard]] TrackModel for_pass(const Pass& pass) const {
+    constexpr float typical_over_lowest_pt = 2;
+    TrackModel model = *this;
+    if (pass.mass > 0) model.mass = pass.mass;
+    if (!has_field()) model.least_inverse_pt = max(least_inverse_pt, 1 / (typical_over_lowest_pt * pass.min_pt));
+    return model;
+  }
 
   /// The 1/pT that sizes the scattering of a track with this curvature.
   template <class Real>

@@ -49,9 +49,11 @@ struct Batch {
 
   [[nodiscard]] FindingInput<Space> finding_input(int pass, const HitGrid<Space>& grid,
                                                   const SeedVertexTable<Space>& vertices) const {
+    DetectorView<Space> detector = tables.detector;
+    detector.model = detector.model.for_pass(config.settings.passes[pass]);
     return {.config = FindingConfig::of(config.settings, pass, config.detector.dead_layers()),
             .min_pt_by_length = tables.min_pt_by_length[pass],
-            .detector = tables.detector,
+            .detector = detector,
             .hits = loaded.hits,
             .grid = grid,
             .vertices = vertices};

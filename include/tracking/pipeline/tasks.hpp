@@ -41,6 +41,7 @@ TRELLIS_LAUNCHER FittedTracks<track_layers<Detector>, Space> fit_and_report(
   add_counts(batch.counters(), Stage::fit, -1, {.made = reported, .dropped = accepted.size() - reported});
   batch.counters().unstable_fits += failures.unstable;
   batch.counters().poor_fits += failures.poor;
+  batch.counters().removed_hits += failures.removed_hits;
   return fitted;
 }
 

@@ -8,7 +8,8 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 struct FitFailures {
-  int unstable, poor;
+  int unstable, poor;  ///< tracks
+  int removed_hits;    ///< from the tracks that are kept
 };
 
 /// Which tracks a batch reports, and when they were.
@@ -31,6 +32,8 @@ TRELLIS_LAUNCHER TrackSelection<Space> select_tracks(Executor<Space>& executor,
         const bool is_owned = tracks.hits.rof_table.time_bins(times(i).begin).owned,
                    is_kept = tracks.is_kept(tracks.fits(i));
         keys(i) = {is_owned && is_kept ? times(i).begin : -1, 0};
+        if (const int removed = tracks.candidates(i).removed_hits; is_owned && is_kept && removed > 0)
+          Kokkos::atomic_fetch_add(&failures(0).removed_hits, removed);
         if (is_owned && !is_kept)
           Kokkos::atomic_fetch_add(tracks.fits(i).stable ? &failures(0).poor : &failures(0).unstable, 1);
       });

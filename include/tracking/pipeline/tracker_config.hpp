@@ -84,8 +84,8 @@ struct TrackerConfig {
   /// What keeps a pass from finding any track on some layers, or nothing.
   [[nodiscard, gnu::cold]] std::string obstacle(std::size_t index, LayerMask layers) const {
     const Pass& pass = settings.passes[index];
-    if (std::popcount(layers) < pass.min_layers) {
-      return "needs " + std::to_string(pass.min_layers) + " layers (min_layers) but has " +
+    if (const int needed = std::max(pass.min_layers, 3); std::popcount(layers) < needed) {
+      return "needs " + std::to_string(needed) + " layers (min_layers) but has " +
              std::to_string(std::popcount(layers));
     }
     if ((layers & pass.first_layers) == 0) return "has no hits on its first_layers";

@@ -78,11 +78,25 @@ struct CellSearch {
   }
 };
 
+/// In a pass whose roads are pairs, the beam line stands for the third hit, and each doublet is a cell by itself.
+template <class Space>
+TRELLIS_LAUNCHER Cells<Space> cells_of_pairs(Executor<Space>& executor, int doublets) {
+  const View<Cell, Space> cells = allocate<Cell>(executor, doublets);
+  const View<IndexRange, Space> of_doublet = allocate<IndexRange>(executor, doublets);
+  executor.for_each(
+      "trellis::cells::pairs", doublets, KOKKOS_LAMBDA(int i) {
+        cells(i) = {.outer = i, .inner = i, .type = Cell::pair, .score = 0, .curvature = 0, .curvature_variance = 0};
+        of_doublet(i) = {i, i + 1};
+      });
+  return {.all = cells, .of_doublet = of_doublet};
+}
+
 template <class Detector, class Space>
 TRELLIS_LAUNCHER Cells<Space> find_cells(Executor<Space>& executor, const SeedingInput<Detector, Space>& input,
                                          const Doublets<Space>& doublets) {
   const View<const Doublet<float>, Space> all = doublets.all;
   const int count = size_of(all);
+  if (input.config.road_layers == 2) return cells_of_pairs(executor, count);
   const View<float, Space> curvatures = allocate_padded<float>(executor, count),
                            tan_lambdas = allocate_padded<float>(executor, count);
   const View<IndexRange, Space> of_doublet = allocate<IndexRange>(executor, count);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <geometry/geometry.hpp>
+#include <tracking/edm/beam_line.hpp>
 #include <tracking/kalman/track_model.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
@@ -23,7 +24,9 @@ struct SeedingConfig {
   }
 
   /// The variance of a track's distance from the beam line, scattering aside.
-  [[nodiscard]] KOKKOS_FUNCTION float origin_variance() const { return square(displacement) + square(beam.sigma_xy); }
+  [[nodiscard]] KOKKOS_FUNCTION float origin_variance() const {
+    return square(displacement) + transverse_variance_of(beam);
+  }
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -18,6 +18,9 @@ inline constexpr float jumped_material_weight = 0.5F;
 /// mm; the shortest lever arm that is assumed. Layers that touch would make a direction's error unbounded.
 inline constexpr float shortest_lever = 1;
 
+/// Two layers are a close pair if the gap between them is less than this share of the gaps before and after.
+inline constexpr float twin_gap_share = 0.25F;
+
 // Doublets.
 
 /// Hits. One window serves all seed vertices while it holds under half as many: testing them costs less than opening
@@ -33,6 +36,9 @@ inline constexpr float dead_region_spread = 0.3F;
 /// The sine of the incidence of the softest track that a window holds. At 1 it would only graze the outer layer.
 inline constexpr float steepest_incidence = 0.999F;
 
+/// The factor on a window's margin in r on a disk. A change of the dip moves a hit there more than one of azimuth does.
+inline constexpr float disk_margin_factor = 2;
+
 /// The share of a doublet's scattering variance that its distance from the beam line may use. Less than all of it keeps
 /// out tracks below Pass::min_pt, which a later pass finds. Tuned.
 inline constexpr float offset_variance_share = 0.25F;
@@ -42,9 +48,8 @@ inline constexpr float offset_variance_share = 0.25F;
 /// The least cos^2 of the incidence at a cell's middle hit. It keeps the kinks of a grazing track finite.
 inline constexpr float smallest_cosine2 = 0.1F;
 
-/// The factor on cell_chi2 with which the precut allows for the incidence. It covers about 40 degrees; a steeper soft
-/// track is cut more tightly than cell_chi2 says. Tuned for speed.
-inline constexpr float precut_leeway = 1.3F;
+/// The factor on cell_chi2 in the precut. It covers the inner doublet's part in the incidence, which is not known yet.
+inline constexpr float precut_leeway = 1.15F;
 
 // Roads.
 

@@ -31,7 +31,8 @@ struct DoubletParameters {
     curvature = (b.x * a.y - b.y * a.x) * per_sides;
     // A displaced track fakes a curvature; the more it can, the less the arcs rely on it.
     const Real curvature_margin = config.displacement * chord * per_sides;
-    const Real half_curvature = 0.5F * max(abs(curvature) - curvature_margin, Real{0.F});
+    const Real half_curvature =
+        (config.model.has_field() ? 0.5F : 0.F) * max(abs(curvature) - curvature_margin, Real{0.F});
     inner_arc = inner.r * asin_ratio(half_curvature * inner.r);
     const Real per_arc = 1.F / (chord * asin_ratio(half_curvature * chord));
     tan_lambda = (a.z - b.z) * per_arc;
@@ -53,7 +54,7 @@ struct DoubletParameters {
   template <class Space>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real z0_miss(const Beam& beam, const SeedVertexTable<Space>& table,
                                                          Index<Real> first, Index<Real> end) const {
-    Real miss = select(first < end, Real{huge}, abs(z0) - luminous_reach(beam));
+    Real miss = select(first < end, Real{huge}, abs(z0 - beam.z) - luminous_reach(beam));
     table.for_each(first, end, [&](const VertexParameters<Real>& vertex, Index<Real>, Mask<Real> valid) {
       miss = select(valid, min(miss, abs(z0 - vertex.position.z) - vertex.z_reach), miss);
     });

@@ -75,7 +75,8 @@ struct DoubletQueryBuilder {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION ZRange<float> range_of(IndexRange vertices) const {
-    if (vertices.empty()) return {-luminous_reach(input.config.beam), luminous_reach(input.config.beam)};
+    const Beam& beam = input.config.beam;
+    if (vertices.empty()) return {beam.z - luminous_reach(beam), beam.z + luminous_reach(beam)};
     const TimedVertex &first = input.vertices.vertices(vertices.begin),
                       &last = input.vertices.vertices(vertices.end - 1);
     return {first.position.z - first.z_reach, last.position.z + last.z_reach};
@@ -85,8 +86,9 @@ struct DoubletQueryBuilder {
   [[nodiscard]] TRELLIS_LARGE_STEP bool passes_dead_region(int outer, int layer_index) const {
     const Surface& layer = input.detector.surfaces(layer_index);
     const auto [hit, r] = input.hits.points(outer);
-    const float part = layer.position / (layer.is_disk() ? hit.z : r);
-    return input.detector.is_dead(layer, {part * hit.x, part * hit.y, part * hit.z},
+    const float z0 = input.config.beam.z;
+    const float part = layer.is_disk() ? (layer.position - z0) / nonzero(hit.z - z0) : layer.position / r;
+    return input.detector.is_dead(layer, {part * hit.x, part * hit.y, z0 + part * (hit.z - z0)},
                                   seeding::dead_region_spread * (1 - part) * r);
   }
 };

@@ -25,7 +25,8 @@ KOKKOS_FORCEINLINE_FUNCTION Real z0_density(const SeedingInput<Detector, Space>&
                             density += weight * peak(vertex.position.z, vertex.z_variance);
                             tracks += weight;
                           });
-  return select(tracks > Real{0.F}, density / max(tracks, Real{tiny}), peak(0.F, square(input.config.beam.sigma_z)));
+  return select(tracks > Real{0.F}, density / max(tracks, Real{tiny}),
+                peak(input.config.beam.z, square(input.config.beam.sigma_z)));
 }
 
 /// The log odds that a doublet's inner hit belongs to its outer one: priors in pT and z0 against the density of hits.
@@ -44,7 +45,8 @@ KOKKOS_FORCEINLINE_FUNCTION Real doublet_score(const SeedingInput<Detector, Spac
   const Real falloff = 1.F / (1.F + abs(pair.curvature) * sagitta / spread);
   const Real across_density = falloff * square(falloff) / spread;
   const Real along_density = z0_density<Real>(input, doublet.outer, pair);
-  const Real hit_density = input.grid.density(input.hits.binning_of(doublet.inner), pair.inner, link.inner.is_disk());
+  const Real hit_density =
+      input.grid.density(input.hits.binning_of(doublet.inner), pair.inner, link.inner.is_disk(), pair.tan_lambda);
   return log(across_density * along_density / (lever * hit_density) + tiny);
 }
 

@@ -6,7 +6,8 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The doublet window: where the tracks through an outer hit cross a link's inner layer. It assumes the central field,
 /// and tracks with 1/pT below `inverse_pt` that come from a range of the beam line, head outward, and scatter by less
-/// than `doublet_sigmas`. The centre in azimuth is left at 0. Derivation: docs/algorithm.md#doublet-window.
+/// than `doublet_sigmas`. The caller centres it on the outer hit's azimuth.
+/// Derivation: docs/algorithm.md#doublet-window.
 template <class Real>
 TRELLIS_LARGE_STEP Window<Real> window_toward(const SeedingConfig& config, const LinkParameters<Real>& link,
                                               const SpacePoint<Real>& outer, const ZRange<Real>& origins,
@@ -21,12 +22,12 @@ TRELLIS_LARGE_STEP Window<Real> window_toward(const SeedingConfig& config, const
   const Real arc = r * asin_ratio(half_curvature * r), per_arc = 1.F / arc;
   Real inner_r = layer.r_min, inner_arc = inner_r * asin_ratio(half_curvature * inner_r);
 
-  // The inner hit lies at a fraction of the way to the outer one that is between these two.
+  // The least and the greatest ratio of the inner hit's arc to the outer one's.
   Real near = inner_arc * per_arc, far = layer.r_max * per_r;
   if (any(disk)) {
-    const Real side = with_sign_of(layer.position, Real{1.F});
+    const Real side = with_sign_of(z - layer.position, Real{1.F});
     const auto fraction = [&](Real depth, Real z0) {
-      return (abs(layer.position) + depth - side * z0) / max(side * (z - z0), Real{1.F});
+      return (side * (layer.position - z0) + depth) / max(side * (z - z0), Real{1.F});
     };
     near = select(disk, min(fraction(-layer.depth, origins.low), fraction(-layer.depth, origins.high)), near);
     far = select(disk, max(fraction(layer.depth, origins.low), fraction(layer.depth, origins.high)), far);
@@ -48,8 +49,8 @@ TRELLIS_LARGE_STEP Window<Real> window_toward(const SeedingConfig& config, const
   const Real z_margin = margin * sqrt(secant2);
   const Real z_low = origins.low + min(near * (z - origins.low), far * (z - origins.low)) - z_margin;
   const Real z_high = origins.high + max(near * (z - origins.high), far * (z - origins.high)) + z_margin;
-  return {.low = max(select(disk, near * r - 2.F * margin, z_low), link.low),
-          .high = min(select(disk, min(far * arc, r) + 2.F * margin, z_high), link.high),
+  return {.low = max(select(disk, near * r - seeding::disk_margin_factor * margin, z_low), link.low),
+          .high = min(select(disk, min(far * arc, r) + seeding::disk_margin_factor * margin, z_high), link.high),
           .phi_fraction = 0.F,
           .half_angle = max(half_curvature * (arc - inner_arc), Real{0.F}) + margin / inner_r};
 }

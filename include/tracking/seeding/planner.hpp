@@ -39,6 +39,16 @@ struct GraphsOnGeometry {
     return graphs;
   }
 
+  /// For each layer, the layers from which a link leads to it.
+  [[nodiscard]] std::vector<LayerMask> links_by_layer() const {
+    std::vector<LayerMask> inner_layers(node_of_layer.size());
+    for (const Link& link : links) {
+      const int inner = layer_of_node[link.inner], outer = layer_of_node[link.outer];
+      if (inner >= 0 && outer >= 0) inner_layers[outer] |= layer_bit(inner);
+    }
+    return inner_layers;
+  }
+
   void add_layers(int first_node, int count) {
     for (int node = first_node; node < first_node + count; ++node) {
       layer_of_node[node] = static_cast<int>(node_of_layer.size());
@@ -58,7 +68,7 @@ class Planner {
         links_(std::max<std::size_t>(graphs.links.size(), 1)),
         cell_holes_(std::max<std::size_t>(graphs.cells.size(), 1), masked_cell_type) {
     const Pass pass = limited_to(detector, graphs, wanted);
-    config_ = {.model = detector.constants().model,
+    config_ = {.model = detector.constants().model.for_pass(pass),
                .beam = detector.constants().beam,
                .largest_inverse_pt = 1 / pass.min_pt,
                .displacement = pass.displacement,
@@ -73,14 +83,15 @@ class Planner {
                .needs_vertex = pass.pointing == Pointing::peripheral_vertices,
                .hole_cost = hole_cost,
                .sampled_hits = sampled_hits};
-    const RoadAcceptance acceptance{detector, pass};
-    longest_road_ = acceptance.longest_road();
+    const std::vector<LayerMask> links = graphs.links_by_layer();
+    const RoadAcceptance acceptance{detector, pass, links};
+    longest_road_ = pass.road_layers == 2 ? 2 : acceptance.longest_road();
     for (std::size_t id = 0; id < graphs.links.size(); ++id) {
       const int inner = graphs.layer_of_node[graphs.links[id].inner],
                 outer = graphs.layer_of_node[graphs.links[id].outer];
       if (inner >= 0 && outer >= 0) links_[id] = acceptance.pair(outer, inner);
     }
-    const std::vector<bool> is_used = choose_cell_types(graphs);
+    const std::vector<bool> is_used = pass.road_layers == 2 ? choose_pairs() : choose_cell_types(graphs);
     for (int layer = 0; layer < detector.constants().layers; ++layer) {
       const int node = graphs.node_of_layer[layer];
       layers_[layer] = {
@@ -110,15 +121,25 @@ class Planner {
   /// The pass without the layers and the holes that the detector does not allow.
   static Pass limited_to(const DetectorModel& detector, const GraphsOnGeometry& graphs, Pass pass) {
     pass.inactive_layers |= detector.dead_layers();
-    pass.seeding_layers &= graphs.seeding_layers & ~pass.inactive_layers;
+    const LayerMask allowed = graphs.seeding_layers & ~pass.inactive_layers;
+    pass.seeding_layers = pass.seeding_layers == all_layers ? precise_layers(detector, allowed, pass.seeding_resolution)
+                                                            : pass.seeding_layers & allowed;
     pass.road_holes = std::min(pass.road_holes, graphs.topology.max_skipped);
     const int seeding_barrels = std::popcount(pass.seeding_layers & mask_of_range(0, detector.constants().barrels));
     if (pass.road_holes_below > 0 && seeding_barrels >= pass.road_holes_below) pass.road_holes = 0;
     return pass;
   }
 
+  /// Returns, for each link, whether the pass makes pairs on it.
+  [[nodiscard]] std::vector<bool> choose_pairs() const {
+    std::vector<bool> is_used;
+    for (const LinkPlan& link : links_) is_used.push_back(link.holes <= config_.road_holes);
+    return is_used;
+  }
+
   /// The choice of cell types: the pass uses those of the detector whose two links are both taken by ideal tracks, with
-  /// at most `road_holes` holes in all. Returns, for each link, whether it belongs to one of them.
+  /// at most `road_holes` holes in all. It is recorded in `cell_holes_`, and in each link's `next` bounds. Returns, for
+  /// each link, whether it belongs to one of them.
   std::vector<bool> choose_cell_types(const GraphsOnGeometry& graphs) {
     std::vector<bool> is_used(links_.size());
     for (LinkPlan& link : links_) {
@@ -130,7 +151,7 @@ class Planner {
     for (std::size_t id = 0; id < graphs.cells.size(); ++id) {
       const CellType& cell = graphs.cells[id];
       const int holes = links_[cell.inner].holes + links_[cell.outer].holes;
-      if (holes > config_.road_holes) continue;
+      if (holes > config_.road_holes) continue;  // so too if no ideal track takes a link: see LinkPlan::unreached
       cell_holes_[id] = static_cast<std::uint8_t>(holes);
       is_used[cell.inner] = is_used[cell.outer] = true;
       widen_bounds(links_[cell.outer], links_[cell.inner]);
@@ -143,10 +164,12 @@ class Planner {
     const auto angle_variance = [](const LinkPlan& link) {
       return (link.outer_variance + link.inner.hit_variance) / square(std::max(link.length, seeding::shortest_lever));
     };
+    // A circle through the beam line turns the more, the nearer to that its innermost hit is.
+    const float lever2 = inner.inner.is_disk() ? 1 : square(std::max(outer.inner.r_min / inner.inner.r_min, 1.F));
     NextLinkBounds<float>& next = outer.next;
     next.x_over_x0 =
         std::max(next.x_over_x0, outer.inner.effective_x_over_x0 + outer.jumped_x_over_x0 + inner.jumped_x_over_x0);
-    next.angle_variance = std::max(next.angle_variance, 2 * (angle_variance(outer) + angle_variance(inner)));
+    next.angle_variance = std::max(next.angle_variance, 2 * (angle_variance(outer) + lever2 * angle_variance(inner)));
     next.upstream_x_over_x0 = std::max(next.upstream_x_over_x0, inner.inner.upstream_x_over_x0);
     next.r_min = std::max(std::min(next.r_min, inner.inner.r_min), seeding::shortest_lever);
   }

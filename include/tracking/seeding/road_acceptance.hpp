@@ -6,23 +6,26 @@
 #include <tracking/detector/detector_model.hpp>
 #include <tracking/seeding/constants.hpp>
 #include <tracking/seeding/plan.hpp>
+#include <tracking/seeding/seeding_layers.hpp>
 #include <vector>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Follows ideal tracks through the seeding layers of a pass, and notes where its roads start and which pairs of layers
-/// they join. It knows nothing of the graphs.
+/// they join.
 class RoadAcceptance {
  public:
-  [[gnu::cold]] RoadAcceptance(const DetectorModel& detector, const Pass& pass)
+  /// `links` is as for RoadStops.
+  [[gnu::cold]] RoadAcceptance(const DetectorModel& detector, const Pass& pass, std::span<const LayerMask> links)
       : surfaces_{detector.surfaces()},
         pass_{pass},
         layers_{detector.constants().layers},
         largest_curvature_{std::abs(detector.constants().model.curvature_per_qopt) / pass.min_pt},
         starts_(layers_),
-        pairs_(static_cast<std::size_t>(layers_) * layers_) {
+        pairs_(static_cast<std::size_t>(layers_) * layers_),
+        route_{detector, pass, links} {
     for (const float part : {0.F, 0.5F, 1.F}) {
-      scan_acceptance(surfaces_, detector.constants().beam.sigma_z, part * largest_curvature_,
+      scan_acceptance(surfaces_, detector.services(), detector.constants().beam, part * largest_curvature_,
                       [&](const Ray& ray) { trace(ray); });
     }
   }
@@ -32,17 +35,11 @@ class RoadAcceptance {
   [[nodiscard]] int longest_road() const { return longest_road_; }
 
  private:
-  /// A crossing of a seeding layer.
-  struct Stop {
-    int crossing;  ///< index in the ray's crossings
-    int layer;
-    int active_layers;  ///< crossed up to here
-  };
-
   [[gnu::cold]] void trace(const Ray& ray) {
-    const int active_layers = find_stops(ray);
-    const int last = static_cast<int>(stops_.size()) - 1;
-    const int innermost_start = mark_starts(ray, active_layers);
+    if (!is_searched(ray)) return;
+    route_.find(ray);
+    const int last = static_cast<int>(route_.stops.size()) - 1;
+    const int innermost_start = mark_starts(ray);
     if (innermost_start > last) return;
     int innermost = std::max(0, innermost_start - pass_.road_layers + 1 - pass_.road_holes);
     longest_road_ = std::max(longest_road_, last - innermost + 1);
@@ -50,37 +47,30 @@ class RoadAcceptance {
     for (int outer = last; outer > innermost; --outer) {
       for (int inner = outer - 1; inner >= std::max(innermost, outer - 1 - pass_.road_holes); --inner) {
         join(ray, inner, outer, outer - inner - 1, -1);
-        if (!has_layer(pass_.hole_layers, stops_[inner].layer)) break;
+        if (!has_layer(pass_.hole_layers, route_.stops[inner].layer)) break;
       }
     }
   }
 
-  /// Lists a ray's crossings of its first `seeding_depth` seeding layers, and returns how many active layers it
-  /// crosses.
-  int find_stops(const Ray& ray) {
-    stops_.clear();
-    int active = 0, depth = 0;
-    for (int i = 0; i < std::ssize(ray.crossings); ++i) {
-      const int layer = ray.crossings[i].surface;
-      if (layer >= layers_ || has_layer(pass_.inactive_layers, layer)) continue;
-      ++active;
-      // The barrels inside this one count towards its depth, even if the ray passed beyond their ends.
-      if (!surfaces_[layer].is_disk())
-        depth = std::max(depth, std::popcount(pass_.seeding_layers & (layer_bit(layer) - 1)));
-      if (has_layer(pass_.seeding_layers, layer) && depth++ < pass_.seeding_depth)
-        stops_.push_back({.crossing = i, .layer = layer, .active_layers = active});
-    }
-    return active;
+  /// Whether a ray's direction is one for this pass. A stiff track decides that.
+  bool is_searched(const Ray& ray) {
+    if (pass_.most_seeding_layers == max_layers) return true;
+    Ray straight{.z0 = ray.z0, .tan_lambda = ray.tan_lambda, .curvature = 0};
+    straight.shoot(surfaces_);
+    route_.find(straight);
+    return route_.seeding_layers <= pass_.most_seeding_layers;
   }
 
   /// Marks the stops at which roads may start, and returns the innermost, or the number of stops if there is none.
-  int mark_starts(const Ray& ray, int active_layers) {
-    const int last = static_cast<int>(stops_.size()) - 1;
+  int mark_starts(const Ray& ray) {
+    const int min_layers =
+        pass_.min_layers == automatic ? std::clamp(route_.active_layers, 3, usual_min_layers) : pass_.min_layers;
+    const int last = static_cast<int>(route_.stops.size()) - 1;
     int innermost = last + 1;
     for (int index = last; index >= std::max(last - pass_.start_depth, pass_.road_layers - 1); --index) {
-      const Stop& stop = stops_[index];
-      const int track_length = index == last ? active_layers : stop.active_layers;
-      if (track_length < pass_.min_layers || !has_layer(pass_.start_layers, stop.layer)) continue;
+      const RoadStop& stop = route_.stops[index];
+      const int track_length = index == last ? route_.active_layers : stop.active_layers;
+      if (track_length < min_layers || !has_layer(pass_.start_layers, stop.layer)) continue;
       starts_[stop.layer].add(Banding{surfaces_[stop.layer]}.of(ray.crossings[stop.crossing].z_or_r));
       innermost = index;
     }
@@ -90,19 +80,19 @@ class RoadAcceptance {
   /// A pass that allows no holes in its roads still jumps a dead region. Such a road ends one stop further in, which
   /// this returns.
   int jump_dead_regions(const Ray& ray, int innermost) {
-    const int last = static_cast<int>(stops_.size()) - 1;
-    const auto has_dead_region = [&](const Stop& stop) { return !surfaces_[stop.layer].dead_regions.empty(); };
-    if (std::none_of(stops_.begin() + innermost, stops_.begin() + last, has_dead_region)) return innermost;
+    const int last = static_cast<int>(route_.stops.size()) - 1;
+    const auto has_dead_region = [&](const RoadStop& stop) { return !surfaces_[stop.layer].dead_regions.empty(); };
+    if (std::none_of(route_.stops.begin() + innermost, route_.stops.begin() + last, has_dead_region)) return innermost;
     innermost = std::max(innermost - 1, 0);
     for (int stop = innermost + 1; stop < last; ++stop) {
-      if (has_dead_region(stops_[stop])) join(ray, stop - 1, stop + 1, 0, stops_[stop].layer);
+      if (has_dead_region(route_.stops[stop])) join(ray, stop - 1, stop + 1, 0, route_.stops[stop].layer);
     }
     return innermost;
   }
 
   /// Widens the pair of layers of two stops so that it takes this ray.
   void join(const Ray& ray, int inner_stop, int outer_stop, int holes, int dead_layer) {
-    const int first = stops_[inner_stop].crossing, last = stops_[outer_stop].crossing;
+    const int first = route_.stops[inner_stop].crossing, last = route_.stops[outer_stop].crossing;
     const RayCrossing &inner = ray.crossings[first], &outer = ray.crossings[last];
     const Surface& layer = surfaces_[inner.surface];
     LinkPlan& link = pairs_[outer.surface * layers_ + inner.surface];
@@ -121,7 +111,7 @@ class RoadAcceptance {
     link.dead_layer = link.holes == LinkPlan::unreached || link.dead_layer == dead_layer ? dead_layer : -1;
     link.holes = std::min(link.holes, holes);
     float jumped = 0;
-    for (int i = first + 1; i < last; ++i) jumped += surfaces_[ray.crossings[i].surface].effective_x_over_x0;
+    for (int i = first + 1; i < last; ++i) jumped += ray.crossings[i].effective_x_over_x0;
     link.jumped_x_over_x0 = std::max(link.jumped_x_over_x0, seeding::jumped_material_weight * jumped);
   }
 
@@ -131,7 +121,7 @@ class RoadAcceptance {
   float largest_curvature_;
   std::vector<AcceptanceMask> starts_;  ///< by layer
   std::vector<LinkPlan> pairs_;         ///< by outer, then inner layer
-  std::vector<Stop> stops_;
+  RoadStops route_;                     ///< of the ray that is being traced
   int longest_road_ = 0;
 };
 

@@ -29,12 +29,14 @@ struct LineOfRoad {
     const TripletCompatibility<float> triplet{input, outer, inner};
     const IndexRange time = hits.time_of(outer.outer) & hits.time_of(inner.outer) & hits.time_of(inner.inner);
     const float azimuth_per_d0 = nonzero(triplet.azimuth_per_d0);
-    emit({.z0 = pair.z0,
+    const float cos_phi = innermost.position.x / innermost.r, sin_phi = innermost.position.y / innermost.r;
+    const Point<float> beam = beam_at(input.config.beam, pair.z0);
+    emit({.z0 = pair.z0 + pair.tan_lambda * (beam.x * cos_phi + beam.y * sin_phi),
           .z0_variance = pair.ms_variance * (1 + square(pair.tan_lambda)),
-          .d0 = triplet.azimuth / azimuth_per_d0,
+          .d0 = triplet.azimuth / azimuth_per_d0 - (beam.y * cos_phi - beam.x * sin_phi),
           .d0_variance = triplet.own_variance / square(azimuth_per_d0) + pair.ms_variance,
-          .cos_phi = innermost.position.x / innermost.r,
-          .sin_phi = innermost.position.y / innermost.r,
+          .cos_phi = cos_phi,
+          .sin_phi = sin_phi,
           .tan_lambda = pair.tan_lambda,
           .pt2 = 1 / square(input.config.model.inverse_pt(outer.curvature)),
           .first_time_bin = time.begin,

@@ -25,8 +25,9 @@ struct Automaton {
   /// The log odds of the road that starts with a cell.
   [[nodiscard]] KOKKOS_FUNCTION float road_score(int cell) const {
     const float own = cells.all(cell).score, chained = states(cell).score;
+    const int type = cells.all(cell).type;
     return doublet_scores(cell) + (config.road_layers > 3 ? chained : max(own, chained)) -
-           config.hole_cost * as_real(plan.cell_holes(cells.all(cell).type));
+           (type == Cell::pair ? 0 : config.hole_cost * as_real(plan.cell_holes(type)));
   }
 
   template <class Policy>

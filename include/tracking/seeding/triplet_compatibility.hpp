@@ -46,20 +46,28 @@ struct TripletCompatibility {
     const Real x_over_x0 = middle.effective_x_over_x0 * select(middle.is_disk(), Real{1.F}, per_cosine);
     const Real scattering =
         theta2_per_x0 * secant2 * (x_over_x0 + outer_link.jumped_x_over_x0 + inner_link.jumped_x_over_x0);
-    const Real resolution = outer_link.outer_variance * square(outer_per_chord) +
-                            innermost.hit_variance * square(inner_per_chord) +
-                            middle.hit_variance * square(outer_per_chord + inner_per_chord);
+    // The errors of the three hits, as angles at the middle one.
+    const Real from_outer = outer_link.outer_variance * square(outer_per_chord),
+               from_inner = innermost.hit_variance * square(inner_per_chord),
+               from_middle = middle.hit_variance * square(outer_per_chord + inner_per_chord);
+    const Real resolution = from_outer + from_inner + from_middle;
     const Real d0_variance =
         theta2_per_x0 * secant2 * innermost.upstream_x_over_x0 * square(c.r) + config.origin_variance();
-    own_variance = scattering + resolution;
+    // The two circles also pass through the beam line, which changes the lever of the end hits.
+    own_variance = scattering + from_outer * square(b.r / a.r) + from_inner * square(b.r / c.r) + from_middle;
     azimuth_variance = own_variance + d0_variance * square(azimuth_per_d0) * per_cosine2;
     dip_variance = scattering * secant2 + resolution * select(middle.is_disk(), secant2, Real{1.F});
 
-    chi2 = square(azimuth) / azimuth_variance + square(dip) / dip_variance;
-    const Real area = 2 * pi * chord2(b, c) * sqrt(azimuth_variance * dip_variance);
-    score = log(student_shape(chi2) /
-                (area * input.grid.density(input.hits.binning_of(inner.inner), c, innermost.is_disk())));
-    curvature_variance = 4.F * own_variance / chord2(a, c);
+    // Without a field the track is straight, however far it misses the beam line.
+    const bool bends = config.model.has_field();
+    const Real kink = bends ? azimuth : 0.5F * curvature * (1.F / outer_per_chord + 1.F / inner_per_chord);
+    const Real kink_variance = bends ? azimuth_variance : scattering + resolution;
+    chi2 = square(kink) / kink_variance + square(dip) / dip_variance;
+
+    const Real area = 2 * pi * chord2(b, c) * sqrt(kink_variance * dip_variance);
+    score = log(student_shape(chi2) / (area * input.grid.density(input.hits.binning_of(inner.inner), c,
+                                                                 innermost.is_disk(), inner.tan_lambda)));
+    curvature_variance = 4.F * (scattering + resolution) / chord2(a, c);
   }
 
   template <class Policy>

@@ -7,7 +7,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// A quick test before TripletCompatibility: the inner doublet's curvature and tan lambda must lie in an ellipse about
-/// the outer one's. The ellipse is that of the worst cell type, up to the incidence that seeding::precut_leeway covers.
+/// the outer one's. The ellipse is that of the worst cell type.
 /// Derivation: docs/algorithm.md#cell-precut.
 template <class Real>
 struct TripletPrecut {
@@ -31,10 +31,12 @@ struct TripletPrecut {
     const Real from_origin =
         (theta2_per_x0 * secant2 * next.upstream_x_over_x0 + config.origin_variance() / square(next.r_min)) *
         square(1.F - next.r_min * per_outer_r);
+    // A steep track crosses more material. In azimuth, the larger lever of its kink makes up for that.
+    const Real cosine = sqrt(max(1.F - square(0.5F * outer.curvature * middle_r), Real{seeding::smallest_cosine2}));
     const float limit = seeding::precut_leeway * config.cell_chi2;
     return {.tan_lambda = outer.tan_lambda,
             .curvature = outer.curvature,
-            .dip_weight = 1.F / (limit * kink_variance * square(secant2)),
+            .dip_weight = cosine / (limit * kink_variance * square(secant2)),
             .curvature_weight = square(0.5F * middle_r) / (limit * (kink_variance * secant2 + from_origin))};
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tracking/edm/beam_line.hpp>
 #include <tracking/edm/rofs.hpp>
 #include <tracking/edm/vertices.hpp>
 #include <tracking/kokkos_ext/sort.hpp>
@@ -35,8 +36,9 @@ TRELLIS_LAUNCHER VertexList<Space> list_vertices(Executor<Space>& executor, cons
       "trellis::vertices::store", order.size(), KOKKOS_LAMBDA(int i) {
         const VertexCandidate& candidate = candidates(order(i));
         const Point<float>& at = candidate.vertex.position;
-        Vertex vertex{.x = at.x + beam.x,
-                      .y = at.y + beam.y,
+        const Point<float> line = beam_at(beam, at.z);
+        Vertex vertex{.x = at.x + line.x + beam.x,
+                      .y = at.y + line.y + beam.y,
                       .z = at.z,
                       .chi2 = candidate.chi2,
                       .sum_pt2 = candidate.sum_pt2,
@@ -53,7 +55,8 @@ TRELLIS_LAUNCHER VertexList<Space> list_vertices(Executor<Space>& executor, cons
 /// A caller's vertex, during some time bins.
 inline VertexCandidate candidate_of(const Vertex& vertex, const Beam& beam, IndexRange time) {
   const auto variance = [&](int axis) { return vertex.covariance[triangle_index(axis, axis)]; };
-  return {.vertex = {{.position = {vertex.x - beam.x, vertex.y - beam.y, vertex.z},
+  const Point<float> line = beam_at(beam, vertex.z);
+  return {.vertex = {{.position = {vertex.x - beam.x - line.x, vertex.y - beam.y - line.y, vertex.z},
                       .z_reach = vertexing::z_reach_sigmas * std::sqrt(variance(2)),
                       .transverse_variance = 0.5F * (variance(0) + variance(1)),
                       .z_variance = variance(2),
