@@ -25,6 +25,7 @@ void describe(Pass& pass, Visit&& visit) {
   set(pass.in_crowded_frames, {"in_crowded_frames", "", "Run in crowded frames too."});
   set(pass.displacement, {"displacement", "mm", "Spread of tracks about their origin; 0 for primaries.", 0, 1e4});
   set(pass.seeding_depth, {"seeding_depth", "layers", "Roads lie on this many layers from the beam.", 3, 64});
+  set(pass.skipped_depth, {"skipped_depth", "layers", "Roads leave out this many layers from the beam.", 0, 64});
   set(pass.start_depth, {"start_depth", "layers", "How far inside its last seeding layer a road may start.", 0, 64});
   set(pass.road_layers,
       {"road_layers", "layers", "Length of a road, 2 for a pair; the follower adds the rest.", 2, max_road_layers});
@@ -91,6 +92,8 @@ void describe(ResolverSettings& resolver, Visit&& visit) {
   set(resolver.max_shared_hits, {"max_shared_hits", "hits", "Most hits shared with better tracks of a pass.", 0, 64});
   set(resolver.share_first_hit, {"share_first_hit", "", "Let close pairs share their innermost hit."});
   set(resolver.keep_losers, {"keep_losers", "", "Keep candidates that lost their hits, with quality 'duplicate'."});
+  set(resolver.join_pieces,
+      {"join_pieces", "", "Report the pieces of one particle, such as a looper's turns, as one track."});
 }
 
 template <class Visit>

@@ -13,7 +13,8 @@ namespace trellis::inline TRELLIS_TARGET {
 class Refitter {
  public:
   /// Of the settings, the material, the mass and the nominal pT count.
-  explicit Refitter(const Geometry& geometry, const FitSettings& settings = {}) : detector_{geometry, settings} {}
+  explicit Refitter(const Geometry& geometry, const FitSettings& settings = {})
+      : detector_{geometry, settings, detail::HostDetector::Use::fit} {}
 
   /// `hits` go from the inside out. Gives nothing if the fit is unstable; throws std::invalid_argument for fewer than 3
   /// hits or more than 128, or for an unknown layer.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <geometry/geometry.hpp>
@@ -54,6 +55,7 @@ struct Pass {
   LayerMask first_layers = all_layers;     ///< layers on which a track may have its innermost hit
   float seeding_resolution = 0.5F;  ///< mm; a layer that is worse along either axis does not seed, unless it is listed
   int most_seeding_layers = max_layers;  ///< directions with more seeding layers are left to other passes
+  int skipped_depth = 0;                 ///< seeding layers, counted from the beam, that roads leave out
   float mass = 0;  ///< GeV; sizes the scattering and the energy loss in the search; 0 for that of the fit
 };
 
@@ -69,7 +71,7 @@ struct VertexerSettings {
 struct FollowerSettings {
   int hypotheses = 2;             ///< branches of one seed alive at a time
   int branches_per_layer = 2;     ///< most hits that one branch tries on a layer
-  float max_chi2 = 25;            ///< largest chi2 of a hit that is added
+  float max_chi2 = 60;            ///< largest chi2 of a hit that is added
   int max_consecutive_holes = 2;  ///< most layers in a row without a hit
   int max_steps = max_layers;     ///< most layers searched in one direction
   int max_length = max_layers;    ///< layers at which a track stops growing
@@ -84,15 +86,16 @@ struct ResolverSettings {
   int max_shared_hits = 0;       ///< most hits shared with better tracks of a pass
   bool share_first_hit = false;  ///< whether close pairs may share their innermost hit
   bool keep_losers = false;      ///< whether candidates that lost their hits are kept, as Quality::duplicate
+  bool join_pieces = true;       ///< whether the pieces of one particle, such as a looper's turns, become one track
 };
 
 struct FitSettings {
   MaterialMode material = MaterialMode::per_layer;  ///< description of the material that scatters and slows tracks
   float mass = pion_mass;                           ///< GeV; mass hypothesis
   bool retry_heavier = true;                        ///< whether a poor fit is tried again as a kaon and as a proton
-  float good_chi2 = 4;                              ///< chi2 per ndf above which a fit is poor
+  float good_chi2 = 5;                              ///< chi2 per ndf above which a fit is poor
   float retry_chi2 = 2;                             ///< chi2 per ndf below which a heavier mass is taken
-  float outlier_chi2 = 15;                          ///< chi2 per layer at which a poor fit loses a hit or an end
+  float outlier_chi2 = 50;                          ///< chi2 per layer at which a poor fit loses a hit or an end
   float max_chi2 = 30;                              ///< chi2 per ndf above which a track is dropped
   float nominal_pt = 0.6F;                          ///< GeV; pT assumed when there is no field to measure it
 };
@@ -108,51 +111,82 @@ struct FrameSettings {
   int max_multiplicity = 0;    ///< hits above which a frame is masked; 0 for no limit
 };
 
-/// Stiff primaries first, so that each looser pass faces fewer hits; then soft ones, those with holes or that end
-/// early, and last displaced tracks and those of collisions that the vertexer missed.
+/// A pass says what is wanted, and the planner lays it over the detector; see docs/settings.md. Stiff primaries come
+/// first, so that each looser pass faces fewer hits. Secondaries come before the loosest search for primaries, which
+/// would give them wrong inner hits.
 inline std::vector<Pass> default_passes() {
-  return {
-      Pass{},
-      Pass{.min_pt = 0.12F,
-           .start_depth = 1,
-           .doublet_sigmas = 3,
-           .cell_chi2 = 18,
-           .min_cell_score = -1,
-           .min_road_score = -1,
-           .max_partners = 16},
-      Pass{.min_pt = 0.055F,
-           .in_crowded_frames = false,
-           .start_depth = max_layers,
-           .road_holes = 1,
-           .road_holes_below = 6,  // of six layers, one missing hit still leaves three in a row
-           .doublet_sigmas = 3,
-           .cell_chi2 = 16,
-           .min_cell_score = -1,
-           .min_road_score = -1,
-           .max_partners = 9,
-           .min_score = 3,
-           .min_pt_by_length = {0.05F, 0.045F, 0.045F}},
-      Pass{.pointing = Pointing::luminous_region,
-           .min_pt = 0.15F,
-           .displacement = 5,
-           .road_layers = 4,
-           .doublet_sigmas = 2.5F,
-           .cell_chi2 = 16,
-           .max_partners = 5},
-      // Only detectors with many layers run this one: a long track proves itself, however far it misses the beam.
-      // It must start early, or it may be the rest of a found track that scattered hard.
-      Pass{.pointing = Pointing::luminous_region,
-           .min_pt = 0.15F,
-           .displacement = 20,
-           .seeding_depth = max_layers,
-           .start_depth = 1,
-           .road_layers = 4,
-           .doublet_sigmas = 3,
-           .cell_chi2 = 16,
-           .max_partners = 60,
-           .min_layers = 8,
-           .first_layers = 0b1111},
-  };
+  constexpr float beam_tolerance = 0.2F;  // mm; a real beam moves by this from fill to fill
+  const Pass stiff{};
+  const Pass primaries{.min_pt = 0.12F,
+                       .start_depth = max_layers,
+                       .doublet_sigmas = 3,
+                       .cell_chi2 = 18,
+                       .min_cell_score = -1,
+                       .min_road_score = -1,
+                       .roads_per_hit = 3,
+                       .max_partners = 24,
+                       .min_layers = automatic,
+                       .min_score = 1};
+  // Where a few pixel layers lie inside strips, one missing hit leaves no cell.
+  const Pass pairs{.pointing = Pointing::luminous_region,
+                   .min_pt = 0.5F,
+                   .displacement = beam_tolerance,
+                   .start_depth = 1,
+                   .road_layers = 2,
+                   .road_holes = 1,
+                   .min_road_score = -8,
+                   .roads_per_hit = 8,
+                   .max_holes = 2,
+                   .min_layers = 5,
+                   .min_score = 8,
+                   .most_seeding_layers = 3};
+  const Pass early_secondaries{.pointing = Pointing::luminous_region,
+                               .min_pt = 0.15F,
+                               .displacement = 8,
+                               .start_depth = 1,
+                               .road_layers = 4,
+                               .doublet_sigmas = 2.5F,
+                               .cell_chi2 = 16,
+                               .max_partners = 7,
+                               .min_score = 3};
+  const Pass late_secondaries{.pointing = Pointing::luminous_region,
+                              .min_pt = 0.12F,
+                              .displacement = 25,
+                              .seeding_depth = max_layers,
+                              .start_depth = max_layers,
+                              .road_layers = 4,
+                              .doublet_sigmas = 3,
+                              .cell_chi2 = 20,
+                              .min_cell_score = -1,
+                              .max_partners = 40,
+                              .min_score = 4,
+                              .skipped_depth = 3};
+  // Soft or slow primaries, and those that scatter hard or miss a seeding layer.
+  const Pass hard_cases{.min_pt = 0.05F,
+                        .start_depth = max_layers,
+                        .road_holes = 1,
+                        .cell_chi2 = 100,
+                        .min_cell_score = -2,
+                        .min_road_score = -2,
+                        .roads_per_hit = 2,
+                        .max_partners = 10,
+                        .max_holes = 2,
+                        .min_score = 2,
+                        .min_pt_by_length = {0.04F}};
+  // What early_secondaries does for the collisions that the seed vertexer missed, where four layers cannot seed.
+  const Pass without_vertex{.pointing = Pointing::luminous_region,
+                            .min_pt = 0.15F,
+                            .displacement = beam_tolerance,
+                            .start_depth = 1,
+                            .doublet_sigmas = 3,
+                            .cell_chi2 = 20,
+                            .min_cell_score = -1,
+                            .min_road_score = -1,
+                            .max_partners = 10,
+                            .min_layers = automatic,
+                            .min_score = 4,
+                            .most_seeding_layers = 3};
+  return {stiff, primaries, pairs, early_secondaries, late_secondaries, hard_cases, without_vertex};
 }
 
 struct Settings {
@@ -173,41 +207,27 @@ inline Settings preset(std::string_view name) {
   Settings settings;
   if (name == "online") {
     const Pass stiff{.doublet_sigmas = 3, .cell_chi2 = 16, .min_cell_score = 0, .min_road_score = 0};
-    settings.passes = {stiff, Pass{.min_pt = 0.17F,
-                                   .start_depth = 3,
-                                   .doublet_sigmas = 2.5F,
+    settings.passes = {stiff, Pass{.min_pt = 0.15F,
+                                   .start_depth = max_layers,
+                                   .doublet_sigmas = 2.7F,
                                    .cell_chi2 = 16,
                                    .min_cell_score = 0,
                                    .min_road_score = 2,
-                                   .max_partners = 20,
+                                   .max_partners = 16,
+                                   .min_layers = automatic,
                                    .min_score = 3}};
     settings.vertexer.sampled_hits = 150;
-    settings.follower = {.hypotheses = 1, .branches_per_layer = 1, .max_chi2 = 20};
+    settings.follower = {.hypotheses = 1, .branches_per_layer = 1, .max_chi2 = 25};
+    settings.resolver.join_pieces = false;  // it does not look for the later pieces
     settings.fit.good_chi2 = 10;
   } else if (name == "thorough") {
     for (Pass& pass : settings.passes) {
-      pass.doublet_sigmas = 4;
-      pass.cell_chi2 = 25;
-      pass.roads_per_hit = 2;
+      pass.doublet_sigmas += 0.5F;
+      pass.roads_per_hit = std::max(pass.roads_per_hit, 2);
+      pass.max_partners *= 2;
     }
-    settings.passes[1].min_pt = 0.1F;
-    settings.passes[1].max_partners = 100;
-    settings.passes[3].max_partners = 10;
-    settings.passes[2].road_holes_below = 0;
-    settings.passes[2].max_partners = 25;
-    settings.passes[2].min_pt = 0.04F;
-    settings.passes[2].min_pt_by_length = {0.04F};
-    settings.passes[2].min_score = 1;
-    settings.passes[2].max_holes = 2;
-    settings.passes.push_back(Pass{.pointing = Pointing::luminous_region,
-                                   .min_pt = 0.1F,
-                                   .displacement = 20,
-                                   .road_layers = 4,
-                                   .doublet_sigmas = 3,
-                                   .cell_chi2 = 16,
-                                   .max_partners = 25});
-    settings.follower = {.hypotheses = 4, .branches_per_layer = 4, .max_chi2 = 35};
-    settings.fit.good_chi2 = 6;
+    settings.follower = {.hypotheses = 4, .branches_per_layer = 4, .max_chi2 = 150};
+    settings.fit.good_chi2 = 8;
   } else if (name == "cosmics") {
     settings.passes = {Pass{.pointing = Pointing::luminous_region,
                             .displacement = 1000,
@@ -217,6 +237,7 @@ inline Settings preset(std::string_view name) {
                             .min_road_score = -100,
                             .max_partners = 1000,
                             .min_score = -100}};
+    settings.resolver.join_pieces = false;  // the two halves of a cosmic are compared to measure resolutions
   } else {
     detail::require(name == "default", "there is no preset '" + std::string{name} + "'");
   }

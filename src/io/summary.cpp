@@ -92,7 +92,8 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report)
                          {"masked_hits", counters.masked_hits},
                          {"unstable_fits", counters.unstable_fits},
                          {"poor_fits", counters.poor_fits},
-                         {"removed_hits", counters.removed_hits}};
+                         {"removed_hits", counters.removed_hits},
+{"joined_pieces", counters.joined_pieces}};
   summary["skipped_frames"] = as_json(totals.skipped);
   summary["warnings"] = report.warnings;
   summary["stages"] = as_json(counters.stages);

@@ -21,6 +21,7 @@ struct GreedyAmbiguityResolver {
   View<std::uint64_t, Space> best_keys;  ///< by hit: the highest priority_key among the candidates that want it
   View<int, Space> open_round;           ///< one number: the last round that left a candidate undecided
   ResolverSettings settings;
+  float min_score;  ///< a candidate below it loses
   int round = 0;
 
   /// A candidate that has lost too many hits drops out; any other puts its key on its hits.
@@ -36,7 +37,7 @@ struct GreedyAmbiguityResolver {
     }
     // A track needs hits of its own: most of them, and a triplet all three.
     const int allowed = candidate.size <= 3 ? 0 : min(settings.max_shared_hits, (candidate.size - 1) / 2);
-    if (candidate.size == 0 || shared > allowed) {
+    if (candidate.size == 0 || shared > allowed || candidate.score < min_score) {
       statuses(index) = candidate.size == 0 ? CandidateStatus::empty : CandidateStatus::lost;
       return;
     }
@@ -62,7 +63,7 @@ struct GreedyAmbiguityResolver {
 template <class Space, int Layers>
 TRELLIS_LAUNCHER View<const CandidateStatus, Space> resolve_ambiguities(
     Executor<Space>& executor, const View<Candidate<Layers>, Space>& candidates, const View<HitUsage, Space>& usage,
-    const ResolverSettings& settings) {
+    const ResolverSettings& settings, float min_score = -huge) {
   const int count = size_of(candidates);
   const View<CandidateStatus, Space> statuses = filled(executor, count, CandidateStatus::undecided);
   if (!settings.enabled) {
@@ -77,7 +78,8 @@ TRELLIS_LAUNCHER View<const CandidateStatus, Space> resolve_ambiguities(
                                                   .usage = usage,
                                                   .best_keys = allocate<std::uint64_t>(executor, size_of(usage)),
                                                   .open_round = allocate<int>(executor, 1),
-                                                  .settings = settings};
+                                                  .settings = settings,
+                                                  .min_score = min_score};
   for (bool open = count > 0; open; open = read(executor, resolver.open_round) == resolver.round) {
     // The keys are cleared at first, and whenever the round no longer fits in them.
     if (resolver.round % ((1 << priority_round_bits) - 1) == 0) {

@@ -23,6 +23,7 @@ struct BinHits {
   View<const int, Space> by_frame;  ///< indices in `input`
   View<const LayerRof, Space> layer_rofs;
   Beam beam;
+  Shear shear;
   int barrels;
   View<int, Space> input_indices, rofs;
   View<std::uint8_t, Space> layers;
@@ -33,7 +34,7 @@ struct BinHits {
     find_rofs(places);
     for (int first = places.begin; first < places.end; first += width<Real>) {
       const Index<Real> own = consecutive<Real>(first, places.end);
-      const SpacePoint<Real> point = RawHit<Real>::at(input, gather(input_indices, own)).point(beam);
+      const SpacePoint<Real> point = RawHit<Real>::at(input, gather(input_indices, own)).point(beam, shear);
       const Binning<Real> binning = gather<Binning>(layer_rofs, gather(rofs, own));
       const Real phi_fraction = phi_fraction_of(point.position.x, point.position.y);
       const Index<Real> row = binning.row_of(point.z_or_r(gather(layers, own) >= barrels));
@@ -109,6 +110,7 @@ struct StoreHits {
   Buckets<Space> sorted;
   View<const Surface, Space> surfaces;
   Beam beam;
+  Shear shear;
   HitColumns<Space> out;
 
   KOKKOS_FUNCTION void operator()(int chunk) const {
@@ -126,7 +128,7 @@ struct StoreHits {
       const Index<Real> own = consecutive<Real>(first, hits.end);
       const RawHit<Real> raw = RawHit<Real>::at(input, gather(out.input_indices, own));
       const SurfaceParameters<Real> layer = gather<SurfaceParameters>(surfaces, gather(layers, own));
-      const SpacePoint<Real> point = raw.point(beam);
+      const SpacePoint<Real> point = raw.point(beam, shear);
       unpack(point, &out.points(first));
       const ErrorAxes<Real> axes = raw.axes(layer);
       unpack(axes, &out.axes(first));
@@ -180,6 +182,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
                                        .by_frame = by_frame,
                                        .layer_rofs = rof_table.rofs,
                                        .beam = detector.beam,
+                                       .shear = detector.shear,
                                        .barrels = detector.barrels,
                                        .input_indices = allocate<int>(executor, size.hits),
                                        .rofs = rofs,
@@ -195,6 +198,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
                                          .sorted = sorted,
                                          .surfaces = detector.surfaces,
                                          .beam = detector.beam,
+                                         .shear = detector.shear,
                                          .out = columns};
   executor.for_each("trellis::hits::load", chunks, stored);
   using Memory = typename Space::memory_space;

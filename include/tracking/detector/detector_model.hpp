@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tracking/detector/acceptance_scan.hpp>
 #include <tracking/detector/detector_view.hpp>
+#include <tracking/detector/telescope.hpp>
 #include <tracking/settings.hpp>
 #include <vector>
 
@@ -12,7 +13,9 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 /// The tables of a DetectorView, worked out from a Geometry and kept on the host.
 class DetectorModel {
  public:
-  [[gnu::cold]] DetectorModel(const Geometry& geometry, const FitSettings& fit) {
+  [[gnu::cold]] DetectorModel(const Geometry& given, const FitSettings& fit, const Shear& shear = {}) {
+    require(fit.material != MaterialMode::map || !shear.is_used(), "a telescope cannot use a material map");
+    const Geometry geometry = shear.is_used() ? sheared(given, shear) : given;
     require(fit.material != MaterialMode::map || !geometry.material_map.cells.empty(),
             "setting fit.material is 'map', but the detector has no material map");
     const LayerCounts counts = count_layers(geometry);
@@ -20,7 +23,8 @@ class DetectorModel {
                   .barrels = counts.barrels,
                   .forward_disks = counts.forward_disks,
                   .beam = geometry.beam,
-                  .model = track_model(geometry.bz, fit)};
+                  .shear = shear,
+                  .model = track_model(geometry.bz, fit, shear)};
     if (constants_.model.has_field()) field_ = geometry.field_map;
     if (fit.material == MaterialMode::map) material_ = geometry.material_map;
     const float material_scale = fit.material == MaterialMode::none ? 0 : 1;
@@ -38,11 +42,14 @@ class DetectorModel {
       services_.push_back(with_material(shape, passive, material_scale));
     }
     for (int layer = 0; layer < constants_.layers; ++layer) {
+      constants_.resolution = std::min(constants_.resolution, std::sqrt(surfaces_[layer].hit_variance));
+      constants_.outer_radius = std::max(constants_.outer_radius, surfaces_[layer].r_max);
       if (surfaces_[layer].is_disk()) constants_.disk_depth = std::max(constants_.disk_depth, surfaces_[layer].depth);
       if (surfaces_[layer].depth > 0) constants_.overlapping |= layer_bit(layer);
       add_dead_regions(layer, geometry.layers[layer]);
     }
     rank_cylinders();
+    for (int rank = 0; rank < constants_.disks(); ++rank) surfaces_[constants_.disk_of_rank(rank)].rank = rank;
     weigh_upstream_material();
   }
 
@@ -70,9 +77,11 @@ class DetectorModel {
   }
 
  private:
-  static TrackModel track_model(float bz, const FitSettings& fit) {
-    constexpr float weakest_field = 1e-3F;    // T; below it the sagitta of a soft track drowns in its scattering
+  static TrackModel track_model(float bz, const FitSettings& fit, const Shear& shear) {
     constexpr float least_inverse_pt = 0.1F;  // 1/GeV; two or three hits never prove a track stiffer than this
+    // A test beam has no pT to speak of, so the nominal one is its momentum.
+    if (shear.is_used())
+      return {.least_inverse_pt = std::hypot(1.F, 1 / shear.slope) / fit.nominal_pt, .mass = fit.mass};
     if (std::abs(bz) < weakest_field) return {.least_inverse_pt = 1 / fit.nominal_pt, .mass = fit.mass};
     const float curvature_per_qopt = -curvature_constant * bz;
     return {.curvature_per_qopt = curvature_per_qopt,
@@ -111,6 +120,7 @@ class DetectorModel {
       return static_cast<float>(
           std::clamp((time - layer.frame_offset) / layer.frame_length, -largest_frame, largest_frame));
     };
+    surface.shift = constants_.shear.shift_at(layer.position);
     surface.lowest_frame = frame_at(-latest_time);
     surface.highest_frame = frame_at(latest_time);
     return surface;
@@ -140,6 +150,10 @@ class DetectorModel {
       surface.rank = rank;
       if (rank > 0) surface.inside = cylinders_[rank - 1];
       if (rank + 1 < std::ssize(cylinders_)) surface.outside = cylinders_[rank + 1];
+      for (const int outer : std::span{cylinders_}.subspan(rank + 1)) {
+        surface.outer_low = std::min(surface.outer_low, surfaces_[outer].low);
+        surface.outer_high = std::max(surface.outer_high, surfaces_[outer].high);
+      }
     }
   }
 

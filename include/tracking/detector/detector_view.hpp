@@ -5,6 +5,7 @@
 #include <tracking/detector/service.hpp>
 #include <tracking/detector/surface.hpp>
 #include <tracking/edm/beam_line.hpp>
+#include <tracking/edm/shear.hpp>
 #include <tracking/kalman/field_grid.hpp>
 #include <tracking/kalman/track_model.hpp>
 
@@ -15,7 +16,10 @@ struct DetectorConstants {
   int layers = 0, barrels = 0, forward_disks = 0;
   LayerMask overlapping = 0;  ///< layers deep enough for sensors to overlap
   float disk_depth = 0;       ///< mm; the largest depth of a disk
+  float outer_radius = 0;     ///< mm; of all layers
+  float resolution = huge;    ///< mm; of the best layer, along its worse axis
   Beam beam;
+  Shear shear;
   TrackModel model;
 
   [[nodiscard]] KOKKOS_FUNCTION int disks() const { return layers - barrels; }
@@ -89,8 +93,8 @@ struct DetectorView : DetectorConstants {
   /// Whether a point of a surface lies within `margin` mm of one of its dead regions.
   [[nodiscard]] TRELLIS_LARGE_STEP bool is_dead(const Surface& surface, const Point<float>& point, float margin) const {
     if (surface.dead_regions.empty()) return false;
-    const float phi = azimuth_of(point.x + beam.x, point.y + beam.y);
-    const float radius = radius_of(point.x, point.y), phi_margin = margin / nonzero(radius);
+    const float x = point.x - surface.shift, phi = azimuth_of(x + beam.x, point.y + beam.y);
+    const float radius = radius_of(x, point.y), phi_margin = margin / nonzero(radius);
     for (int i = surface.dead_regions.begin; i < surface.dead_regions.end; ++i) {
       const DeadRegion& region = dead_regions(i);
       const float span = region.phi_max - region.phi_min + (region.phi_min > region.phi_max ? 2 * pi : 0);

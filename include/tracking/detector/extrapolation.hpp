@@ -77,7 +77,8 @@ std::optional<TrackState> extrapolate(const HostDetectorView& detector, const Tr
   for (const Scatterer<float>& scatterer : scatterers) {
     propagate_to(detector, state, scatterer.plane.position.x, scatterer.plane.position.y);
     const float inverse_p2 = square(state.helix.q_over_pt) / state.helix.secant2();
-    state.apply_material(scatterer.effect_on(state.helix, inverse_p2, detector.model.mass, is_forward ? 1 : -1));
+    state.apply_material(scatterer.effect_on(scatterer.plane.axes.path_factor(state.helix), inverse_p2,
+                                             detector.model.mass, is_forward ? 1 : -1));
   }
   if (!approach(detector, state, target)) return std::nullopt;
   return track_state_of(state, detector.beam);

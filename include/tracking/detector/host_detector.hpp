@@ -16,10 +16,13 @@ View<const T, Kokkos::HostSpace> view_of(const std::vector<T>& values) {
 /// A DetectorView that owns its tables, for code that runs on the host, outside kernels.
 class HostDetector {
  public:
-  HostDetector(const Geometry& geometry, const FitSettings& settings) {
+  /// Only a fit needs a telescope sheared.
+  enum class Use { propagation, fit };
+
+  HostDetector(const Geometry& geometry, const FitSettings& settings, Use use = Use::propagation) {
     trellis::validate(geometry);
     trellis::validate(Settings{.fit = settings});
-    model_ = std::make_shared<const DetectorModel>(geometry, settings);
+    model_ = std::make_shared<const DetectorModel>(geometry, settings, use == Use::fit ? shear_for(geometry) : Shear{});
     view_ = model_->view<Kokkos::HostSpace>([](const auto& values) { return view_of(values); });
   }
 

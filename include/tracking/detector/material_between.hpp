@@ -12,10 +12,9 @@ struct Scatterer {
   Measurement<Real> plane;    ///< a point on it, and two axes that span it
   Real x_over_x0, g_per_cm2;  ///< at normal incidence
 
-  /// `direction` is +1 along the flight and -1 against it.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION MaterialEffect<Real> effect_on(const Helix<Real>& helix, Real inverse_p2,
-                                                                           float mass, int direction) const {
-    const Real path = plane.axes.path_factor(helix);
+  /// `path` is in thicknesses. `direction` is +1 along the flight and -1 against it.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION MaterialEffect<Real> effect_on(Real path, Real inverse_p2, float mass,
+                                                                           int direction) const {
     const Real beta2 = 1.F / (1.F + square(mass) * inverse_p2);
     return material_effect(beta2 * highland_thickness(path * x_over_x0 / beta2), path * g_per_cm2, inverse_p2, mass,
                            static_cast<float>(direction));

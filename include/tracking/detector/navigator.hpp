@@ -24,7 +24,7 @@ struct Navigator {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Crossing<Real> next(Index<Real> last, Mask<Real> wanted) const {
     Crossing<Real> crossing{-1, {curvature, 0.F}};
     consider_cylinders(last, wanted, crossing);
-    if constexpr (HasDisks) consider_disks(wanted, crossing);
+    if constexpr (HasDisks) consider_disks(last, wanted, crossing);
     return crossing;
   }
 
@@ -59,6 +59,12 @@ struct Navigator {
     return index < detector.layers && has_layer(visited[track], index) ? cylinder_after(index, track) : index;
   }
 
+  /// Whether a lane that crosses a cylinder at some z is on its way out, beyond the ends of all further ones.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_left_cylinders(int index, float z, int track) const {
+    const Surface& cylinder = detector.surfaces(index);
+    return direction > 0 && (lane(helix.tan_lambda, track) > 0 ? z > cylinder.outer_high : z < cylinder.outer_low);
+  }
+
   /// Tries one cylinder after another, until each `open` lane has met one or can reach no more.
   KOKKOS_FORCEINLINE_FUNCTION void consider_cylinders(Index<Real> last, Mask<Real> open, Crossing<Real>& found) const {
     Index<Real> index = generate<Real>([&](int i) {
@@ -72,11 +78,14 @@ struct Navigator {
       const Real tan_half = helix.tan_half_to_cylinder(curvature, -detector.beam.x, -detector.beam.y, surface.position);
       open = all_of(open, tan_half < Real{huge}, !(tan_half * as_real(direction) < -surface.depth));
       const Step<Real> step{curvature, select(open, tan_half, Real{0.F})};
-      const Mask<Real> meets = both(
-          open, is_on(surface, helix.z + helix.tan_lambda * step.arc, step.arc, surface.depth * abs(helix.tan_lambda)));
+      const Real z = helix.z + helix.tan_lambda * step.arc;
+      const Mask<Real> meets = both(open, is_on(surface, z, step.arc, surface.depth * abs(helix.tan_lambda)));
       found = select(meets, Crossing<Real>{index, step}, found);
       open = both(open, !meets);
-      if (any(open)) index = generate<Real>([&](int i) { return cylinder_after(lane(index, i), i); });
+      if (any(open))
+        index = generate<Real>([&](int i) {
+          return has_left_cylinders(lane(index, i), lane(z, i), i) ? -1 : cylinder_after(lane(index, i), i);
+        });
     }
   }
 
@@ -97,12 +106,14 @@ struct Navigator {
   }
 
   /// Replaces the crossing that was found by that of a disk, if the disk comes first.
-  KOKKOS_FORCEINLINE_FUNCTION void consider_disks(Mask<Real> open, Crossing<Real>& found) const {
+  KOKKOS_FORCEINLINE_FUNCTION void consider_disks(Index<Real> last, Mask<Real> open, Crossing<Real>& found) const {
     if (detector.disks() == 0) return;
     int ranks[width<Real>]{};
     for_each_lane<Real>(bits(open), [&](int i) {
-      const int along_z = direction_in_z(i);
-      ranks[i] = detector.first_disk_from(lane(helix.z, i) - as_real(along_z) * detector.disk_depth, along_z);
+      const int along_z = direction_in_z(i), from = lane(last, i);
+      ranks[i] = from >= detector.barrels && from < detector.layers
+                     ? detector.surfaces(from).rank + along_z
+                     : detector.first_disk_from(lane(helix.z, i) - as_real(along_z) * detector.disk_depth, along_z);
     });
     while (any(open)) {
       int next[width<Real>]{};
@@ -117,7 +128,8 @@ struct Navigator {
       const Step<Real> step{curvature, select(open, tan_half, Real{0.F})};
       Helix<Real> there = helix;
       there.move(step);
-      open = both(open, there.along(there.x, there.y) > Real{0.F});  // or it has turned back toward the beam
+      // On the way in, a track that heads away from the beam again has passed its origin. On the way out it may curl.
+      if (direction < 0) open = both(open, there.along(there.x, there.y) > Real{0.F});
       const Mask<Real> meets = both(open, is_on(disk, detector.radius_of(there.x, there.y), step.arc, 0.F));
       found = select(meets, Crossing<Real>{index, step}, found);
       open = both(open, !meets);

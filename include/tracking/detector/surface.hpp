@@ -30,9 +30,11 @@ struct SurfaceParameters {
 
 /// A layer or a passive cylinder.
 struct Surface : SurfaceParameters<float> {
-  int rank = 0;                   ///< of a cylinder among all cylinders, outward
+  int rank = 0;                   ///< of a cylinder among all cylinders, outward; of a disk among all disks, by z
   int inside = -1, outside = -1;  ///< the cylinders next to a cylinder, or -1
+  float outer_low = huge, outer_high = -huge;  ///< mm; the extent in z of all cylinders outside a cylinder
   float x_over_x0 = 0;
+  float shift = 0;                            ///< mm; in x, of a telescope's plane by the Shear
   float lowest_frame = 0, highest_frame = 0;  ///< frames beyond these numbers overflow 64-bit time
   IndexRange dead_regions{};
 };

@@ -2,6 +2,7 @@
 
 #include <tracking/detector/surface.hpp>
 #include <tracking/edm/hits.hpp>
+#include <tracking/edm/shear.hpp>
 #include <tracking/hit_source.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
@@ -25,8 +26,9 @@ struct RawHit {
             .sigma_v = member(&Hit::sigma_v)};
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SpacePoint<Real> point(const Beam& beam) const {
-    return {{x - beam.x, y - beam.y, z}, sqrt(square(x - beam.x) + square(y - beam.y))};
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SpacePoint<Real> point(const Beam& beam, const Shear& shear) const {
+    const Real own_x = x - beam.x + shear.shift_at(z), own_y = y - beam.y;
+    return {{own_x, own_y, z}, sqrt(square(own_x) + square(own_y))};
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION ErrorAxes<Real> axes(const SurfaceParameters<Real>& layer) const {

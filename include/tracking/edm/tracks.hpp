@@ -12,7 +12,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 template <class Detector>
 inline constexpr int track_layers = std::max(Detector::topology.most_layers_crossed(), 3);
 
-/// The hits of a possible track, at most two on each of `Layers` layers.
+/// The hits of a possible track, on up to `Layers` layers.
 template <int Layers>
 struct Candidate {
   static constexpr int capacity = 2 * Layers;
@@ -25,7 +25,9 @@ struct Candidate {
   LayerMask layers;
   LayerMask added_layers;  ///< those that the follower added to the seed
   std::int16_t pass;
-  std::uint8_t removed_hits;  ///< by the fit
+  std::uint8_t removed_hits;     ///< by the fit
+  bool starts_late, ends_early;  ///< it lacks the first, or the last, live layers along its helix
+  bool absorbed;                 ///< it is a piece of a particle that another track stands for
   bool shares_hits;
   bool lost;  ///< it lost hits to a better one, and was kept on request
 };
@@ -35,6 +37,11 @@ struct FitResult {
   float d0, chi2, mass;
   bool stable;  ///< finite, with positive definite covariances. As the last member, nvcc would copy a fit byte by byte.
   int ndf;
+
+  /// Of its distance from the beam line.
+  [[nodiscard]] KOKKOS_FUNCTION float beam_chi2(float beam_sigma_xy) const {
+    return square(d0) / (at_beam.covariance[triangle_index(across, across)] + square(beam_sigma_xy));
+  }
 
   [[nodiscard]] KOKKOS_FUNCTION float chi2_per_ndf() const { return stable ? chi2 / static_cast<float>(ndf) : huge; }
 };

@@ -27,7 +27,8 @@ struct Branch {
     return {.visited = visited, .time = time, .score = score, .surface = -1, .holes = static_cast<std::int8_t>(holes)};
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION bool is_whole() const { return holes == 0 && !stopped; }
+  /// Whether a live layer lies beyond its last hit.
+  [[nodiscard]] KOKKOS_FUNCTION bool is_cut_short() const { return stopped || consecutive_holes > 0; }
 
   /// Of the surfaces, the first `layers` are layers.
   KOKKOS_FORCEINLINE_FUNCTION void reach(int next_surface, int layers) {

@@ -36,14 +36,15 @@ struct BranchState {
 
   /// Uses the beam line as a hit. `layer` is the one that the track is on.
   template <class Space>
-  TRELLIS_LARGE_STEP void constrain_to_beam(const DetectorView<Space>& detector, const SurfaceParameters<Real>& layer) {
+  TRELLIS_LARGE_STEP void constrain_to_beam(const DetectorView<Space>& detector, const SurfaceParameters<Real>& layer,
+                                            float displacement) {
     const TrackModel& model = detector.model;
     const Step<Real> step = detector.step_to_beam(state.helix, model.curvature_per_qopt * state.helix.q_over_pt);
     Helix<Real> at_beam = state.helix;
     at_beam.move(step);
     const Real variance = upstream_angle_variance(model, layer) * at_beam.secant2() * square(step.arc);
     state.constrain(HelixJacobian<Real>{step, model.curvature_per_qopt}.of_across, -d0_of(detector.beam, at_beam),
-                    variance + square(detector.beam.sigma_xy));
+                    variance + square(detector.beam.sigma_xy) + square(displacement));
     ndf += 1.F;
   }
 

@@ -114,11 +114,11 @@ struct Branching {
                                           const SurfaceResult& found) const {
     // Where a displaced track was born, a single hit is as likely its parent's or a sibling's.
     const bool ends_on_single_hit =
-        options.vertex_constraint && options.stop_cost < huge && branch.consecutive_hits == 1;
+        found.arrived && options.vertex_constraint && options.stop_cost < huge && branch.consecutive_hits == 1;
     if (branch.score - cost <= search.branch.score || ends_on_single_hit) return;
     search.branch = branch;
     search.branch.score -= cost;
-    search.branch.stopped = branch.stopped || found.arrived;
+    search.branch.stopped = found.arrived;
     search.q_over_pt = found.q_over_pt;
   }
 };

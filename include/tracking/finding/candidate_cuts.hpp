@@ -6,11 +6,12 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// Whether a pass accepts a candidate with one hit a layer. A whole one has a hit on every live layer along its helix.
+/// Whether a pass accepts a candidate with one hit a layer.
 template <int Layers, class Space, class Policy>
-KOKKOS_FUNCTION bool is_accepted(const FindingInput<Space>& input, const Candidate<Layers>& candidate, bool is_whole,
+KOKKOS_FUNCTION bool is_accepted(const FindingInput<Space>& input, const Candidate<Layers>& candidate, bool has_holes,
                                  const Policy& cuts) {
   const FindingConfig& config = input.config;
+  const bool is_whole = !has_holes && !candidate.starts_late && !candidate.ends_early;
   const int extra = max(candidate.size - config.min_layers, 0);
   return cuts.at_least(LossReason::layers, candidate.size, config.fewest_layers(is_whole)) &&
          cuts.at_least(LossReason::score, candidate.score, config.min_score) &&
@@ -22,14 +23,14 @@ KOKKOS_FUNCTION bool is_accepted(const FindingInput<Space>& input, const Candida
 /// Empties a candidate that the pass does not accept, and fills in the rest of any other.
 template <int Layers, class Space, class Policy>
 KOKKOS_FUNCTION void complete_or_reject(const FindingInput<Space>& input, Candidate<Layers>& candidate, int seed,
-                                        LayerMask seed_layers, bool is_whole, const Policy& cuts) {
-  if (!is_accepted(input, candidate, is_whole, cuts)) return void(candidate.size = 0);
+                                        LayerMask seed_layers, bool has_holes, const Policy& cuts) {
+  if (!is_accepted(input, candidate, has_holes, cuts)) return void(candidate.size = 0);
   candidate.seed = seed;
   candidate.pass = static_cast<std::int16_t>(input.config.pass);
   candidate.layers = input.hits.layers_of(candidate.hits, candidate.size);
   candidate.added_layers = candidate.layers & ~seed_layers;
   candidate.removed_hits = 0;
-  candidate.shares_hits = candidate.lost = false;
+  candidate.absorbed = candidate.shares_hits = candidate.lost = false;
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -34,7 +34,7 @@ class CombinatorialKalmanFilter {
       const Mask<Real> is_pair = generate<Real>([&](int i) { return search(i).known_size == 2; });
       if (options.direction > 0 && any(is_pair)) {
         BranchState<Real> constrained = state;
-        constrained.constrain_to_beam(input_.detector, layer);
+        constrained.constrain_to_beam(input_.detector, layer, input_.config.displacement);
         state = select(is_pair, constrained, state);
       }
       for (int i = first; i < min(first + width<Real>, count); ++i) {

@@ -11,7 +11,7 @@ namespace finding {
 
 /// Log odds that it costs to end before the last live layer. Ending is favoured: nothing after a last hit confirms it,
 /// and where a particle has decayed or interacted its products leave hits on the next layer. Tuned.
-inline constexpr float end_cost = -1.15F;
+inline constexpr float end_cost = -0.5F;
 
 /// Log odds that it costs a displaced track to start outside the first live layer. Tuned.
 inline constexpr float birth_cost = 1;
@@ -31,6 +31,12 @@ inline constexpr float flattest_incidence = 0.1F;
 /// Standard deviations by which a crossing must lie inside a layer before a missing hit counts as a hole.
 inline constexpr float edge_sigmas = 1.5F;
 
+/// The chi2 within which hits are always looked for: five standard deviations.
+inline constexpr float core_chi2 = 25;
+
+/// The odds against chance that a hit must be able to reach, for the search to go beyond the core. Tuned.
+inline constexpr float least_tail_odds = 0.3F;
+
 // The vertex constraint.
 
 /// The chi2 in z beyond which a seed vertex is not a track's own: five standard deviations.
@@ -45,6 +51,9 @@ inline constexpr float mean_field_fraction = 2.F / 3;
 /// Log odds that the way out is assumed to add at most, the worth of a few hits. A poorer track is given up before it.
 inline constexpr float outward_gain = 10;
 
+/// Log odds above which the track of a leading road takes its hits before other roads are followed. Tuned.
+inline constexpr float convincing_track = 20;
+
 /// Hits that the way out starts with. Scattering makes a track forget earlier ones.
 inline constexpr int outward_memory = 4;
 
@@ -54,10 +63,22 @@ inline constexpr float looper_d0 = 0.2F;
 // Overlap hits.
 
 /// The largest chi2 of an overlap hit against the first hit of its layer.
-inline constexpr float overlap_chi2 = 30;
+inline constexpr float overlap_chi2 = 20;
 
 /// The share of crossings that pass through two sensors, as is typical of staves.
 inline constexpr float overlap_share = 0.05F;
+
+/// mm. Strips with a larger error are usually mounted back to back, so that a second hit is as likely as not.
+inline constexpr float double_sided_error = 10;
+
+/// The odds that the likeliest second hit on such a layer needs. Tuned.
+inline constexpr float double_sided_odds = 0.1F;
+
+/// The largest chi2 there. A strip's error is that of a box, which has no tails. Tuned.
+inline constexpr float double_sided_chi2 = 4;
+
+/// An overlap hit is left out if another on its sensor, or on that of the first hit, has this share of its odds.
+inline constexpr float rival_share = 0.1F;
 
 /// The scattering between the two hits, in thicknesses of the layer: its own sensors, and the error of the direction.
 inline constexpr float overlap_thicknesses = 3;

@@ -82,18 +82,26 @@ struct HitSearch {
     for (; any(rof < end_rof); rof = rof + 1) {
       const Index<Real> own = select(rof < end_rof, rof, Index<Real>{0});
       const Binning<Real> binning = gather<Binning>(input.hits.rof_table.rofs, own);
-      const Window<Real> region =
-          window(max_chi2 * variance_scale, gather<HitVariances>(input.hits.largest_variances, own));
       const Real scaled_density = variance_scale * input.grid.density(binning, centre, layer.is_disk(), slope);
       const Real per_scale = 1.F / variance_scale;
+      // Beyond the core, the search goes only as far as a hit could still be likelier its own than by chance.
+      const auto hits_variances = gather<HitVariances>(input.hits.largest_variances, own);
+      const Real area = 2 * pi *
+                        sqrt((predicted.across.variance(0.F) + hits_variances.azimuthal) *
+                             (predicted.height.variance(0.F) + hits_variances.z_or_r));
+      const Real gate =
+          min(max(chi2_of_tail(area * scaled_density * finding::least_tail_odds + tiny), Real{finding::core_chi2}),
+              Real{max_chi2});
+      const Window<Real> region = window(gate * variance_scale, hits_variances);
       // Each lane now holds a hit, and `owners` says from which lane's window.
       const auto weigh = [&](Index<Real> owners, Index<Real> hits, unsigned lanes) {
         const PredictedChi2<Real> match =
             permuted(predicted, owners).compare(input.hits.measurement(hits), input.detector.model.curvature_per_qopt);
         const Real chi2 = match.chi2 * permuted(per_scale, owners);
-        lanes &= bits(chi2 < Real{max_chi2});
+        lanes &= bits(chi2 < permuted(gate, owners));
         if (width<Real> == 1 && lanes == 0) return;
-        const Real score = log(student_shape(max(chi2, Real{0.F})) / (match.area * permuted(scaled_density, owners)));
+        const Real score =
+            log(scattering_shape(max(chi2, Real{0.F})) / (match.area * permuted(scaled_density, owners)));
         for_each_lane<Real>(lanes, [&](int i) {
           if (input.hits.is_free(lane(hits, i))) visit(lane(owners, i), lane(hits, i), lane(score, i));
         });

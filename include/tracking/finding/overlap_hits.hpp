@@ -4,6 +4,7 @@
 #include <tracking/finding/constants.hpp>
 #include <tracking/finding/input.hpp>
 #include <tracking/kalman/student.hpp>
+#include <tracking/kokkos_ext/top_k.hpp>
 
 /// Adds the second hit that a track leaves where two sensors of a layer overlap. Doing so last keeps such hits from
 /// multiplying the branches. Derivation: docs/algorithm.md#overlap-hits.
@@ -22,16 +23,17 @@ struct OverlapQuery {
 template <class Real>
 struct OverlapPrediction {
   Helix<Real> helix;                                  ///< at the first hit
-  Real nearest, reach;                                ///< mm along the track
+  Real reach;                                         ///< mm along the track
   Real across_variance, covariance, height_variance;  ///< mm^2, of the first hit
   Real azimuth_variance, dip_variance;                ///< of the direction between the two
-  Real density;                                       ///< of other hits, per mm^2
+  Real largest_chi2;
+  Real density;  ///< of other hits, per mm^2
 
   /// `hits` are the largest variances of the layer's hits.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Window<Real> window(const SpacePoint<Real>& point, Real phi_fraction,
                                                                 const HitVariances<Real>& hits, Mask<Real> disk) const {
     const auto margin = [&](Real hit_variance, Real angle_variance) {
-      return sqrt(finding::overlap_chi2 * (2.F * hit_variance + angle_variance * square(reach)));
+      return sqrt(largest_chi2 * (2.F * hit_variance + angle_variance * square(reach)));
     };
     const Real middle = point.z_or_r(disk), per_r = 1.F / point.r;
     const Real half_length = select(disk, reach, reach * abs(helix.tan_lambda)) + margin(hits.z_or_r, dip_variance);
@@ -42,26 +44,41 @@ struct OverlapPrediction {
                 (reach * abs(helix.left(helix.x, helix.y)) * per_r + margin(hits.azimuthal, azimuth_variance)) * per_r};
   }
 
-  /// The odds that a hit is the overlap hit.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real odds_of(const Measurement<Real>& hit, float curvature_per_qopt) const {
+  /// The odds that a hit, an arc `along` from the first, is an overlap hit.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real odds_of(const Measurement<Real>& hit, Real along,
+                                                         float curvature_per_qopt) const {
     const Residual<Real> own{helix, hit};
-    const Real along = hit.arc_from(helix);
     const Real across = own.across - 0.5F * curvature_per_qopt * helix.q_over_pt * square(along);
     const Real r00 = across_variance + own.across_variance + azimuth_variance * square(along),
                r11 = height_variance + own.height_variance + dip_variance * square(along),
                r01 = covariance + own.covariance;
     const Real weight = 1.F / max(r00 * r11 - square(r01), own.determinant);
     const Real chi2 = (square(across) * r11 - 2.F * across * own.height * r01 + square(own.height) * r00) * weight;
-    return select(all_of(abs(along) > nearest, abs(along) < reach, chi2 < Real{finding::overlap_chi2}),
+    return select(both(abs(along) < reach, chi2 < largest_chi2),
                   finding::overlap_share * student_shape(max(chi2, Real{0.F})) * sqrt(weight) / (2 * pi * density),
                   Real{0.F});
   }
 };
 
-/// Writes to `found` the overlap hit, or -1, for up to width<Real> queries.
+struct OverlapHit {
+  float score;  ///< its odds against chance, over the least that will do
+  float arc;    ///< mm from the first hit, along the track
+  float depth;  ///< mm; the same along the sensors' normal
+  int hit;
+
+  [[nodiscard]] KOKKOS_FUNCTION bool is_on_sensor_at(float other_depth) const {
+    return abs(depth - other_depth) < finding::overlap_least_distance;
+  }
+};
+
+/// Where four sensors meet at a corner, a track has three hits beside its first. More are kept, as their rivals.
+inline constexpr int most_overlap_hits = 5;
+using OverlapHits = TopK<OverlapHit, most_overlap_hits>;
+
+/// Writes to `found` the likeliest overlap hits of up to width<Real> queries.
 template <class Real, class Space>
 TRELLIS_LARGE_STEP void find_overlap_hits(const FindingInput<Space>& input, const OverlapQuery<float>* queries,
-                                          int count, int* found) {
+                                          int count, OverlapHits* found) {
   const SortedHits<Space>& hits = input.hits;
   const TrackModel& model = input.detector.model;
   const OverlapQuery<Real> query = gather<OverlapQuery>(queries, consecutive<Real>(0, count));
@@ -82,27 +99,29 @@ TRELLIS_LARGE_STEP void find_overlap_hits(const FindingInput<Space>& input, cons
       1.F / (square(neighbour.position.x - helix.x) + square(neighbour.position.y - helix.y) + tiny);
   const Real scattering = finding::overlap_thicknesses * model.theta2_per_x0(helix.q_over_pt, secant2) *
                           layer.effective_x_over_x0 * layer.typical_path(secant2) * secant2;
+  const Mask<Real> double_sided = layer.hit_variance > Real{square(finding::double_sided_error)};
   const OverlapPrediction<Real> prediction{
       .helix = helix,
-      .nearest = select(disk, finding::overlap_least_distance * arc_per_depth, Real{finding::overlap_least_distance}),
       .reach = 2.F * layer.depth * arc_per_depth,
       .across_variance = own.across_variance,
       .covariance = own.covariance,
       .height_variance = own.height_variance,
       .azimuth_variance = scattering + (own.across_variance + beside.across_variance) * per_chord2,
       .dip_variance = scattering * secant2 + (own.height_variance + beside.height_variance) * per_chord2,
+      .largest_chi2 = select(double_sided, Real{finding::double_sided_chi2}, Real{finding::overlap_chi2}),
       .density = input.grid.density(binning, point, disk, slope)};
+  const Real least_odds = select(double_sided, Real{finding::double_sided_odds}, Real{1.F});
 
-  float best_odds[width<Real>];
-  store(Real{1.F}, best_odds);
-  store(Index<Real>{-1}, found);
+  for (int i = 0; i < width<Real>; ++i) found[i].restart(most_overlap_hits);
   const auto weigh = [&](Index<Real> owners, Index<Real> others, unsigned lanes) {
-    const Real odds = permuted(prediction, owners).odds_of(hits.measurement(others), model.curvature_per_qopt);
-    for_each_lane<Real>(lanes & bits(odds > Real{1.F}), [&](int i) {
-      const int owner = lane(owners, i);
-      if (lane(odds, i) <= best_odds[owner] || !hits.is_free(lane(others, i))) return;
-      best_odds[owner] = lane(odds, i);
-      found[owner] = lane(others, i);
+    const OverlapPrediction<Real> expected = permuted(prediction, owners);
+    const Measurement<Real> hit = hits.measurement(others);
+    const Real arc = hit.arc_from(expected.helix), odds = expected.odds_of(hit, arc, model.curvature_per_qopt);
+    const Real score = odds / permuted(least_odds, owners), depth = arc / permuted(arc_per_depth, owners);
+    lanes &= ~bits(others == permuted(query, owners).hit);
+    for_each_lane<Real>(lanes & bits(score > Real{1.F}), [&](int i) {
+      if (hits.is_free(lane(others, i)))
+        found[lane(owners, i)].offer({lane(score, i), lane(arc, i), lane(depth, i), lane(others, i)});
     });
   };
   const Window<Real> window =
@@ -112,19 +131,30 @@ TRELLIS_LARGE_STEP void find_overlap_hits(const FindingInput<Space>& input, cons
       binning, window, first_lanes<Real>(count), [&](int hit) { hits.prefetch_measurement(hit); }, weigh);
 }
 
-/// Puts an overlap hit beside the candidate's own. Tracks move away from the beam.
-template <int Layers, class Space>
-KOKKOS_FUNCTION void insert_overlap_hit(const FindingInput<Space>& input, Candidate<Layers>& candidate, int own,
-                                        int overlap) {
-  const SpacePoint<float>&one = input.hits.points(own), &other = input.hits.points(overlap);
-  const bool on_disk = input.detector.surfaces(input.hits.layers(own)).is_disk();
-  const float way_in_z =
-      input.hits.position(candidate.hits[candidate.size - 1]).z - input.hits.position(candidate.hits[0]).z;
-  const bool comes_first = on_disk ? (other.position.z - one.position.z) * way_in_z < 0 : other.r < one.r;
-  int place = candidate.size++;
-  for (; candidate.hits[place - 1] != own; --place) candidate.hits[place] = candidate.hits[place - 1];
-  candidate.hits[place - 1] = comes_first ? overlap : own;
-  candidate.hits[place] = comes_first ? own : overlap;
+/// Puts overlap hits beside one of a candidate's own, in the order of flight. A hit with a rival on its sensor is left
+/// out, since a wrong one does more harm than a right one does good.
+template <int Layers>
+KOKKOS_FUNCTION void insert_overlap_hits(Candidate<Layers>& candidate, int own, const OverlapHits& found) {
+  int first = 0;
+  while (candidate.hits[first] != own) ++first;
+  float arcs[most_overlap_hits + 1]{0};  // of the layer's hits so far
+  int count = 1;
+  for (int i = 0; i < found.size && candidate.size < Candidate<Layers>::capacity; ++i) {
+    const OverlapHit& overlap = found.items[i];
+    bool is_unsure = overlap.is_on_sensor_at(0);
+    for (int rival = 0; rival < found.size; ++rival) {
+      const OverlapHit& other = found.items[rival];
+      is_unsure = is_unsure || (rival != i && other.score > finding::rival_share * overlap.score &&
+                                (other.is_on_sensor_at(overlap.depth) || other.is_on_sensor_at(0)));
+    }
+    if (is_unsure) continue;
+    int place = 0;
+    for (int other = 0; other < count; ++other) place += arcs[other] < overlap.arc ? 1 : 0;
+    for (int later = candidate.size++; later > first + place; --later)
+      candidate.hits[later] = candidate.hits[later - 1];
+    candidate.hits[first + place] = overlap.hit;
+    arcs[count++] = overlap.arc;
+  }
 }
 
 /// For up to `Most` candidates with one hit a layer. `single_hit_layers` has each one's layers that need no search.
@@ -148,11 +178,11 @@ KOKKOS_FUNCTION void add_overlap_hits(const FindingInput<Space>& input, Candidat
     }
   }
   for (int first = 0; first < size; first += width<Real>) {
-    int found[width<Real>];
+    OverlapHits found[width<Real>];
     find_overlap_hits<Real>(input, queries + first, size - first, found);
-    for_each_lane<Real>(bits(load<Index<Real>>(found) >= 0), [&](int i) {
-      insert_overlap_hit(input, candidates[owners[first + i]], queries[first + i].hit, found[i]);
-    });
+    for (int i = 0; i < min(width<Real>, size - first); ++i) {
+      if (found[i].size > 0) insert_overlap_hits(candidates[owners[first + i]], queries[first + i].hit, found[i]);
+    }
   }
 }
 

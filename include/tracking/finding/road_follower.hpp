@@ -31,7 +31,7 @@ struct RoadFollower {
     Search searches[most];
     int owners[most];  // the candidate of each search
     LayerMask single_hit_layers[most]{};
-    bool is_whole[most]{};
+    bool has_holes[most]{};
     int count = 0;
     for (int index = range.begin; index < range.end; ++index) {
       candidates(index).size = 0;
@@ -49,7 +49,7 @@ struct RoadFollower {
       for (int i = 0; i < finished; ++i) {
         Candidate<layers>& candidate = candidates(owners[i]);
         single_hit_layers[owners[i] - range.begin] |= searches[i].branch.single_hit_layers;
-        is_whole[owners[i] - range.begin] = searches[i].branch.score > -huge && searches[i].branch.is_whole();
+        has_holes[owners[i] - range.begin] = searches[i].branch.holes > 0;
         if (options.direction > 0) {
           take_outward_hits(candidate, searches[i]);
         } else if (take_inward_hits(candidate, searches[i], cuts) &&
@@ -58,7 +58,7 @@ struct RoadFollower {
         }
       }
     }
-    for (int index = range.begin; index < range.end; ++index) complete(index, is_whole[index - range.begin], cuts);
+    for (int index = range.begin; index < range.end; ++index) complete(index, has_holes[index - range.begin], cuts);
     add_overlap_hits<RealOn<Space>, most>(input, &candidates(range.begin), single_hit_layers, range.size());
   }
 
@@ -97,15 +97,18 @@ struct RoadFollower {
   KOKKOS_FORCEINLINE_FUNCTION bool take_inward_hits(Candidate<layers>& candidate, const Search& inward,
                                                     const Policy& cuts) const {
     const Branch<layers>& branch = inward.branch;
+    // A pair has nothing to show before the way out.
+    const float gain = branch.size == 2 ? huge : has_layers_beyond(branch.hits[0]) ? finding::outward_gain : 0;
     if (!cuts.holds(LossReason::dead_end, branch.score > -huge) ||
         !cuts.at_most(LossReason::holes, int{branch.holes}, input.config.max_holes) ||
-        !cuts.at_least(LossReason::score, branch.score,
-                       input.config.min_score - (has_layers_beyond(branch.hits[0]) ? finding::outward_gain : 0)))
+        !cuts.at_least(LossReason::score, branch.score, input.config.min_score - gain))
       return false;
     for (int i = 0; i < branch.size; ++i) candidate.hits[i] = branch.hits[branch.size - 1 - i];
     candidate.size = static_cast<std::uint8_t>(branch.size);
     candidate.score = branch.score;
     candidate.q_over_pt = inward.q_over_pt;
+    candidate.starts_late = branch.is_cut_short();
+    candidate.ends_early = false;
     return true;
   }
 
@@ -115,11 +118,9 @@ struct RoadFollower {
     if (!input.config.follower.outward || !(has_layers_beyond(road.hits[0]) || road.has_holes)) return false;
     // To fill a hole in the road, the filter needs two more hits before it.
     const int first = max(0, candidate.size - max(finding::outward_memory, road.has_holes ? road.size + 2 : road.size));
-    const bool stopped = inward.branch.stopped;
     outward.curvature = inward.curvature;
     outward.branch = Branch<layers>::root(inward.branch.time, inward.branch.score, inward.branch.holes,
                                           input.hits.layers_of(candidate.hits, first));
-    outward.branch.stopped = stopped;
     outward.known_size = candidate.size - first;
     for (int i = 0; i < outward.known_size; ++i) outward.known[i] = candidate.hits[first + i];
     outward.vertices = {};
@@ -128,20 +129,21 @@ struct RoadFollower {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void take_outward_hits(Candidate<layers>& candidate, const Search& outward) {
-    if (!(outward.branch.score > -huge)) return;
+    if (!(outward.branch.score > -huge)) return void(candidate.ends_early = true);
     if (outward.branch.size > candidate.size) candidate.q_over_pt = outward.q_over_pt;  // it has the longer lever arm
     candidate.size -= outward.known_size;
     for (int i = 0; i < outward.branch.size; ++i) candidate.hits[candidate.size++] = outward.branch.hits[i];
     candidate.score = outward.branch.score;
+    candidate.ends_early = outward.branch.is_cut_short();
   }
 
   template <class Policy>
-  KOKKOS_FORCEINLINE_FUNCTION void complete(int index, bool is_whole, const Policy& cuts) const {
+  KOKKOS_FORCEINLINE_FUNCTION void complete(int index, bool has_holes, const Policy& cuts) const {
     Candidate<layers>& candidate = candidates(index);
     if (candidate.size == 0) return;
     if (input.config.displacement > 0 && !cuts.holds(LossReason::looper, !may_be_looper(candidate)))
       return void(candidate.size = 0);
-    complete_or_reject(input, candidate, -1, input.hits.layers_of(road_of(index).hits, road_of(index).size), is_whole,
+    complete_or_reject(input, candidate, -1, input.hits.layers_of(road_of(index).hits, road_of(index).size), has_holes,
                        cuts);
   }
 

@@ -34,6 +34,7 @@ struct SeedFollower {
       states[i] = state_of(seed.state);
       roots[i] = Branch<layers>::root(seed.time, 0);
       candidates(range.begin + i).size = 0;
+      candidates(range.begin + i).starts_late = candidates(range.begin + i).ends_early = false;
       candidates(range.begin + i).q_over_pt = seed.state.q_over_pt;
     }
     const FollowerSettings& settings = input.config.follower;
@@ -42,7 +43,7 @@ struct SeedFollower {
     for (int i = 0; i < range.size(); ++i) {
       candidates(range.begin + i).score = roots[i].score;
       complete_or_reject(input, candidates(range.begin + i), seeds(selected(range.begin + i)).index, 0,
-                         roots[i].is_whole(), CutPolicy{});
+                         roots[i].holes > 0, CutPolicy{});
     }
     const LayerMask single_hit_layers[most]{};
     add_overlap_hits<RealOn<Space>, most>(input, &candidates(range.begin), single_hit_layers, range.size());
@@ -77,7 +78,7 @@ struct SeedFollower {
         candidate.hits[candidate.size++] = branch.hits[direction > 0 ? hit : branch.size - 1 - hit];
       roots[i] =
           Branch<layers>::root(branch.time, branch.score, branch.holes, input.hits.layers_of(branch.hits, branch.size));
-      roots[i].stopped = branch.stopped;
+      (direction > 0 ? candidate.ends_early : candidate.starts_late) = branch.is_cut_short();
     }
   }
 };

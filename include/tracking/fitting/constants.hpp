@@ -15,21 +15,34 @@ inline constexpr float qopt_prior_scale = 0.02F;
 /// any kink, but a slow one would have stopped on the way. Tuned.
 inline constexpr float largest_slowdown = 1.6F;
 
-/// The fewest layers that a track keeps when it loses outliers, and that a tight track has. Three hits fit almost
-/// anything.
-inline constexpr int fewest_layers = 4;
+/// The chi2 of a kink above which a poor fit loses the two or more layers on one side of it: a decay is then likelier
+/// than a scatter. Each layer lost must also take its usual chi2 along. Tuned.
+inline constexpr float decay_chi2 = 40;
+inline constexpr float chi2_of_layer = 3;
+
+/// mm for each radiation length of a layer; how far behind the sensors the middle of its material lies. Most of that
+/// is the support, whose carbon fibre has a radiation length of about 250 mm.
+inline constexpr float support_depth = 100;
+
+/// The chi2 at which a secondary loses its first hit. Where it was born in a layer, its parent and siblings left hits.
+inline constexpr float birth_chi2 = 4;
 
 /// Log odds above which a tight track is of high purity: a chance alignment is then three million times less likely.
 inline constexpr float high_purity_score = 15;
 
-/// mm. A track with a larger error of z0 tells nothing about vertices.
-inline constexpr float largest_z0_error = 2;
+/// The error of z0, in resolutions of the detector's best layer, above which a track tells nothing about vertices.
+inline constexpr float largest_z0_error = 60;
 
 /// The chi2 to the beam line beyond which a track is surely no primary, and stays out of the vertices.
 inline constexpr float beam_chi2 = 100;
 
 /// GeV; the most pT that a track adds to its vertex. One mismeasured track must not make a vertex the hardest.
 inline constexpr float largest_vertex_pt = 50;
+
+/// The relative error of pT above which a track stays out of the vertices, and the 1/pT in 1/GeV that stands in for
+/// that of a stiffer one, which hardly scatters.
+inline constexpr float largest_pt_error = 0.25F;
+inline constexpr float stiff_inverse_pt = 0.5F;
 
 }  // namespace fitting
 }  // namespace trellis::detail::inline TRELLIS_TARGET

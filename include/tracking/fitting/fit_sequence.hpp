@@ -3,6 +3,7 @@
 #include <tracking/detector/material_between.hpp>
 #include <tracking/edm/hits.hpp>
 #include <tracking/edm/tracks.hpp>
+#include <tracking/fitting/constants.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
@@ -10,6 +11,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 template <class Real>
 struct FitNode {
   Scatterer<Real> scatterer;  ///< at a hit, its plane is the measurement
+  Real behind;                ///< mm; how far behind its plane the material lies
   Real weight;                ///< 1 at a hit, 0 where there is only material
 };
 
@@ -51,7 +53,7 @@ class FitSequence {
       if (may_cross_material) {
         for_each_scatterer_between(detector, from, to, candidate.layers, [&](const Scatterer<float>& scatterer) {
           if (next + count - i < capacity) {
-            own[next++] = {.scatterer = scatterer, .weight = 0};
+            own[next++] = {.scatterer = scatterer, .behind = 0, .weight = 0};
           } else {
             own[next - 1].scatterer.x_over_x0 += scatterer.x_over_x0;
             own[next - 1].scatterer.g_per_cm2 += scatterer.g_per_cm2;
@@ -62,6 +64,7 @@ class FitSequence {
       own[next++] = {.scatterer = {.plane = {to, hits.axes(hit)},
                                    .x_over_x0 = material * layer.x_over_x0,
                                    .g_per_cm2 = material * layer.g_per_cm2},
+                     .behind = fitting::support_depth * layer.x_over_x0,
                      .weight = 1};
       if (may_cross_material || !is_mapped) from = to;
       last_rank = layer.is_disk() ? after_disk : layer.rank;

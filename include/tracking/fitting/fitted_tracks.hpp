@@ -37,7 +37,7 @@ struct FittedTracks {
   [[nodiscard]] KOKKOS_FUNCTION Quality quality_of(int index) const {
     const Candidate<Layers>& candidate = candidates(index);
     if (candidate.lost) return Quality::duplicate;
-    if (count_bits(candidate.layers) < fitting::fewest_layers || fits(index).chi2_per_ndf() > settings.good_chi2)
+    if (count_bits(candidate.layers) < usual_min_layers || fits(index).chi2_per_ndf() > settings.good_chi2)
       return Quality::loose;
     return candidate.score > fitting::high_purity_score ? Quality::high_purity : Quality::tight;
   }
@@ -49,15 +49,21 @@ struct LineOfTrack {
   FittedTracks<Layers, Space> tracks;
   View<const IndexRange, Space> times;
   float beam_sigma_xy;
+  float resolution;  ///< mm, of the detector's best layer
+  bool has_field;
 
   KOKKOS_FUNCTION void operator()(int index, Emitter<TrackAtBeam<float>>& emit) const {
     const FitResult& fit = tracks.fits(index);
-    if (!tracks.is_kept(fit) || tracks.candidates(index).lost) return;
+    if (!tracks.is_kept(fit) || tracks.candidates(index).lost || tracks.candidates(index).absorbed) return;
     const TrackState& state = fit.at_beam;
     const float d0_variance = state.covariance[triangle_index(across, across)];
     const float z0_variance = state.covariance[triangle_index(height, height)];
-    if (z0_variance > square(fitting::largest_z0_error) ||
-        square(fit.d0) > fitting::beam_chi2 * (d0_variance + square(beam_sigma_xy)))
+    if (z0_variance > square(fitting::largest_z0_error * resolution) ||
+        fit.beam_chi2(beam_sigma_xy) > fitting::beam_chi2)
+      return;
+    // The errors of d0 and z0 are only as good as the momentum that they were worked out for.
+    const float qopt_error = sqrt(state.covariance[triangle_index(inverse_pt, inverse_pt)]);
+    if (has_field && qopt_error > fitting::largest_pt_error * max(abs(state.q_over_pt), fitting::stiff_inverse_pt))
       return;
     const auto [sine, cosine] = SineCosine{state.phi};
     emit({.z0 = state.z,

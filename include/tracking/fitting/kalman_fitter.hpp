@@ -47,10 +47,14 @@ struct KalmanFitter {
   /// Lays out the nodes of each lane's candidate, and seeds it from the circle through three of its hits.
   TRELLIS_LARGE_STEP KalmanState<Real> prepare(const Candidate<Layers>* const* own, Sequence& sequence) const {
     const TrackModel& model = detector.model;
-    int middle[width<Real>];
-    for (int i = 0; i < width<Real>; ++i) middle[i] = middle_hit_of(*own[i]);
+    int middle[width<Real>], furthest[width<Real>];
+    for (int i = 0; i < width<Real>; ++i) {
+      const int place = end_of_outward_leg(*own[i]);
+      furthest[i] = own[i]->hits[place];
+      middle[i] = middle_hit_of(*own[i], place);
+    }
     const Index<Real> first = generate<Real>([&](int i) { return own[i]->hits[0]; });
-    const Index<Real> last = generate<Real>([&](int i) { return own[i]->hits[own[i]->size - 1]; });
+    const Index<Real> last = load<Index<Real>>(furthest);
     const Point<Real> from = hits.position(first), between = hits.position(load<Index<Real>>(middle)),
                       to = hits.position(last);
     const Real curvature = model.has_field() ? curvature_through(from, between, to) : Real{0.F};
@@ -78,8 +82,7 @@ struct KalmanFitter {
   }
 
   struct Unobserved {
-    KOKKOS_FUNCTION void operator()(int /*node*/, const KalmanState<Real>& /*predicted*/,
-                                    const MaterialEffect<Real>& /*there*/) const {}
+    KOKKOS_FUNCTION void operator()(int /*node*/, const KalmanState<Real>& /*predicted*/) const {}
   };
 
   /// Filters all nodes in one direction and returns the chi2. `observe` sees each prediction, as a smoother needs to.
@@ -100,10 +103,13 @@ struct KalmanFitter {
       Measurement<Real> stop = plane;
       stop.axes = select(node.weight > Real{0.F}, plane.axes, ErrorAxes<Real>{{0.F, 0.F, 0.F}, {0.F, 0.F, 0.F}});
       propagate_to(detector, state, stop);
-      const MaterialEffect<Real> effect = node.scatterer.effect_on(state.helix, inverse_p2, mass, direction);
-      observe(index, state, effect);
+      const Real path = plane.axes.path_factor(state.helix);
+      const MaterialEffect<Real> effect = node.scatterer.effect_on(path, inverse_p2, mass, direction);
+      const Real ahead = node.behind * path / sqrt(state.helix.secant2());
+      if (direction < 0) state.apply_material(effect, ahead);
+      observe(index, state);
       chi2 += state.update({state.helix, plane}, select(waits, Real{0.F}, node.weight));
-      state.apply_material(effect);
+      if (direction > 0) state.apply_material(effect, ahead);
       inverse_p2 *= select(waits, Real{1.F}, square(effect.inverse_p_factor));
       // Even a step of no length rounds, and a track must not depend on those in the other lanes.
       if (any(waits)) state.take_where(waits, result);
@@ -118,12 +124,26 @@ struct KalmanFitter {
     return selected(min(place, size_of(selected) - 1));
   }
 
-  /// The hit that with the first and the last gives a circle the best lever arm.
-  [[nodiscard]] KOKKOS_FUNCTION int middle_hit_of(const Candidate<Layers>& candidate) const {
-    const Point<float> from = hits.position(candidate.hits[0]), to = hits.position(candidate.hits[candidate.size - 1]);
+  /// The place of the last hit, or for a track that curls back, of the one that is furthest from the first.
+  [[nodiscard]] KOKKOS_FUNCTION int end_of_outward_leg(const Candidate<Layers>& candidate) const {
+    const Point<float> from = hits.position(candidate.hits[0]);
+    const auto distance2 = [&](int place) {
+      const Point<float> to = hits.position(candidate.hits[place]);
+      return square(to.x - from.x) + square(to.y - from.y);
+    };
+    int furthest = candidate.size - 1;
+    if (detector.disks() == 0) return furthest;
+    for (int place = candidate.size - 2; place >= 2; --place)
+      furthest = distance2(place) > distance2(furthest) ? place : furthest;
+    return furthest;
+  }
+
+  /// The hit that gives a circle the best lever arm, with the first and the one at a place.
+  [[nodiscard]] KOKKOS_FUNCTION int middle_hit_of(const Candidate<Layers>& candidate, int last) const {
+    const Point<float> from = hits.position(candidate.hits[0]), to = hits.position(candidate.hits[last]);
     int middle = 1;
     float best = 0;
-    for (int i = 1; i + 1 < candidate.size; ++i) {
+    for (int i = 1; i < last; ++i) {
       const Point<float> p = hits.position(candidate.hits[i]);
       const float lever = (square(p.x - from.x) + square(p.y - from.y)) * (square(p.x - to.x) + square(p.y - to.y));
       middle = lever > best ? i : middle;

@@ -66,14 +66,10 @@ inline std::vector<SmoothedHit> smooth(const HostFitter& fitter, const Candidate
   backward.helix = kalman_state_of(fit.outermost, beam).helix;
   std::vector<KalmanState<float>> from_outside(sequence.size());
   fitter.filter_pass(sequence, -1, backward,
-                     [&](int node, KalmanState<float> state, const MaterialEffect<float>& effect) {
-                       state.apply_material(effect);
-                       from_outside[node] = state;
-                     });
+                     [&](int node, const KalmanState<float>& state) { from_outside[node] = state; });
   std::vector<KalmanState<float>> from_inside(sequence.size());
-  fitter.filter_pass(sequence, +1, forward, [&](int node, const KalmanState<float>& state, const auto& /*effect*/) {
-    from_inside[node] = state;
-  });
+  fitter.filter_pass(sequence, +1, forward,
+                     [&](int node, const KalmanState<float>& state) { from_inside[node] = state; });
   std::vector<SmoothedHit> smoothed;
   for (int node = 0; node < sequence.size(); ++node) {
     if (sequence[node].weight > 0)
@@ -95,7 +91,7 @@ inline std::optional<Refit> refit(const HostDetectorView& detector, std::span<co
     const int layer = hits[i].layer;
     require(layer >= 0 && layer < detector.layers, "a hit to be fitted is on no layer");
     const auto raw = RawHit<float>::at(input, i);
-    points.push_back(raw.point(detector.beam));
+    points.push_back(raw.point(detector.beam, detector.shear));
     axes.push_back(raw.axes(detector.surfaces(layer)));
     layers.push_back(layer);
     candidate.hits[candidate.size++] = i;
@@ -111,12 +107,17 @@ inline std::optional<Refit> refit(const HostDetectorView& detector, std::span<co
                           .mass = detector.model.mass};
   fitter(0);
   if (!fit.stable) return std::nullopt;
+  std::vector<SmoothedHit> smoothed = smooth(fitter, candidate, fit);
+  if (detector.shear.is_used()) {
+    remove_shear(detector.shear, fit);
+    for (SmoothedHit& hit : smoothed) hit.state = sheared(hit.state, detector.shear, -1);
+  }
   return Refit{.at_beam = fit.at_beam,
                .outermost = fit.outermost,
                .d0 = fit.d0,
                .chi2 = fit.chi2,
                .ndf = fit.ndf,
-               .hits = smooth(fitter, candidate, fit)};
+               .hits = smoothed};
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

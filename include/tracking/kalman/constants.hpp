@@ -10,6 +10,9 @@ namespace kalman {
 /// and for slow kaons and protons, which scatter more than the pion that the search assumes.
 inline constexpr float tail_freedom = 6;
 
+/// The weight of the tail of single hard scatters, which takes about one hit in 1,000 beyond a chi2 of 100.
+inline constexpr float rutherford_weight = 0.006F;
+
 /// The spread of the energy loss in a thin layer, as a share of its mean: about the width of a Landau peak.
 inline constexpr float straggling = 0.3F;
 

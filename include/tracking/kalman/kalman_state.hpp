@@ -40,8 +40,14 @@ struct KalmanState {
     helix = moved;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void apply_material(const MaterialEffect<Real>& effect) {
+  /// The material lies `ahead` by a short arc, along the flight. Derivation: docs/algorithm.md#material.
+  KOKKOS_FORCEINLINE_FUNCTION void apply_material(const MaterialEffect<Real>& effect, Real ahead = 0.F) {
     const ProcessNoise<Real> noise{helix, effect};
+    covariance(across, across) += noise.azimuth * square(ahead);
+    covariance(height, height) += noise.dip * square(ahead);
+    covariance(azimuth, across) = covariance(across, azimuth) -= noise.azimuth * ahead;
+    covariance(dip, height) = covariance(height, dip) -= noise.dip * ahead;
+    covariance(inverse_pt, height) = covariance(height, inverse_pt) -= noise.dip_inverse_pt * ahead;
     covariance(azimuth, azimuth) += noise.azimuth;
     covariance(dip, dip) += noise.dip;
     covariance(dip, inverse_pt) += noise.dip_inverse_pt;

@@ -14,4 +14,17 @@ KOKKOS_FORCEINLINE_FUNCTION Real student_shape(Real chi2) {
   return square(square(1.F / (1.F + min(chi2, Real{largest_chi2}) * (1 / kalman::tail_freedom))));
 }
 
+/// The same for a hit that a track has reached through material. Single hard scatters add Rutherford's tail.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real scattering_shape(Real chi2) {
+  const Real tail = square(1.F / (1.F + chi2 * (1 / kalman::tail_freedom)));
+  return tail * (tail + kalman::rutherford_weight);
+}
+
+/// The chi2 at which the Rutherford tail of that shape has fallen to a value.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real chi2_of_tail(Real shape) {
+  return kalman::tail_freedom * (sqrt(kalman::rutherford_weight / shape) - 1.F);
+}
+
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -5,6 +5,8 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
+inline constexpr float weakest_field = 1e-3F;  ///< T; below it the sagitta of a soft track drowns in its scattering
+
 /// What the search assumes about a particle: how its curvature gives its momentum, and how much it then scatters.
 struct TrackModel {
   float curvature_per_qopt = 0;  ///< GeV/mm, in the central field; 0 if that is too weak to measure pT

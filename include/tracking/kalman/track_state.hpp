@@ -7,10 +7,13 @@
 /// Between a TrackState, about the detector's axis, and a KalmanState, about the beam line.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-KOKKOS_INLINE_FUNCTION KalmanState<float> kalman_state_of(const TrackState& from, const Beam& beam) {
+KOKKOS_INLINE_FUNCTION Helix<float> helix_of(const TrackState& from, const Beam& beam) {
   const auto [sine, cosine] = SineCosine{from.phi};
-  KalmanState<float> state{{from.x - beam.x, from.y - beam.y, from.z, cosine, sine, from.tan_lambda, from.q_over_pt},
-                           {}};
+  return {from.x - beam.x, from.y - beam.y, from.z, cosine, sine, from.tan_lambda, from.q_over_pt};
+}
+
+KOKKOS_INLINE_FUNCTION KalmanState<float> kalman_state_of(const TrackState& from, const Beam& beam) {
+  KalmanState<float> state{helix_of(from, beam), {}};
   for (int i = 0; i < 5; ++i) {
     for (int j = 0; j < 5; ++j) state.covariance(i, j) = from.covariance[triangle_index(i, j)];
   }

@@ -41,7 +41,7 @@ struct Batch {
   ResultBuilder& output;
 
   [[nodiscard]] const RofTable<Space>& rof_table() const { return loaded.hits.rof_table; }
-  [[nodiscard]] const Beam& beam() const { return config.geometry.beam; }
+  [[nodiscard]] const Beam& beam() const { return tables.detector.beam; }
   [[nodiscard]] Counters& counters() const { return output.result.counters; }
   [[nodiscard]] StageTimer<Space> start(Stage stage, int pass = -1) const {
     return {executor, counters(), stage, pass};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tracking/detector/detector_view.hpp>
 #include <tracking/fitting/fitted_tracks.hpp>
 #include <tracking/vertexing/find_vertices.hpp>
 #include <tracking/vertexing/vertex_list.hpp>
@@ -12,16 +13,19 @@ struct FinalVertices {
   View<const int, Space> of_track;     ///< index in `vertices`, or -1
 };
 
-/// Finds the vertices of the fitted tracks, and each track's vertex. `times` has the time bins of each track.
+/// Finds the vertices of the fitted tracks, and each track's vertex; a telescope has none. `times` has the time bins of
+/// each track.
 template <class Space, int Layers>
 TRELLIS_LAUNCHER FinalVertices<Space> find_final_vertices(Executor<Space>& executor,
                                                           const FittedTracks<Layers, Space>& tracks,
-                                                          const View<const IndexRange, Space>& times, const Beam& beam,
+                                                          const View<const IndexRange, Space>& times,
+                                                          const DetectorConstants& detector,
                                                           const VertexSettings& settings) {
+  const Beam& beam = detector.beam;
   const RofTable<Space>& rof_table = tracks.hits.rof_table;
-  const View<const TrackAtBeam<float>, Space> unsorted =
-      expand<TrackAtBeam<float>>(executor, "trellis::vertices::from_tracks", tracks.size(),
-                                 LineOfTrack<Layers, Space>{tracks, times, beam.sigma_xy});
+  const View<const TrackAtBeam<float>, Space> unsorted = expand<TrackAtBeam<float>>(
+      executor, "trellis::vertices::from_tracks", detector.shear.is_used() ? 0 : tracks.size(),
+      LineOfTrack<Layers, Space>{tracks, times, beam.sigma_xy, detector.resolution, detector.model.has_field()});
   const Mixture<Space> mixture = make_mixture(executor, rof_table, beam, unsorted);
   const FoundVertices<Space> found = find_vertices(executor, mixture, settings.min_significance, VertexKind::final);
   Buffer<VertexCandidate, Space> candidates{executor};

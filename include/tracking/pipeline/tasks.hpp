@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tracking/ambiguity/join_pieces.hpp>
 #include <tracking/finding/seed_follower.hpp>
 #include <tracking/fitting/fit_candidates.hpp>
 #include <tracking/pipeline/final_vertexer.hpp>
@@ -20,17 +21,26 @@ TRELLIS_LAUNCHER FittedTracks<track_layers<Detector>, Space> fit_and_report(
   ResultBuilder& output = batch.output;
 
   StageTimer fitting = batch.start(Stage::fit);
+  const DetectorView<Space>& detector = batch.tables.detector;
+  const SortedHits<Space>& hits = batch.loaded.hits;
+  const View<FitResult, Space> fits = fit_candidates(executor, detector, hits, accepted.view(), settings.fit);
+  if (settings.resolver.enabled && settings.resolver.join_pieces) {
+    const WorkspaceScope scope{executor.workspace};
+    const PieceSearch<track_layers<Detector>, Space> search{
+        .detector = detector, .hits = hits, .candidates = accepted.view(), .fits = fits};
+    const JoinedTracks<track_layers<Detector>, Space> joined = find_pieces(executor, search);
+    adopt_joined_tracks(executor, joined, fit_candidates(executor, detector, hits, joined.candidates, settings.fit),
+                        settings.fit.good_chi2, accepted.view(), fits);
+  }
+  if (detector.shear.is_used()) remove_shear(executor, detector.shear, fits);
   const FittedTracks<track_layers<Detector>, Space> fitted{
-      .hits = batch.loaded.hits,
-      .candidates = accepted.view(),
-      .fits = fit_candidates(executor, batch.tables.detector, batch.loaded.hits, accepted.view(), settings.fit),
-      .settings = settings.fit};
+      .hits = hits, .candidates = accepted.view(), .fits = fits, .settings = settings.fit};
   fitting.stop();
 
   StageTimer vertexing = batch.start(Stage::vertices);
   const TrackSelection<Space> selection = select_tracks(executor, fitted);
   const FinalVertices<Space> found =
-      find_final_vertices(executor, fitted, selection.times, batch.beam(), settings.vertices);
+      find_final_vertices(executor, fitted, selection.times, detector, settings.vertices);
   const auto earlier_tracks = std::ssize(output.tracks);
   append_tracks(executor, fitted, selection, found.of_track, batch.tables.detector.model.has_field(), output);
   download(executor, found.vertices, output.result.vertices);
@@ -41,6 +51,7 @@ TRELLIS_LAUNCHER FittedTracks<track_layers<Detector>, Space> fit_and_report(
   add_counts(batch.counters(), Stage::fit, -1, {.made = reported, .dropped = accepted.size() - reported});
   batch.counters().unstable_fits += failures.unstable;
   batch.counters().poor_fits += failures.poor;
+  batch.counters().joined_pieces += failures.joined_pieces;
   batch.counters().removed_hits += failures.removed_hits;
   return fitted;
 }
@@ -85,13 +96,18 @@ struct FollowSeeds {
 
   template <class Detector, class Space>
   void operator()(const Batch<Detector, Space>& batch) const {
+    const Shear& shear = batch.tables.detector.shear;
     std::vector<TimedSeed> timely;
-    batch.rofs.for_each_overlap(
-        times, [&](int i, IndexRange time) { timely.push_back({.state = seeds[i].state, .time = time, .index = i}); });
-    const SeedFollower<Detector, Space> follower{.input = batch.finding_input(0, batch.ordinary_grid, {}),
-                                                 .seeds = upload(batch.executor, timely)};
+    batch.rofs.for_each_overlap(times, [&](int i, IndexRange time) {
+      timely.push_back(
+          {.state = shear.is_used() ? sheared(seeds[i].state, shear, +1) : seeds[i].state, .time = time, .index = i});
+    });
+    const SeedFollower<Detector, Space> follower{
+        .input = batch.finding_input(0, batch.ordinary_grid, {}),
+        .seeds = upload(batch.executor, timely),
+        .selected = all_indices(batch.executor, static_cast<int>(timely.size()))};
     AcceptedCandidates<Detector, Space> accepted{batch.executor};
-    follow_and_resolve(batch, follower, size_of(follower.seeds), accepted);
+    follow_and_resolve(batch, follower, accepted);
     fit_and_report(batch, accepted);
   }
 };

@@ -10,6 +10,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 struct FitFailures {
   int unstable, poor;  ///< tracks
   int removed_hits;    ///< from the tracks that are kept
+  int joined_pieces;
 };
 
 /// Which tracks a batch reports, and when they were.
@@ -31,7 +32,9 @@ TRELLIS_LAUNCHER TrackSelection<Space> select_tracks(Executor<Space>& executor,
         times(i) = tracks.time_of(i);
         const bool is_owned = tracks.hits.rof_table.time_bins(times(i).begin).owned,
                    is_kept = tracks.is_kept(tracks.fits(i));
-        keys(i) = {is_owned && is_kept ? times(i).begin : -1, 0};
+        const bool absorbed = tracks.candidates(i).absorbed;
+        keys(i) = {is_owned && is_kept && !absorbed ? times(i).begin : -1, 0};
+        if (is_owned && absorbed) return void(Kokkos::atomic_fetch_add(&failures(0).joined_pieces, 1));
         if (const int removed = tracks.candidates(i).removed_hits; is_owned && is_kept && removed > 0)
           Kokkos::atomic_fetch_add(&failures(0).removed_hits, removed);
         if (is_owned && !is_kept)

@@ -49,7 +49,9 @@ struct TrackerConfig {
     const LayerCounts counts = count_layers(geometry);
     require(Detector::topology.holds(counts), "detector '" + geometry.name + "' has more layers than this tracker's " +
                                                   in_words(Detector::topology.counts()));
-    TrackerConfig config{.geometry = geometry, .settings = settings, .detector = DetectorModel{geometry, settings.fit}};
+    TrackerConfig config{.geometry = geometry,
+                         .settings = settings,
+                         .detector = DetectorModel{geometry, settings.fit, shear_for(geometry)}};
     config.plan(GraphsOnGeometry::of<Detector>(counts));
     return config;
   }
@@ -74,9 +76,11 @@ struct TrackerConfig {
   }
 
   [[gnu::cold]] void plan(const GraphsOnGeometry& graphs) {
-    for (const LineSearch search : {ordinary_search, search_with_holes, peripheral_search})
-      line_planners.emplace_back(detector, graphs, pass_for(search, settings.vertexer), float{line_hole_cost},
-                                 settings.vertexer.sampled_hits);
+    for (const LineSearch search : {ordinary_search, search_with_holes, peripheral_search}) {
+      Pass lines = pass_for(search, settings.vertexer);
+      if (detector.constants().shear.is_used()) lines.seeding_layers = 0;  // a test beam has no vertices
+      line_planners.emplace_back(detector, graphs, lines, float{line_hole_cost}, settings.vertexer.sampled_hits);
+    }
     for (const Pass& pass : settings.passes)
       pass_planners.emplace_back(detector, graphs, pass, hole_cost_of(settings.follower), 0);
   }

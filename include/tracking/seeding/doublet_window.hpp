@@ -72,14 +72,18 @@ struct DoubletWindow {
         binning{gather<Binning>(input.hits.rof_table.rofs, query.rof)},
         inverse_pt{input.config.largest_inverse_pt} {
     window = window_toward(input.config, link, outer, query.origins, inverse_pt);
-    const Real half_angle = min(window.half_angle, Real{pi});
-    const Real partners =
-        input.grid.hits_per_mm(binning, window.low, window.high) * (window.high - window.low) * half_angle * (1 / pi);
-    const Real allowed_share = as_real(input.config.max_partners) / max(partners, Real{tiny});
-    if (const Mask<Real> narrows = allowed_share < Real{1.F}; any(narrows)) {
-      inverse_pt *= min(allowed_share, Real{1.F});
-      window = select(narrows, window_toward(input.config, link, outer, query.origins, inverse_pt), window);
-      window.half_angle = select(narrows, min(window.half_angle, half_angle * allowed_share), window.half_angle);
+    const auto allowed_share = [&] {
+      const Real partners = input.grid.hits_per_mm(binning, window.low, window.high) * (window.high - window.low) *
+                            min(window.half_angle, Real{pi}) * (1 / pi);
+      return min(as_real(input.config.max_partners) / max(partners, Real{tiny}), Real{1.F});
+    };
+    // Both sides of a window grow with 1/pT, at most in proportion. What is then still too much goes in azimuth.
+    if (const Real share = allowed_share(); any(share < Real{1.F})) {
+      inverse_pt *= sqrt(share);
+      window = select(share < Real{1.F}, window_toward(input.config, link, outer, query.origins, inverse_pt), window);
+      const Real rest = allowed_share();
+      inverse_pt *= rest;
+      window.half_angle = select(rest < Real{1.F}, min(window.half_angle, Real{pi}) * rest, window.half_angle);
     }
     window.phi_fraction = gather(input.hits.phi_fractions, query.outer);
   }

@@ -69,7 +69,8 @@ class RoadAcceptance {
     int innermost = last + 1;
     for (int index = last; index >= std::max(last - pass_.start_depth, pass_.road_layers - 1); --index) {
       const RoadStop& stop = route_.stops[index];
-      const int track_length = index == last ? route_.active_layers : stop.active_layers;
+      // A road starts further in for a track that ends there; a pair, for one that lacks a hit.
+      const int track_length = index == last || pass_.road_layers == 2 ? route_.active_layers : stop.active_layers;
       if (track_length < min_layers || !has_layer(pass_.start_layers, stop.layer)) continue;
       starts_[stop.layer].add(Banding{surfaces_[stop.layer]}.of(ray.crossings[stop.crossing].z_or_r));
       innermost = index;

@@ -103,14 +103,16 @@ class RoadStops {
   }
 
   void cut_at_depth() {
-    int depth = 0, kept = 0;
+    int depth = 0, skipped = 0, kept = 0;
     for (const RoadStop& stop : stops) {
       // The barrels inside this one count towards its depth, even if the ray passed beyond their ends.
       if (stop.layer < detector_.barrels)
         depth = std::max(depth, std::popcount(pass_.seeding_layers & (layer_bit(stop.layer) - 1)));
+      if (depth < pass_.skipped_depth) ++skipped;
       if (depth++ < pass_.seeding_depth) ++kept;
     }
     stops.resize(kept);
+    stops.erase(stops.begin(), stops.begin() + std::min(skipped, kept));
   }
 
   const DetectorConstants& detector_;

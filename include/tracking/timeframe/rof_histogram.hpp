@@ -55,7 +55,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool has_valid_numbers(const Hit& hit, const Surface
 
 KOKKOS_FORCEINLINE_FUNCTION bool is_on_layer(const Hit& hit, const Surface& layer) {
   const float slack = 1 + 0.1F * abs(layer.position);  // mm; lets misalignment pass, but not a wrong unit
-  const float radius = sqrt(square(hit.x) + square(hit.y));
+  const float radius = sqrt(square(hit.x + layer.shift) + square(hit.y));
   const float z_or_r = layer.is_disk() ? radius : hit.z;
   return abs((layer.is_disk() ? hit.z : radius) - layer.position) < layer.depth + slack && layer.low - slack < z_or_r &&
          z_or_r < layer.high + slack;

@@ -22,7 +22,7 @@ inline constexpr float halo_least_width = 0.1F;
 inline constexpr float halo_sigmas = 3;
 
 /// The share of the lines that belong to no vertex. Tuned.
-inline constexpr float background_share = 0.1F;
+inline constexpr float background_share = 0.06F;
 
 /// mm; the spread in d0 of those lines, on top of their errors. Tuned.
 inline constexpr float background_d0 = 0.3F;
@@ -106,6 +106,9 @@ inline constexpr float split_tracks = 3;
 
 /// Log odds by which two vertices must beat one. Tuned.
 inline constexpr float split_gain = 3;
+
+/// And for each track. The tails of thousands of tracks never follow their model exactly. Tuned.
+inline constexpr float split_gain_per_track = 0.02F;
 
 /// The least distance of the halves, in resolutions of a track. Nearer ones may only be errors that are too small.
 inline constexpr float split_separation = 1;

@@ -43,7 +43,7 @@ struct VertexSplitting {
       if (halves.offsets[1] - halves.offsets[0] < vertexing::split_give_up * vertexing::split_separation * resolution)
         return;
     }
-    const bool splits = sums[gain] > vertexing::split_gain &&
+    const bool splits = sums[gain] > vertexing::split_gain + vertexing::split_gain_per_track * whole.tracks &&
                         min(halves.tracks[0], halves.tracks[1]) > vertexing::split_tracks &&
                         halves.offsets[1] - halves.offsets[0] > vertexing::split_separation * resolution;
     if (team.leads() && splits) store_halves(seed, window, halves);

@@ -28,7 +28,7 @@ struct SeedSignificance {
     // Where there are many lines, a few of them are enough as seeds.
     const IndexRange group = mixture.group_of(index);
     const IndexRange window = mixture.near(index, vertexing::seed_reach);
-    const int stride = 1 + window.size() / vertexing::seed_sample;
+    const int stride = 1 + lines_during(window, trial.time) / vertexing::seed_sample;
     if (stride > 2 && (index - group.begin) % (stride / 2) != 0) return void(significances(index) = 0);
     const auto add = [&](Index<Real> steps, Mask<Real> valid, Sums<1, Real>& sum) {
       const Index<Real> others = steps * stride + window.begin;
@@ -39,6 +39,18 @@ struct SeedSignificance {
     const float gain =
         as_real(stride) * TeamOfOne<Real>{}.template sum<1>({0, (window.size() + stride - 1) / stride}, add)[0];
     if (gain > threshold && window.size() > 1) significances(index) = gain;
+  }
+
+  /// Where frames are staggered, most lines of a ROF group belong to other times.
+  [[nodiscard]] KOKKOS_FUNCTION int lines_during(IndexRange lines, IndexRange time) const {
+    if (lines.size() < vertexing::seed_sample ||
+        mixture.rof_table.groups(mixture.rof_table.group_of(time)).size() <= time.size())
+      return lines.size();
+    const int step = 1 + lines.size() / square(vertexing::seed_sample);
+    int count = 0;
+    for (int line = lines.begin; line < lines.end; line += step)
+      count += mixture.lines(line).time().overlaps(time) ? step : 0;
+    return count;
   }
 };
 

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <tracking/edm/hits.hpp>
+#include <tracking/edm/tracks.hpp>
+#include <tracking/fitting/constants.hpp>
+#include <tracking/kokkos_ext/expand.hpp>
+#include <tracking/settings.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Fits a doubtful track again without some of its hits, and keeps the variant whose chi2 falls by more than those hits
+/// are worth. Method: docs/algorithm.md#outliers.
+
+/// A candidate without the hits at some places.
+template <int Layers, class Space>
+KOKKOS_FUNCTION Candidate<Layers> without(const Candidate<Layers>& whole, IndexRange dropped,
+                                          const SortedHits<Space>& hits) {
+  Candidate<Layers> rest = whole;
+  rest.size -= dropped.size();
+  for (int i = dropped.begin; i < rest.size; ++i) rest.hits[i] = whole.hits[i + dropped.size()];
+  rest.layers = hits.layers_of(rest.hits, rest.size);
+  rest.added_layers &= rest.layers;
+  rest.removed_hits += dropped.size();
+  rest.starts_late = rest.starts_late || dropped.begin == 0;
+  rest.ends_early = rest.ends_early || dropped.end == whole.size;
+  return rest;
+}
+
+template <int Layers, class Space>
+struct OutlierSearch {
+  View<Candidate<Layers>, Space> candidates;
+  View<FitResult, Space> fits;
+  SortedHits<Space> hits;
+  FitSettings settings;
+  float beam_sigma_xy;
+  View<IndexRange, Space> variants_of;  ///< by candidate
+
+  /// Emits a poor fit once without each of its hits, for an outlier, and once without each of its ends, for a particle
+  /// that decayed or interacted on the way.
+  KOKKOS_FUNCTION void operator()(int index, Emitter<Candidate<Layers>>& emit) const {
+    const Candidate<Layers>& whole = candidates(index);
+    if (fits(index).chi2_per_ndf() <= settings.good_chi2) {
+      if (is_secondary(index) && fits(index).chi2 > fitting::birth_chi2) emit_without({0, 1}, index, emit);
+      return;
+    }
+    for (int i = 0; i < whole.size; ++i) {
+      emit_without({i, i + 1}, index, emit);
+      if (i == 0 || hits.layers(whole.hits[i]) == hits.layers(whole.hits[i - 1])) continue;
+      if (i > 1) emit_without({0, i}, index, emit);
+      if (i + 1 < whole.size) emit_without({i, whole.size}, index, emit);
+    }
+  }
+
+  /// Replaces a candidate by its best variant, if that is better.
+  KOKKOS_FUNCTION void choose(int index, const View<const Candidate<Layers>, Space>& variants,
+                              const View<const FitResult, Space>& refits) const {
+    int best = -1;
+    float least = fits(index).stable ? fits(index).chi2 : huge;
+    for (int variant = variants_of(index).begin; variant < variants_of(index).end; ++variant) {
+      const float cost = refits(variant).chi2 + worth_of_lost_hits(index, variants(variant));
+      if (!refits(variant).stable || cost >= least) continue;
+      least = cost;
+      best = variant;
+    }
+    if (best < 0) return;
+    fits(index) = refits(best);
+    candidates(index) = variants(best);
+  }
+
+ private:
+  [[nodiscard]] KOKKOS_FUNCTION bool is_secondary(int index) const {
+    return fits(index).beam_chi2(beam_sigma_xy) > fitting::beam_chi2;
+  }
+
+  /// As a chi2.
+  [[nodiscard]] KOKKOS_FUNCTION float worth_of_lost_hits(int index, const Candidate<Layers>& variant) const {
+    const Candidate<Layers>& whole = candidates(index);
+    if (variant.size + 1 == whole.size && variant.hits[0] != whole.hits[0] && fits(index).stable && is_secondary(index))
+      return min(settings.outlier_chi2, fitting::birth_chi2);
+    const float layers = as_real(count_bits(whole.layers) - count_bits(variant.layers));
+    const float one_by_one = settings.outlier_chi2 * layers;
+    return layers < 2 ? one_by_one : min(one_by_one, fitting::decay_chi2 + fitting::chi2_of_layer * layers);
+  }
+
+  KOKKOS_FUNCTION void emit_without(IndexRange dropped, int index, Emitter<Candidate<Layers>>& emit) const {
+    const Candidate<Layers> rest = without(candidates(index), dropped, hits);
+    if (count_bits(rest.layers) >= usual_min_layers) emit(rest, index, variants_of);
+  }
+};
+
+/// `fitter` has fitted the candidates.
+template <class Space, int Layers, class Fitter>
+TRELLIS_LAUNCHER void remove_outliers(Executor<Space>& executor, Fitter fitter,
+                                      const View<Candidate<Layers>, Space>& candidates, const FitSettings& settings) {
+  const WorkspaceScope scope{executor.workspace};
+  const int count = size_of(candidates);
+  const OutlierSearch<Layers, Space> search{.candidates = candidates,
+                                            .fits = fitter.fits,
+                                            .hits = fitter.hits,
+                                            .settings = settings,
+                                            .beam_sigma_xy = fitter.detector.beam.sigma_xy,
+                                            .variants_of = filled(executor, count, IndexRange{})};
+  const View<const Candidate<Layers>, Space> variants =
+      expand<Candidate<Layers>>(executor, "trellis::fit::variants", count, search);
+  if (size_of(variants) == 0) return;
+  fitter.candidates = variants;
+  fitter.fits = allocate<FitResult>(executor, size_of(variants));
+  fitter.selected = all_indices(executor, size_of(variants));
+  executor.for_each_shared("trellis::fit::shortened", fitter.groups(), fitter);
+  const View<const FitResult, Space> refits = fitter.fits;
+  executor.for_each(
+      "trellis::fit::outliers", count, KOKKOS_LAMBDA(int index) { search.choose(index, variants, refits); });
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET
