@@ -10,9 +10,11 @@ namespace trellis {
 /// Where a particle's way through a pass can end, in the order of the chain. Each comment gives the `value` and the
 /// `limit` of such a Loss. Later releases may add reasons anywhere, so rely on the names and not on their numbers.
 enum class LossReason : std::uint8_t {
-  free_layers,  ///< layers with a free hit; Pass::min_layers
-  crowded,      ///< the pass leaves out crowded frames
-  no_start,     ///< no free hit lies where roads start
+  free_layers,     ///< layers with a free hit; Pass::min_layers
+  crowded,         ///< the pass leaves out crowded frames
+  direction,       ///< its layers that may seed; Pass::most_seeding_layers
+  seeding_layers,  ///< layers with a free hit on which the pass's roads lie; Pass::road_layers
+  no_start,        ///< no free hit lies where roads start
 
   no_link,   ///< no link of the pass leads on to a free hit
   offset,    ///< mm by which a doublet misses the beam line, however soft the track; what the pass allows
@@ -40,6 +42,8 @@ enum class LossReason : std::uint8_t {
   pt,           ///< pT in GeV; Pass::min_pt_by_length
 
   proposed,  ///< it became a candidate: the particle's own hits on that; all its hits
+  outliers,  ///< its own hits that the fit has left on its track; those before
+  piece,     ///< its track was taken for a piece of another particle
   fit_chi2,  ///< chi2 per degree of freedom; FitSettings::max_chi2
   none       ///< it was not searched
 };

@@ -134,7 +134,7 @@ struct Counters {
   std::int64_t unstable_fits = 0;   ///< tracks dropped for a result that is not finite or not positive definite
   std::int64_t poor_fits = 0;       ///< tracks dropped for their chi2
   std::int64_t removed_hits = 0;    ///< that the fit took off tracks, as outliers or as their ends
-  std::int64_t joined_pieces = 0;    ///< tracks that were found to be pieces of others
+  std::int64_t joined_pieces = 0;   ///< tracks that were found to be pieces of others
 
   StageCounters& of(Stage stage, int pass = -1) {
     const auto found = std::ranges::find_if(stages, [&](const auto& s) { return s.stage == stage && s.pass == pass; });

@@ -71,7 +71,7 @@ struct VertexerSettings {
 struct FollowerSettings {
   int hypotheses = 2;             ///< branches of one seed alive at a time
   int branches_per_layer = 2;     ///< most hits that one branch tries on a layer
-  float max_chi2 = 60;            ///< largest chi2 of a hit that is added
+  float max_chi2 = 80;            ///< largest chi2 of a hit that is added
   int max_consecutive_holes = 2;  ///< most layers in a row without a hit
   int max_steps = max_layers;     ///< most layers searched in one direction
   int max_length = max_layers;    ///< layers at which a track stops growing
@@ -93,7 +93,7 @@ struct FitSettings {
   MaterialMode material = MaterialMode::per_layer;  ///< description of the material that scatters and slows tracks
   float mass = pion_mass;                           ///< GeV; mass hypothesis
   bool retry_heavier = true;                        ///< whether a poor fit is tried again as a kaon and as a proton
-  float good_chi2 = 5;                              ///< chi2 per ndf above which a fit is poor
+  float good_chi2 = 4.5F;                           ///< chi2 per ndf above which a fit is poor
   float retry_chi2 = 2;                             ///< chi2 per ndf below which a heavier mass is taken
   float outlier_chi2 = 50;                          ///< chi2 per layer at which a poor fit loses a hit or an end
   float max_chi2 = 30;                              ///< chi2 per ndf above which a track is dropped
@@ -116,17 +116,17 @@ struct FrameSettings {
 /// would give them wrong inner hits.
 inline std::vector<Pass> default_passes() {
   constexpr float beam_tolerance = 0.2F;  // mm; a real beam moves by this from fill to fill
-  const Pass stiff{};
+  const Pass stiff{.doublet_sigmas = 3.2F, .cell_chi2 = 20};
   const Pass primaries{.min_pt = 0.12F,
                        .start_depth = max_layers,
-                       .doublet_sigmas = 3,
-                       .cell_chi2 = 18,
+                       .doublet_sigmas = 2.5F,
+                       .cell_chi2 = 14,
                        .min_cell_score = -1,
                        .min_road_score = -1,
-                       .roads_per_hit = 3,
+                       .roads_per_hit = 2,
                        .max_partners = 24,
                        .min_layers = automatic,
-                       .min_score = 1};
+                       .min_score = 1.3F};
   // Where a few pixel layers lie inside strips, one missing hit leaves no cell.
   const Pass pairs{.pointing = Pointing::luminous_region,
                    .min_pt = 0.5F,
@@ -146,9 +146,9 @@ inline std::vector<Pass> default_passes() {
                                .start_depth = 1,
                                .road_layers = 4,
                                .doublet_sigmas = 2.5F,
-                               .cell_chi2 = 16,
-                               .max_partners = 7,
-                               .min_score = 3};
+                               .cell_chi2 = 20,
+                               .max_partners = 9,
+                               .min_score = 2.5F};
   const Pass late_secondaries{.pointing = Pointing::luminous_region,
                               .min_pt = 0.12F,
                               .displacement = 25,
@@ -159,33 +159,32 @@ inline std::vector<Pass> default_passes() {
                               .cell_chi2 = 20,
                               .min_cell_score = -1,
                               .max_partners = 40,
-                              .min_score = 4,
+                              .min_score = 3,
                               .skipped_depth = 3};
   // Soft or slow primaries, and those that scatter hard or miss a seeding layer.
-  const Pass hard_cases{.min_pt = 0.05F,
+  const Pass hard_cases{.min_pt = 0.045F,
                         .start_depth = max_layers,
                         .road_holes = 1,
-                        .cell_chi2 = 100,
-                        .min_cell_score = -2,
+                        .cell_chi2 = 70,
+                        .min_cell_score = -1.5F,
                         .min_road_score = -2,
                         .roads_per_hit = 2,
                         .max_partners = 10,
                         .max_holes = 2,
                         .min_score = 2,
                         .min_pt_by_length = {0.04F}};
-  // What early_secondaries does for the collisions that the seed vertexer missed, where four layers cannot seed.
+  // Primaries of the collisions that the seed vertexer missed, and short tracks that miss their vertex a little.
   const Pass without_vertex{.pointing = Pointing::luminous_region,
                             .min_pt = 0.15F,
                             .displacement = beam_tolerance,
-                            .start_depth = 1,
-                            .doublet_sigmas = 3,
+                            .start_depth = max_layers,
+                            .doublet_sigmas = 2.5F,
                             .cell_chi2 = 20,
                             .min_cell_score = -1,
                             .min_road_score = -1,
-                            .max_partners = 10,
+                            .max_partners = 6,
                             .min_layers = automatic,
-                            .min_score = 4,
-                            .most_seeding_layers = 3};
+                            .min_score = 4};
   return {stiff, primaries, pairs, early_secondaries, late_secondaries, hard_cases, without_vertex};
 }
 
@@ -221,13 +220,23 @@ inline Settings preset(std::string_view name) {
     settings.resolver.join_pieces = false;  // it does not look for the later pieces
     settings.fit.good_chi2 = 10;
   } else if (name == "thorough") {
+    const Pass last_resort{.min_pt = 0.04F,
+                           .start_depth = max_layers,
+                           .road_holes = 1,
+                           .doublet_sigmas = 5,
+                           .cell_chi2 = 70,
+                           .roads_per_hit = 4,
+                           .max_partners = 30,
+                           .max_holes = 2,
+                           .min_score = 0};
     for (Pass& pass : settings.passes) {
       pass.doublet_sigmas += 0.5F;
       pass.roads_per_hit = std::max(pass.roads_per_hit, 2);
       pass.max_partners *= 2;
     }
+    settings.passes.push_back(last_resort);
     settings.follower = {.hypotheses = 4, .branches_per_layer = 4, .max_chi2 = 150};
-    settings.fit.good_chi2 = 8;
+    settings.fit.good_chi2 = 12;
   } else if (name == "cosmics") {
     settings.passes = {Pass{.pointing = Pointing::luminous_region,
                             .displacement = 1000,

@@ -9,6 +9,7 @@
 #include <tracking/errors.hpp>
 #include <tracking/hit_source.hpp>
 #include <tracking/pipeline/pipeline.hpp>
+#include <tracking/plan.hpp>
 #include <tracking/result.hpp>
 #include <tracking/settings.hpp>
 #include <vector>
@@ -59,6 +60,9 @@ class Tracker {
   [[nodiscard]] std::vector<std::string> warnings(LayerMask layers_with_hits = all_layers) const {
     return pipeline_.config.warnings(layers_with_hits);
   }
+
+  /// Which layers each pass seeds on, and how many its tracks need, in each direction.
+  [[nodiscard]] std::vector<PassPlan> plan() const { return pipeline_.config.pass_plans(); }
 
   [[nodiscard]] const Geometry& geometry() const { return pipeline_.config.geometry; }
   [[nodiscard]] const Settings& settings() const { return pipeline_.config.settings; }

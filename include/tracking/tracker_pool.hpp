@@ -48,6 +48,9 @@ class TrackerPool {
     return threaded_.pipeline.config.warnings(layers_with_hits);
   }
 
+  /// As Tracker::plan.
+  [[nodiscard]] std::vector<PassPlan> plan() const { return threaded_.pipeline.config.pass_plans(); }
+
   [[nodiscard]] const Geometry& geometry() const { return threaded_.pipeline.config.geometry; }
   [[nodiscard]] const Settings& settings() const { return threaded_.pipeline.config.settings; }
 

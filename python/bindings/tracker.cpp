@@ -110,9 +110,10 @@ py::dict summarise(const Result& result) {
   for (const SkippedFrame& frame : result.skipped) {
     skipped.append(py::dict{"layer"_a = frame.layer, "rof"_a = frame.frame, "hits"_a = frame.hits});
   }
-  const py::dict totals{"invalid_hits"_a = counters.invalid_hits, "off_layer_hits"_a = counters.off_layer_hits,
-                        "masked_hits"_a = counters.masked_hits, "unstable_fits"_a = counters.unstable_fits,
-                        "poor_fits"_a = counters.poor_fits};
+  const py::dict totals{"invalid_hits"_a = counters.invalid_hits,  "off_layer_hits"_a = counters.off_layer_hits,
+                        "masked_hits"_a = counters.masked_hits,    "unstable_fits"_a = counters.unstable_fits,
+                        "poor_fits"_a = counters.poor_fits,        "removed_hits"_a = counters.removed_hits,
+                        "joined_pieces"_a = counters.joined_pieces};
   return py::dict{"counters"_a = totals, "skipped_frames"_a = skipped, "stages"_a = stages};
 }
 

@@ -12,6 +12,12 @@ Reason reason_for(const Loss& loss) {
       return {"grids", "min_layers", "{value} layers have a free hit, of the {limit} needed"};
     case crowded:
       return {"doublets", "in_crowded_frames", "the pass leaves out crowded frames"};
+    case direction:
+      return {"doublets", "most_seeding_layers",
+              "the pass leaves directions with over {limit} seeding layers to others"};
+    case seeding_layers:
+      return {"doublets", "seeding_layers",
+              "{value} of its free hits lie on layers that this pass seeds on, of the {limit} needed"};
     case no_start:
       return {"doublets", "start_depth", "no free hit lies where roads start"};
     case no_link:
@@ -60,8 +66,12 @@ Reason reason_for(const Loss& loss) {
     case proposed:
       if (loss.value < min_purity * loss.limit)
         return {"follow", "wrong hits", "only {value} of its candidate's {limit} hits are its own"};
-      return {"resolve", "outbid",
-              "its candidate, with {value} own hits of {limit}, lost some to another or to the fit"};
+      if (loss.limit < min_findable_layers) return {"follow", "too short", "its candidate has only {limit} hits"};
+      return {"resolve", "outbid", "its candidate, with {value} own hits of {limit}, lost some to a better one"};
+    case outliers:
+      return {"fit", "outlier_chi2", "the fit left it {value} of its {limit} own hits"};
+    case piece:
+      return {"fit", "join_pieces", "its track was taken for a piece of another"};
     case fit_chi2:
       return {"fit", "max_chi2", "chi2/ndf {value}, limit {limit}"};
     case none:

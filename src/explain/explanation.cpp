@@ -109,13 +109,13 @@ std::string Explanation::table_of_losses(const ScoreRange& range) const {
   std::vector<std::pair<std::pair<std::string_view, std::string_view>, Losses>> rows(by_cut.begin(), by_cut.end());
   std::ranges::stable_sort(rows, std::greater{}, [](const auto& row) { return row.second.primaries; });
 
-  constexpr auto row = "  {:<10}{:<18}{:>10}{:>13}{:>12}\n";
+  constexpr auto row = "  {:<10}{:<20}{:>10}{:>13}{:>12}\n";
   std::string text = fmt::format("pT > {} GeV, |eta| < {}\n", *limits.min_pt, *limits.max_eta);
   text += fmt::format(row, "stage", "cut", "primaries", "secondaries", "example");
   for (const auto& [cut, losses] : rows)
     text += fmt::format(row, cut.first, cut.second, losses.primaries, losses.secondaries, losses.example);
-  return text + fmt::format("  {:<28}{:>10}{:>13}\n", "lost", lost.primaries, lost.secondaries) +
-         fmt::format("  {:<28}{:>10}{:>13}\n", "findable", findable.primaries, findable.secondaries);
+  return text + fmt::format("  {:<30}{:>10}{:>13}\n", "lost", lost.primaries, lost.secondaries) +
+         fmt::format("  {:<30}{:>10}{:>13}\n", "findable", findable.primaries, findable.secondaries);
 }
 
 }  // namespace trellis::explain

@@ -93,7 +93,7 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report)
                          {"unstable_fits", counters.unstable_fits},
                          {"poor_fits", counters.poor_fits},
                          {"removed_hits", counters.removed_hits},
-{"joined_pieces", counters.joined_pieces}};
+                         {"joined_pieces", counters.joined_pieces}};
   summary["skipped_frames"] = as_json(totals.skipped);
   summary["warnings"] = report.warnings;
   summary["stages"] = as_json(counters.stages);

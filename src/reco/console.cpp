@@ -54,6 +54,8 @@ std::string format_outcome(const io::RunReport& report) {
       fmt::format("  {}: reading {:.1f} ms, writing {:.1f} ms; {} hits masked, {} poor and {} unstable fits dropped\n",
                   report.streamed ? "streamed" : "loaded whole", report.read_seconds / milli,
                   report.write_seconds / milli, counters.masked_hits, counters.poor_fits, counters.unstable_fits);
+  text += fmt::format("  {} hits removed by the fit, {} pieces joined to other tracks\n", counters.removed_hits,
+                      counters.joined_pieces);
   if (report.provenance.settings.input.estimate_beam) {
     text += fmt::format("  beam found at x = {:.4f}, y = {:.4f} mm\n", report.beam.x, report.beam.y);
   }

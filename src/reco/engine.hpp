@@ -6,6 +6,7 @@
 #include <tracking/conditions.hpp>
 #include <tracking/hit.hpp>
 #include <tracking/losses.hpp>
+#include <tracking/plan.hpp>
 #include <tracking/settings.hpp>
 #include <vector>
 
@@ -33,6 +34,7 @@ class Engine {
   /// Pushes hits into it, closes the frames that start before a time, and pulls.
   virtual Result feed(std::span<const Hit> hits, std::int64_t closed_before) = 0;
 
+  [[nodiscard]] virtual std::vector<PassPlan> plan() const = 0;
   [[nodiscard]] virtual std::vector<std::string> warnings(LayerMask layers_with_hits) const = 0;
   [[nodiscard]] std::vector<std::string> warnings(std::span<const Hit> hits) const { return warnings(layers_of(hits)); }
 };

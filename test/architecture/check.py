@@ -29,6 +29,7 @@ PLAIN_HEADERS = [
     "hit_source.hpp",
     "lookup.hpp",
     "losses.hpp",
+    "plan.hpp",
     "refit.hpp",
     "result.hpp",
     "settings.hpp",

@@ -1,46 +1,14 @@
-// Every layout, through the command, which has the pipeline compiled for each.
-#include <catch2/catch.hpp>
-#include <geometry/alice3.hpp>
-#include <geometry/any_layout.hpp>
-#include <geometry/cms.hpp>
-#include <geometry/its2.hpp>
+// The built-in detectors, and random ones, with the default settings.
+#include <command/any_layout.hpp>
 #include <geometry/layout.hpp>
-#include <geometry/trackml.hpp>
 #include <io/built_in_detectors.hpp>
 #include <random>
-#include <reco/layouts.hpp>
-#include <score/score.hpp>
-#include <simulate/simulate.hpp>
-#include <support/command.hpp>
+#include <support/random_layout.hpp>
 
 using namespace trellis;
 using namespace trellis::test;
 
 namespace {
-
-template <class... Detectors>
-bool fits_one_of(const Geometry& geometry) {
-  return (reco::serves(reco::layout_of<Detectors>(""), geometry) || ...);
-}
-
-/// Whether this build has no topology for the detector, which the test's output then says. A full build skips nothing.
-bool skip_if_not_built(const Geometry& geometry) {
-  if (fits_one_of<TRELLIS_BUILT_TOPOLOGIES>(geometry)) return false;
-  CAPTURE(geometry.name);
-  REQUIRE(TRELLIS_FEW_TOPOLOGIES);
-  WARN("skipped " << geometry.name << ": TRELLIS_TOPOLOGIES has no topology that serves it");
-  return true;
-}
-
-Score reconstruct(const LabelledSample& sample, const ScoreRange& range = {}, const std::string& options = "") {
-  const Scratch folder;
-  io::write_sample(folder.path(), sample.geometry, sample.hits, io::HitsFormat::binary);
-  const Scratch results;
-  const Outcome outcome = run_trellis(results, "reco '" + folder.path().string() + "' -o result " + options);
-  INFO(outcome.errors);
-  REQUIRE(outcome.status == 0);
-  return score(sample, read_reconstruction(results / "result"), range);
-}
 
 void check_untuned(const Geometry& geometry, const SimulationSettings& settings, const ScoreRange& range = {}) {
   if (skip_if_not_built(geometry)) return;
@@ -112,4 +80,10 @@ TEST_CASE("Barrels drawn at random work untuned", "[layouts]") {
     geometry.layers.push_back(barrel(radius, 150 + 1.5F * radius, {between(0.002, 0.015), 0, sigma, sigma, 1000}));
   }
   check_untuned(geometry, {.seed = 1U + seed, .events = 3, .dn_deta = 200, .noise = 20});
+}
+
+TEST_CASE("Layouts with disks drawn at random work untuned", "[layouts]") {
+  const std::uint64_t seed = GENERATE(range(1U, 25U));
+  check_untuned(random_layout(seed), {.seed = seed, .events = 4, .pile_up = 3, .dn_deta = 25, .max_eta = 3.5},
+                {.min_pt = 0.3, .max_eta = 3.5});
 }

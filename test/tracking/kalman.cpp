@@ -105,7 +105,7 @@ TEST_CASE("A helix step moves a covariance as the dense Jacobian does") {
 TEST_CASE("The Kalman updates are the dense one") {
   RandomTrack track{GENERATE(range(0, 20))};
   const KalmanState<float> before = track.state;
-  Residual<float> residual{before.helix, track.hit};
+  const Residual<float> residual{before.helix, track.hit};
 
   const DenseUpdate full{before.covariance.cast<double>(), residual};
   CHECK(track.state.update(residual, 0) == 0);
@@ -114,12 +114,11 @@ TEST_CASE("The Kalman updates are the dense one") {
   CHECK(covariance_error(track.state.covariance, full.covariance) < 1e-4);
   CHECK(full.error_of(before.helix, track.state.helix) < 1e-3);
 
-  residual.covariance = 0;
   const DenseUpdate split{decoupled(before.covariance.cast<double>()), residual};
   DecoupledState<float> cheap{before.helix};
   cheap.set_covariance(before.covariance);
   CHECK(cheap.update(residual) == Approx(split.chi2).epsilon(1e-4));
-  CHECK(covariance_error(cheap.full_covariance(), split.covariance) < 1e-4);
+  CHECK(covariance_error(cheap.full_covariance(), decoupled(split.covariance)) < 1e-4);
   CHECK(split.error_of(before.helix, cheap.helix) < 1e-3);
 }
 

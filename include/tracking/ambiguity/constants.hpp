@@ -11,7 +11,7 @@ namespace joining {
 // Kinks.
 
 /// rad; the largest angle of a hard scatter. Beyond it, an interaction that made new particles is likelier.
-inline constexpr float largest_kink = 0.3F;
+inline constexpr float largest_kink = 0.45F;
 
 /// GeV; the same as the momentum across the track that it gives.
 inline constexpr float largest_kick = 0.25F;
@@ -23,10 +23,10 @@ inline constexpr float momentum_change = 0.1F;
 inline constexpr float momentum_sigmas = 3;
 
 /// Standard deviations of their directions by which two pieces may miss each other across the gap between them.
-inline constexpr float miss_sigmas = 3;
+inline constexpr float miss_sigmas = 4;
 
 /// And a share of how far they move apart over that gap, which covers the errors of their curvatures. Tuned.
-inline constexpr float miss_per_spread = 0.15F;
+inline constexpr float miss_per_spread = 0.3F;
 
 /// The chance that a track of like direction passes these tests, if the piece is not its own. Tuned.
 inline constexpr float chance_of_kink = 0.02F;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <tracking/detector/beam_line.hpp>
 #include <tracking/detector/service.hpp>
 #include <tracking/detector/surface.hpp>
-#include <tracking/edm/beam_line.hpp>
 #include <tracking/simd/math.hpp>
 #include <vector>
 
@@ -72,13 +72,15 @@ inline bool cuts_luminous_region(const Surface& surface, const Beam& beam) {
   return surface.is_disk() && std::abs(surface.position - beam.z) < luminous_reach(beam);
 }
 
+/// Between neighbouring rays; finer than the bands that the planner cuts a layer into.
+inline constexpr float ray_eta_step = 0.04F;
+
 /// Calls `visit(ray)` for tracks of one curvature, fanned out in eta from some places along the luminous region.
 template <class Visit>
 void scan_acceptance(std::span<const Surface> surfaces, std::span<const Service> services, const Beam& beam,
                      float curvature, Visit visit) {
-  constexpr float eta_step = 0.04F;  // finer than the bands that the planner cuts a layer into
-  constexpr int eta_steps = 175;     // on each side: up to |eta| = 7
-  constexpr float furthest = 3.5F;   // standard deviations of the beam's length
+  constexpr int eta_steps = 175;    // on each side: up to |eta| = 7
+  constexpr float furthest = 3.5F;  // standard deviations of the beam's length
   // Each gap between two disks sends tracks through other layers.
   const auto gaps =
       std::ranges::count_if(surfaces, [&](const Surface& one) { return cuts_luminous_region(one, beam); });
@@ -87,7 +89,7 @@ void scan_acceptance(std::span<const Surface> surfaces, std::span<const Service>
   for (int place = -places; place <= places; ++place) {
     for (int step = -eta_steps; step < eta_steps; ++step) {
       ray.z0 = beam.z + furthest * beam.sigma_z * as_real(place) / as_real(places);
-      ray.tan_lambda = std::sinh((static_cast<float>(step) + 0.5F) * eta_step);
+      ray.tan_lambda = std::sinh((static_cast<float>(step) + 0.5F) * ray_eta_step);
       ray.shoot(surfaces, services);
       if (!ray.crossings.empty()) visit(ray);
     }

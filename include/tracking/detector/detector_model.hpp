@@ -48,6 +48,9 @@ class DetectorModel {
       if (surfaces_[layer].depth > 0) constants_.overlapping |= layer_bit(layer);
       add_dead_regions(layer, geometry.layers[layer]);
     }
+    for (int layer = 0; layer < constants_.layers; ++layer) {
+      if (is_last(geometry.layers[layer], geometry.layers)) constants_.last_layers |= layer_bit(layer);
+    }
     rank_cylinders();
     for (int rank = 0; rank < constants_.disks(); ++rank) surfaces_[constants_.disk_of_rank(rank)].rank = rank;
     weigh_upstream_material();
@@ -88,6 +91,14 @@ class DetectorModel {
             .qopt_per_curvature = 1 / curvature_per_qopt,
             .least_inverse_pt = least_inverse_pt,
             .mass = fit.mass};
+  }
+
+  /// Whether no layer reaches further out than a barrel, or further along the beam than a disk.
+  [[nodiscard]] bool is_last(const Layer& layer, std::span<const Layer> all) const {
+    return std::ranges::none_of(all, [&](const Layer& other) {
+      if (layer.kind != LayerKind::disk) return other.r_max > layer.r_max;
+      return layer.position > constants_.beam.z ? other.z_max > layer.z_max : other.z_min < layer.z_min;
+    });
   }
 
   template <class Shape, class Body>

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <geometry/geometry.hpp>
+#include <tracking/detector/beam_line.hpp>
 #include <tracking/detector/material_grid.hpp>
 #include <tracking/detector/service.hpp>
+#include <tracking/detector/shear.hpp>
 #include <tracking/detector/surface.hpp>
-#include <tracking/edm/beam_line.hpp>
-#include <tracking/edm/shear.hpp>
 #include <tracking/kalman/field_grid.hpp>
 #include <tracking/kalman/track_model.hpp>
 
@@ -15,6 +15,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 struct DetectorConstants {
   int layers = 0, barrels = 0, forward_disks = 0;
   LayerMask overlapping = 0;  ///< layers deep enough for sensors to overlap
+  LayerMask last_layers = 0;  ///< beyond which a track meets no other, unless it curls back
   float disk_depth = 0;       ///< mm; the largest depth of a disk
   float outer_radius = 0;     ///< mm; of all layers
   float resolution = huge;    ///< mm; of the best layer, along its worse axis

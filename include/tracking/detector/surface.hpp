@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/kokkos_ext/index_range.hpp>
+#include <tracking/simd/math.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <geometry/geometry.hpp>
-#include <tracking/edm/beam_line.hpp>
-#include <tracking/edm/shear.hpp>
-#include <tracking/edm/tracks.hpp>
+#include <tracking/detector/beam_line.hpp>
+#include <tracking/detector/shear.hpp>
 #include <tracking/kalman/track_model.hpp>
 #include <tracking/kalman/track_state.hpp>
 
@@ -86,15 +85,6 @@ TRELLIS_OUT_OF_LINE inline TrackState sheared(const TrackState& from, const Shea
   jacobian(inverse_pt, inverse_pt) = now.q_over_pt / nonzero(old.q_over_pt);
   state.covariance = transported(state.covariance, jacobian);
   return track_state_of(state, {});
-}
-
-/// A track along the beam has no closest approach to it, so `at_beam` moves to the z of the beam's centre.
-TRELLIS_OUT_OF_LINE inline void remove_shear(const Shear& shear, FitResult& fit) {
-  KalmanState<float> state = kalman_state_of(fit.at_beam, {});
-  state.move({0, state.helix.tan_half_to_plane(0, shear.beam_z)}, 0);
-  fit.at_beam = sheared(track_state_of(state, {}), shear, -1);
-  fit.outermost = sheared(fit.outermost, shear, -1);
-  fit.d0 = helix_of(fit.at_beam, {}).left(fit.at_beam.x - shear.beam_x, fit.at_beam.y - shear.beam_y);
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -48,20 +48,30 @@ class LossObserver {
     if (query_.keep_objects) keep_doublets_and_cells(automaton, pass);
   }
 
-  /// A dropped fit concerns the particle that made most of its hits.
+  [[gnu::cold]] void before_fit(const View<const Candidate<track_layers<Detector>>, Space>& candidates) {
+    unfitted_ = copy_of(candidates);
+  }
+
+  /// What the fit does to a candidate concerns the particle that made most of its hits.
   [[gnu::cold]] void after_fit(const FittedTracks<track_layers<Detector>, Space>& fitted) {
     const auto fits = copy_of(fitted.fits);
     const auto candidates = copy_of(fitted.candidates);
+    const auto hits_of = [&](int particle, const auto& candidate) {
+      return std::ranges::count(std::span{candidate.hits}.first(candidate.size), particle,
+                                [&](int hit) { return particle_of(hit); });
+    };
     for (std::size_t i = 0; i < fits.size(); ++i) {
-      if (fitted.is_kept(fits[i])) continue;
-      const std::span hits{candidates[i].hits, static_cast<std::size_t>(candidates[i].size)};
-      const auto votes = [&](int hit) {
-        return std::ranges::count(hits, particle_of(hit), [&](int other) { return particle_of(other); });
-      };
-      const int hit = std::ranges::max(hits, {}, votes);
-      if (particle_of(hit) < 0 || 2 * votes(hit) <= std::ssize(hits)) continue;
-      note({.reason = LossReason::fit_chi2, .value = fits[i].chi2_per_ndf(), .limit = fitted.settings.max_chi2},
-           particle_of(hit), candidates[i].pass);
+      const auto& before = unfitted_[i];
+      const int particle = particle_of(std::ranges::max(std::span{before.hits}.first(before.size), {},
+                                                        [&](int hit) { return hits_of(particle_of(hit), before); }));
+      const auto own = hits_of(particle, before);
+      if (particle < 0 || 2 * own <= before.size) continue;
+      Loss loss;
+      const RecordingCutPolicy cuts{loss};
+      cuts.holds(LossReason::piece, !candidates[i].absorbed);
+      cuts.holds(LossReason::fit_chi2, fitted.is_kept(fits[i]), fits[i].chi2_per_ndf(), fitted.settings.max_chi2);
+      cuts.at_least(LossReason::outliers, hits_of(particle, candidates[i]), own);
+      if (loss.reason != LossReason::none) note(loss, particle, before.pass);
     }
   }
 
@@ -141,6 +151,7 @@ class LossObserver {
   LossReport& report_;
   Executor<Space>* executor_ = nullptr;
   std::vector<int> input_indices_;  ///< of the batch's hits
+  std::vector<Candidate<track_layers<Detector>>> unfitted_;
   std::vector<int> particle_hits_;
   std::vector<IndexRange> particles_;  ///< in `particle_hits_`
 };

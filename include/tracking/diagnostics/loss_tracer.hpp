@@ -83,18 +83,22 @@ struct LossTracer {
 
   KOKKOS_FUNCTION void operator()(int particle) const {
     const IndexRange own = particles(particle);
-    LayerMask layers = 0;
+    LayerMask layers = 0, free_layers = 0;
     for (int place = own.begin; place < own.end; ++place) {
-      if (input.hits.is_free(hits(place))) layers |= layer_bit(input.hits.layers(hits(place)));
+      layers |= layer_bit(input.hits.layers(hits(place)));
+      if (input.hits.is_free(hits(place))) free_layers |= layer_bit(input.hits.layers(hits(place)));
     }
-    Loss furthest{.reason =
-                      skipped_rofs(input.hits.rofs(hits(own.begin))) ? LossReason::crowded : LossReason::no_start};
-    if (const int count = count_bits(layers), needed = follower.input.config.fewest_layers(true); count < needed) {
-      furthest = {.reason = LossReason::free_layers, .value = as_real(count), .limit = as_real(needed)};
-    } else {
-      for (int start = own.begin; start < own.end; ++start) {
-        if (automaton.doublets.depths(hits(start)) == 0) keep_further(retrace(particle, start), furthest);
-      }
+    const SeedingConfig& config = input.config;
+    const int needed = follower.input.config.fewest_layers(true), stops = count_bits(free_layers & config.road_stops);
+    Loss furthest;
+    const RecordingCutPolicy cuts{furthest};
+    const bool has_enough = cuts.at_least(LossReason::free_layers, count_bits(free_layers), needed);
+    cuts.holds(LossReason::crowded, !skipped_rofs(input.hits.rofs(hits(own.begin))));
+    cuts.at_most(LossReason::direction, count_bits(layers & config.seeding_layers), config.most_seeding_layers);
+    cuts.at_least(LossReason::seeding_layers, stops, config.road_layers);
+    cuts.holds(LossReason::no_start, false);
+    for (int start = own.begin; has_enough && stops >= config.road_layers && start < own.end; ++start) {
+      if (automaton.doublets.depths(hits(start)) == 0) keep_further(retrace(particle, start), furthest);
     }
     losses(particle) = furthest;
   }

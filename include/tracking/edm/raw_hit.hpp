@@ -1,8 +1,8 @@
 #pragma once
 
+#include <tracking/detector/shear.hpp>
 #include <tracking/detector/surface.hpp>
 #include <tracking/edm/hits.hpp>
-#include <tracking/edm/shear.hpp>
 #include <tracking/hit_source.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {

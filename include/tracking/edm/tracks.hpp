@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <tracking/kokkos_ext/index_range.hpp>
 #include <tracking/result.hpp>
 #include <tracking/simd/math.hpp>
 
@@ -37,6 +38,7 @@ struct FitResult {
   float d0, chi2, mass;
   bool stable;  ///< finite, with positive definite covariances. As the last member, nvcc would copy a fit byte by byte.
   int ndf;
+  IndexRange suspects;  ///< the places of the hits among which a poor fit goes wrong
 
   /// Of its distance from the beam line.
   [[nodiscard]] KOKKOS_FUNCTION float beam_chi2(float beam_sigma_xy) const {

@@ -52,7 +52,7 @@ struct Branching {
   /// Whether a branch that has known hits ahead may take others on the way.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool may_fill_holes(const SeedSearch<Layers>& search,
                                                                 const Branch<Layers>& branch) const {
-    return options.direction > 0 && branch.size >= 3 &&
+    return options.direction > 0 && (branch.size >= 3 || has_layer(config.bypassed_layers, branch.surface)) &&
            branch.size + search.known_size - branch.known_passed < search.most_hits;
   }
 
@@ -93,19 +93,20 @@ struct Branching {
   }
 
  private:
-  /// Between known hits, holes are charged on the way in, and refunded if the way out fills them.
+  /// Between known hits, a hole is charged on the way in, and refunded if the way out fills it. A layer that the road
+  /// has bypassed is judged on the way out alone.
   KOKKOS_FUNCTION void offer_between_known_hits(const Branch<Layers>& branch, std::int16_t index,
                                                 const SurfaceResult& found, BranchExtensions& best) const {
-    if (options.direction < 0 && found.live) {
-      if (has_layer(config.hole_layers, branch.surface))
-        best.offer(BranchExtension{branch.score - config.hole_cost, -1, index, BranchExtension::hole});
-    } else if (found.hits.size > 0 && found.hits.items[0].score > branch.score) {
+    const bool is_bypassed = has_layer(config.bypassed_layers, branch.surface);
+    const bool charges = found.live && is_bypassed == (options.direction > 0);
+    const float without_hit = charges ? branch.score - config.hole_cost : branch.score;
+    if (found.hits.size > 0 && found.hits.items[0].score > without_hit) {
       const BranchExtension& first = found.hits.items[0];
-      best.offer(found.live
+      best.offer(found.live && !is_bypassed
                      ? BranchExtension{first.score + config.hole_cost, first.hit, index, BranchExtension::filled_hole}
                      : first);
-    } else {
-      best.offer(BranchExtension{branch.score, -1, index, BranchExtension::no_hit});
+    } else if (!charges || has_layer(config.hole_layers, branch.surface)) {
+      best.offer(BranchExtension{without_hit, -1, index, charges ? BranchExtension::hole : BranchExtension::no_hit});
     }
   }
 

@@ -20,7 +20,7 @@ inline constexpr float birth_cost = 1;
 inline constexpr float inactive_crossing_cost = 0.3F;
 
 /// Log odds. A branch this far behind the best of its seed is dropped. Tuned.
-inline constexpr float branch_score_gap = 6;
+inline constexpr float branch_score_gap = 4.5F;
 
 /// The most by which a track that has scattered a lot widens its variances: about a slow proton against a pion.
 inline constexpr float largest_variance_scale = 6;
@@ -35,7 +35,7 @@ inline constexpr float edge_sigmas = 1.5F;
 inline constexpr float core_chi2 = 25;
 
 /// The odds against chance that a hit must be able to reach, for the search to go beyond the core. Tuned.
-inline constexpr float least_tail_odds = 0.3F;
+inline constexpr float least_tail_odds = 0.1F;
 
 // The vertex constraint.
 
@@ -49,7 +49,7 @@ inline constexpr float mean_field_fraction = 2.F / 3;
 // Roads.
 
 /// Log odds that the way out is assumed to add at most, the worth of a few hits. A poorer track is given up before it.
-inline constexpr float outward_gain = 10;
+inline constexpr float outward_gain = 7;
 
 /// Log odds above which the track of a leading road takes its hits before other roads are followed. Tuned.
 inline constexpr float convincing_track = 20;
@@ -76,6 +76,9 @@ inline constexpr float double_sided_odds = 0.1F;
 
 /// The largest chi2 there. A strip's error is that of a box, which has no tails. Tuned.
 inline constexpr float double_sided_chi2 = 4;
+
+/// The factor on those odds that a third hit on a layer needs. Corners are rare, and delta rays are not. Tuned.
+inline constexpr float third_hit_odds = 1000;
 
 /// An overlap hit is left out if another on its sensor, or on that of the first hit, has this share of its odds.
 inline constexpr float rival_share = 0.1F;

@@ -19,7 +19,8 @@ struct FindingConfig {
   int max_holes, min_layers;
   bool takes_whole_triplets;  ///< three layers are enough for a track that has crossed no more
   LayerMask inactive_layers, hole_layers, first_layers;
-  int pass;  ///< index in Settings::passes
+  LayerMask bypassed_layers;  ///< roads pass them without a stop, so that a road says nothing about holes there
+  int pass;                   ///< index in Settings::passes
 
   /// For a track that has a hit on every live layer along its helix, or that has not.
   [[nodiscard]] KOKKOS_FUNCTION int fewest_layers(bool is_whole) const {
@@ -27,7 +28,7 @@ struct FindingConfig {
   }
 
   /// `dead_layers` count as inactive.
-  static FindingConfig of(const Settings& settings, int index, LayerMask dead_layers) {
+  static FindingConfig of(const Settings& settings, int index, LayerMask dead_layers, LayerMask bypassed_layers) {
     const Pass& pass = settings.passes[index];
     return {.follower = settings.follower,
             .hole_cost = hole_cost_of(settings.follower),
@@ -39,6 +40,7 @@ struct FindingConfig {
             .inactive_layers = pass.inactive_layers | dead_layers,
             .hole_layers = pass.hole_layers,
             .first_layers = pass.first_layers,
+            .bypassed_layers = bypassed_layers,
             .pass = index};
   }
 };

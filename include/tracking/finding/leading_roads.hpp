@@ -34,15 +34,15 @@ TRELLIS_LAUNCHER View<bool, Space> mark_leading_roads(Executor<Space>& executor,
   return leads;
 }
 
-/// Whether a road is not done with, and still has all its hits.
+/// Whether a road has not been followed yet, and still has all its hits.
 template <class Space>
 struct IsOpenRoad {
   View<const Road, Space> roads;
-  View<const bool, Space> done;
+  View<const bool, Space> leads;
   View<const HitUsage, Space> usage;
 
   KOKKOS_FUNCTION bool operator()(int index) const {
-    bool is_open = !done(index);
+    bool is_open = !leads(index);
     for (int i = 0; is_open && i < roads(index).size; ++i) is_open = usage(roads(index).hits[i]) == HitUsage::free;
     return is_open;
   }

@@ -141,7 +141,7 @@ KOKKOS_FUNCTION void insert_overlap_hits(Candidate<Layers>& candidate, int own, 
   int count = 1;
   for (int i = 0; i < found.size && candidate.size < Candidate<Layers>::capacity; ++i) {
     const OverlapHit& overlap = found.items[i];
-    bool is_unsure = overlap.is_on_sensor_at(0);
+    bool is_unsure = overlap.is_on_sensor_at(0) || (count > 1 && overlap.score < finding::third_hit_odds);
     for (int rival = 0; rival < found.size; ++rival) {
       const OverlapHit& other = found.items[rival];
       is_unsure = is_unsure || (rival != i && other.score > finding::rival_share * overlap.score &&

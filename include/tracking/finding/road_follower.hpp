@@ -66,8 +66,11 @@ struct RoadFollower {
   [[nodiscard]] KOKKOS_FUNCTION const Road& road_of(int candidate) const { return roads(selected(candidate)); }
   [[nodiscard]] KOKKOS_FUNCTION int most_hits() const { return min(layers, input.config.follower.max_length); }
 
-  [[nodiscard]] KOKKOS_FUNCTION bool has_layers_beyond(int hit) const {
-    return BranchStepper<Detector, Space>::has_disks || input.hits.layers(hit) + 1 < input.detector.barrels;
+  /// A track that is tighter than the detector may curl back through disks.
+  [[nodiscard]] KOKKOS_FUNCTION bool has_layers_beyond(int hit, float curvature) const {
+    const DetectorView<Space>& detector = input.detector;
+    return !has_layer(detector.last_layers, input.hits.layers(hit)) ||
+           (detector.disks() > 0 && abs(curvature) * detector.outer_radius > 1);
   }
 
   /// False if the road has lost a hit, or if its hits share no time.
@@ -98,7 +101,9 @@ struct RoadFollower {
                                                     const Policy& cuts) const {
     const Branch<layers>& branch = inward.branch;
     // A pair has nothing to show before the way out.
-    const float gain = branch.size == 2 ? huge : has_layers_beyond(branch.hits[0]) ? finding::outward_gain : 0;
+    const float gain = branch.size == 2                                      ? huge
+                       : has_layers_beyond(branch.hits[0], inward.curvature) ? finding::outward_gain
+                                                                             : 0;
     if (!cuts.holds(LossReason::dead_end, branch.score > -huge) ||
         !cuts.at_most(LossReason::holes, int{branch.holes}, input.config.max_holes) ||
         !cuts.at_least(LossReason::score, branch.score, input.config.min_score - gain))
@@ -115,7 +120,8 @@ struct RoadFollower {
   /// False if there is nothing to find. `outward` may be `inward`.
   KOKKOS_FORCEINLINE_FUNCTION bool plan_outward(const Candidate<layers>& candidate, const Road& road,
                                                 const Search& inward, Search& outward) const {
-    if (!input.config.follower.outward || !(has_layers_beyond(road.hits[0]) || road.has_holes)) return false;
+    if (!input.config.follower.outward || !(has_layers_beyond(road.hits[0], inward.curvature) || road.has_holes))
+      return false;
     // To fill a hole in the road, the filter needs two more hits before it.
     const int first = max(0, candidate.size - max(finding::outward_memory, road.has_holes ? road.size + 2 : road.size));
     outward.curvature = inward.curvature;

@@ -44,5 +44,10 @@ inline constexpr float largest_vertex_pt = 50;
 inline constexpr float largest_pt_error = 0.25F;
 inline constexpr float stiff_inverse_pt = 0.5F;
 
+/// Without a field, the degrees of freedom that the nominal pT counts for against a track's chi2, and the factor on the
+/// variances of its line for what is then still unknown about its momentum. Tuned on simulated rows of disks.
+inline constexpr float nominal_freedom = 2;
+inline constexpr float unknown_momentum_scale = 2;
+
 }  // namespace fitting
 }  // namespace trellis::detail::inline TRELLIS_TARGET

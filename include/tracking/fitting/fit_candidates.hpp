@@ -52,6 +52,15 @@ TRELLIS_LAUNCHER View<FitResult, Space> fit_candidates(Executor<Space>& executor
   return fits;
 }
 
+/// A track along the beam has no closest approach to it, so `at_beam` moves to the z of the beam's centre.
+TRELLIS_OUT_OF_LINE inline void remove_shear(const Shear& shear, FitResult& fit) {
+  KalmanState<float> state = kalman_state_of(fit.at_beam, {});
+  state.move({0, state.helix.tan_half_to_plane(0, shear.beam_z)}, 0);
+  fit.at_beam = sheared(track_state_of(state, {}), shear, -1);
+  fit.outermost = sheared(fit.outermost, shear, -1);
+  fit.d0 = helix_of(fit.at_beam, {}).left(fit.at_beam.x - shear.beam_x, fit.at_beam.y - shear.beam_y);
+}
+
 /// Takes the fits of a telescope back to its own coordinates.
 template <class Space>
 TRELLIS_LAUNCHER void remove_shear(Executor<Space>& executor, const Shear& shear, const View<FitResult, Space>& fits) {

@@ -65,11 +65,16 @@ struct LineOfTrack {
     const float qopt_error = sqrt(state.covariance[triangle_index(inverse_pt, inverse_pt)]);
     if (has_field && qopt_error > fitting::largest_pt_error * max(abs(state.q_over_pt), fitting::stiff_inverse_pt))
       return;
+    // Without a field, only its chi2 shows how much a track scatters.
+    const float scale =
+        has_field ? 1
+                  : fitting::unknown_momentum_scale *
+                        max((fitting::nominal_freedom + fit.chi2) / (fitting::nominal_freedom + as_real(fit.ndf)), 1.F);
     const auto [sine, cosine] = SineCosine{state.phi};
     emit({.z0 = state.z,
-          .z0_variance = z0_variance,
+          .z0_variance = scale * z0_variance,
           .d0 = fit.d0,
-          .d0_variance = d0_variance,
+          .d0_variance = scale * d0_variance,
           .cos_phi = cosine,
           .sin_phi = sine,
           .tan_lambda = state.tan_lambda,

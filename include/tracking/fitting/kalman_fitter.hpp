@@ -9,6 +9,22 @@
 /// vertex. Method: docs/algorithm.md#the-fit.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
+/// The chi2 of one run of a filter.
+template <class Real>
+struct FilterChi2 {
+  Real total = 0.F;
+  Real largest = 0.F, worst_hit = 0.F;  ///< the most that one hit added, and how many hits came before that one
+  Real hits = 0.F;
+
+  /// `weight` is 1 for a hit, and 0 for a node without one.
+  KOKKOS_FORCEINLINE_FUNCTION void add(Real chi2, Real weight) {
+    total += chi2;
+    worst_hit = select(chi2 > largest, hits, worst_hit);
+    largest = max(largest, chi2);
+    hits += weight;
+  }
+};
+
 /// Fits width<Real> candidates at a time.
 template <class Real, int Layers, class Space>
 struct KalmanFitter {
@@ -37,11 +53,11 @@ struct KalmanFitter {
       for (int i = 0; i < next.size; ++i) hits.prefetch_measurement(next.hits[i]);
     }
     KalmanState<Real> inner = outer;
-    filter_pass(sequence, +1, outer);
+    const FilterChi2<Real> outward = filter_pass(sequence, +1, outer);
     inner.helix = outer.helix;
-    const Real chi2 = filter_pass(sequence, -1, inner);
+    const FilterChi2<Real> inward = filter_pass(sequence, -1, inner);
     propagate_to_beam(detector, inner);
-    store_fits(first, inner, outer, chi2);
+    store_fits(first, inner, outer, inward, outward);
   }
 
   /// Lays out the nodes of each lane's candidate, and seeds it from the circle through three of its hits.
@@ -87,12 +103,13 @@ struct KalmanFitter {
 
   /// Filters all nodes in one direction and returns the chi2. `observe` sees each prediction, as a smoother needs to.
   template <class Observer = Unobserved>
-  TRELLIS_FLATTEN TRELLIS_OUT_OF_LINE Real filter_pass(const Sequence& sequence, int direction,
-                                                       KalmanState<Real>& result, Observer observe = {}) const {
+  TRELLIS_FLATTEN TRELLIS_OUT_OF_LINE FilterChi2<Real> filter_pass(const Sequence& sequence, int direction,
+                                                                   KalmanState<Real>& result,
+                                                                   Observer observe = {}) const {
     KalmanState<Real> state = result;
     // Material acts on the momentum that the pass starts with: the filter's own is wild for its first hits.
     Real inverse_p2 = square(state.helix.q_over_pt) / state.helix.secant2();
-    Real chi2 = 0.F;
+    FilterChi2<Real> chi2;
     for (int i = 0; i < sequence.size(); ++i) {
       const int index = direction > 0 ? i : sequence.size() - 1 - i;
       const FitNode<Real> node = sequence[index];
@@ -108,7 +125,8 @@ struct KalmanFitter {
       const Real ahead = node.behind * path / sqrt(state.helix.secant2());
       if (direction < 0) state.apply_material(effect, ahead);
       observe(index, state);
-      chi2 += state.update({state.helix, plane}, select(waits, Real{0.F}, node.weight));
+      const Real weight = select(waits, Real{0.F}, node.weight);
+      chi2.add(state.update({state.helix, plane}, weight), weight);
       if (direction > 0) state.apply_material(effect, ahead);
       inverse_p2 *= select(waits, Real{1.F}, square(effect.inverse_p_factor));
       // Even a step of no length rounds, and a track must not depend on those in the other lanes.
@@ -153,8 +171,9 @@ struct KalmanFitter {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store_fits(int first, const KalmanState<Real>& inner, const KalmanState<Real>& outer,
-                                              Real chi2) const {
+                                              const FilterChi2<Real>& inward, const FilterChi2<Real>& outward) const {
     const TrackModel& model = detector.model;
+    const Real chi2 = inward.total, worst_inward = inward.hits - 1.F - inward.worst_hit;
     const Real d0 = d0_of(detector.beam, inner.helix);
     const Real definite = is_positive_definite(inner.covariance) * is_positive_definite(outer.covariance);
     TrackState at_beam[width<Real>], outermost[width<Real>];
@@ -175,6 +194,10 @@ struct KalmanFitter {
       fit.chi2 = lane(chi2, track);
       fit.mass = mass;
       fit.ndf = ndf;
+      // Each direction notices a kink or an outlier just after it has passed it.
+      fit.suspects = stable ? IndexRange{truncated(lane(min(worst_inward, outward.worst_hit), track)),
+                                         truncated(lane(max(worst_inward, outward.worst_hit), track)) + 1}
+                            : IndexRange{0, candidates(index).size};
       fit.stable = stable;
     }
   }

@@ -35,7 +35,7 @@ struct OutlierSearch {
   float beam_sigma_xy;
   View<IndexRange, Space> variants_of;  ///< by candidate
 
-  /// Emits a poor fit once without each of its hits, for an outlier, and once without each of its ends, for a particle
+  /// Emits a poor fit once without each suspect hit, for an outlier, and once without either end there, for a particle
   /// that decayed or interacted on the way.
   KOKKOS_FUNCTION void operator()(int index, Emitter<Candidate<Layers>>& emit) const {
     const Candidate<Layers>& whole = candidates(index);
@@ -43,10 +43,12 @@ struct OutlierSearch {
       if (is_secondary(index) && fits(index).chi2 > fitting::birth_chi2) emit_without({0, 1}, index, emit);
       return;
     }
-    for (int i = 0; i < whole.size; ++i) {
+    const IndexRange suspects = fits(index).suspects;
+    for (int i = suspects.begin; i < min(suspects.end + 1, whole.size); ++i) {
       emit_without({i, i + 1}, index, emit);
       if (i == 0 || hits.layers(whole.hits[i]) == hits.layers(whole.hits[i - 1])) continue;
-      if (i > 1) emit_without({0, i}, index, emit);
+      // A start that is a track by itself is the parent's, and stays.
+      if (i > 1 && count_bits(hits.layers_of(whole.hits, i)) < usual_min_layers) emit_without({0, i}, index, emit);
       if (i + 1 < whole.size) emit_without({i, whole.size}, index, emit);
     }
   }

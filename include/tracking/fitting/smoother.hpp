@@ -6,7 +6,7 @@
 #include <span>
 #include <tracking/detector/host_detector.hpp>
 #include <tracking/edm/raw_hit.hpp>
-#include <tracking/fitting/kalman_fitter.hpp>
+#include <tracking/fitting/fit_candidates.hpp>
 #include <tracking/refit.hpp>
 #include <vector>
 

@@ -61,6 +61,7 @@ struct NoObserver {
   static void after_seed_vertices(const auto& /*batch*/, const auto& /*seeds*/) {}
   static void before_following(const auto& /*input*/, const auto& /*skipped_rofs*/, const auto& /*automaton*/,
                                const auto& /*follower*/) {}
+  static void before_fit(const auto& /*candidates*/) {}
   static void after_fit(const auto& /*fitted*/) {}
 };
 
@@ -85,6 +86,7 @@ struct Reconstruct {
       run_pass(batch, seeds, pass, cut, observer, accepted);
       if (accepted.capacity() > capacity) scope.keep();  // the candidates have moved into this pass's memory
     }
+    observer.before_fit(accepted.view());
     observer.after_fit(fit_and_report(batch, accepted));
   }
 };

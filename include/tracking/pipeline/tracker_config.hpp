@@ -68,7 +68,23 @@ struct TrackerConfig {
     return {"no pass can find a track: " + causes};
   }
 
+  [[nodiscard, gnu::cold]] std::vector<PassPlan> pass_plans() const {
+    std::vector<PassPlan> plans;
+    for (const Planner& planner : pass_planners) plans.push_back(planner.summary());
+    if (const Shear& shear = detector.constants().shear; shear.is_used()) {
+      for (PassPlan& plan : plans) keep_beam_direction(shear, plan.directions);
+    }
+    return plans;
+  }
+
  private:
+  /// A telescope has one direction, along its beam, which the shear has turned.
+  [[gnu::cold]] static void keep_beam_direction(const Shear& shear, std::vector<DirectionPlan>& directions) {
+    const float eta = std::asinh(1 / shear.slope);
+    std::erase_if(directions, [&](const DirectionPlan& one) { return eta < one.eta_min || one.eta_max <= eta; });
+    for (DirectionPlan& one : directions) one.eta_min = one.eta_max = std::copysign(HUGE_VALF, eta);
+  }
+
   [[gnu::cold]] static std::string in_words(const LayerCounts& counts) {
     const std::string start = std::to_string(counts.barrels) + " barrels and " + std::to_string(counts.forward_disks);
     if (counts.forward_disks == counts.backward_disks) return start + " disks per side";

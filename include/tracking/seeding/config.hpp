@@ -1,7 +1,7 @@
 #pragma once
 
 #include <geometry/geometry.hpp>
-#include <tracking/edm/beam_line.hpp>
+#include <tracking/detector/beam_line.hpp>
 #include <tracking/kalman/track_model.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
@@ -13,6 +13,9 @@ struct SeedingConfig {
   float largest_inverse_pt;  ///< 1/GeV; 1 / Pass::min_pt
   float displacement, doublet_sigmas, cell_chi2, min_cell_score, min_road_score;
   int road_layers, road_holes, roads_per_hit, max_partners;
+  LayerMask seeding_layers;  ///< those that may seed, as the planner has chosen them
+  LayerMask road_stops;      ///< those of them on which the roads of this pass lie
+  int most_seeding_layers;
   bool needs_vertex;  ///< no road starts in a ROF without a seed vertex
   float hole_cost;    ///< log odds
   int sampled_hits;   ///< if not 0, roads start only in a wedge of each ROF with about so many hits

@@ -57,7 +57,7 @@ inline constexpr float precut_leeway = 1.15F;
 inline constexpr float typical_inverse_pt = 5;
 
 /// Log odds. A road this far behind the best of its start hit is not followed. Tuned.
-inline constexpr float road_score_gap = 5;
+inline constexpr float road_score_gap = 3.5F;
 
 /// Log odds. A road above this makes those that start further down its own chain redundant. Tuned.
 inline constexpr float convincing_road = 3;

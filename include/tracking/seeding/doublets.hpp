@@ -85,6 +85,12 @@ struct DoubletSearch {
     const unsigned open = bits(windows.window.low < windows.window.high) & first_lanes<Real>(count);
     for_each_lane<Real>(open & bits(windows.inverse_pt < Real{input.config.largest_inverse_pt}),
                         [&](int i) { marks(queries[i].outer) |= narrowed; });
+    // Pairs are accepted one round late, so that a CPU's branches need not wait for the divisions of their test.
+    Doublet<Real> tested{};
+    unsigned passed = 0;
+    const auto accept_tested = [&]() TRELLIS_INLINE {
+      for_each_lane<Real>(passed, [&](int i) { accept(lane(tested, i), emit); });
+    };
     // Each lane now holds an inner hit, and `owners` says from which lane's window.
     const auto test_pairs = [&](Index<Real> owners, Index<Real> inner, unsigned lanes) {
       const DoubletQuery<Real> query = permuted(all, owners);
@@ -94,15 +100,17 @@ struct DoubletSearch {
       const Real z_miss = pair.z0_miss(input.config.beam, input.vertices, query.first_vertex, query.end_vertex);
       const Mask<Real> passes = all_of(pair.passes_cuts(input.config, z_miss, largest_curvature, CutPolicy{}),
                                        pair.z0 > query.own.low, !(pair.z0 > query.own.high));
-      const Doublet<Real> found{.curvature = pair.curvature,
-                                .tan_lambda = pair.tan_lambda,
-                                .outer = query.outer,
-                                .inner = inner,
-                                .link = query.link};
-      for_each_lane<Real>(lanes & bits(passes), [&](int i) { accept(lane(found, i), emit); });
+      accept_tested();
+      tested = {.curvature = pair.curvature,
+                .tan_lambda = pair.tan_lambda,
+                .outer = query.outer,
+                .inner = inner,
+                .link = query.link};
+      passed = lanes & bits(passes);
     };
     input.grid.for_each_match(
         windows.binning, windows.window, open, [&](int hit) { input.hits.prefetch_position(hit); }, test_pairs);
+    accept_tested();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void accept(const Doublet<float>& doublet, auto& emit) const {

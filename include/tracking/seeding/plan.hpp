@@ -64,8 +64,7 @@ struct LinkPlan : LinkParameters<float> {
   float length = huge;         ///< mm; the shortest of its doublets
   float share_per_mm = 0;      ///< of the inner layer that a window covers, for each mm of beam that it looks at
   int dead_layer = -1;         ///< if set, the link is only for tracks that pass through a dead region of this layer
-
-  [[nodiscard]] KOKKOS_FUNCTION bool jumps() const { return holes > 0 || dead_layer >= 0; }
+  bool jumps = false;          ///< an active layer may lie between its two, on which the follower has to look for a hit
 };
 
 struct LayerPlan {

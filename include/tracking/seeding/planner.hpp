@@ -80,12 +80,18 @@ class Planner {
                .road_holes = pass.road_holes,
                .roads_per_hit = pass.roads_per_hit,
                .max_partners = pass.max_partners,
+               .seeding_layers = pass.seeding_layers,
+               .road_stops = 0,
+               .most_seeding_layers = pass.most_seeding_layers,
                .needs_vertex = pass.pointing == Pointing::peripheral_vertices,
                .hole_cost = hole_cost,
                .sampled_hits = sampled_hits};
     const std::vector<LayerMask> links = graphs.links_by_layer();
     const RoadAcceptance acceptance{detector, pass, links};
     longest_road_ = pass.road_layers == 2 ? 2 : acceptance.longest_road();
+    bypassed_layers_ = acceptance.bypassed_layers();
+    directions_ = acceptance.directions();
+    config_.road_stops = acceptance.seeding_layers();
     for (std::size_t id = 0; id < graphs.links.size(); ++id) {
       const int inner = graphs.layer_of_node[graphs.links[id].inner],
                 outer = graphs.layer_of_node[graphs.links[id].outer];
@@ -103,8 +109,15 @@ class Planner {
   }
 
   [[nodiscard]] const SeedingConfig& config() const { return config_; }
+  /// The active layers that roads pass without a stop: the second of a close pair, or one that may not seed.
+  [[nodiscard]] LayerMask bypassed_layers() const { return bypassed_layers_; }
   /// Whether the detector has no layers on which the pass could find a track.
   [[nodiscard]] bool is_idle() const { return first_outer_layer() == std::ssize(layers_); }
+  [[nodiscard]] PassPlan summary() const {
+    return {.road_holes = config_.road_holes,
+            .directions = is_idle() ? std::vector<DirectionPlan>{} : directions_,
+            .is_idle = is_idle()};
+  }
 
   /// `Detector` must be that of the graphs.
   template <class Detector, class Space>
@@ -184,6 +197,8 @@ class Planner {
   std::vector<LinkPlan> links_;
   std::vector<std::uint8_t> cell_holes_;
   int longest_road_ = 0;
+  LayerMask bypassed_layers_ = 0;
+  std::vector<DirectionPlan> directions_;
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -4,6 +4,7 @@
 #include <bit>
 #include <span>
 #include <tracking/detector/detector_model.hpp>
+#include <tracking/plan.hpp>
 #include <tracking/seeding/constants.hpp>
 #include <tracking/seeding/plan.hpp>
 #include <tracking/seeding/seeding_layers.hpp>
@@ -21,6 +22,7 @@ class RoadAcceptance {
         pass_{pass},
         layers_{detector.constants().layers},
         largest_curvature_{std::abs(detector.constants().model.curvature_per_qopt) / pass.min_pt},
+        beam_z_{detector.constants().beam.z},
         starts_(layers_),
         pairs_(static_cast<std::size_t>(layers_) * layers_),
         route_{detector, pass, links} {
@@ -33,17 +35,26 @@ class RoadAcceptance {
   [[nodiscard]] AcceptanceMask starts(int layer) const { return starts_[layer]; }
   [[nodiscard]] const LinkPlan& pair(int outer, int inner) const { return pairs_[outer * layers_ + inner]; }
   [[nodiscard]] int longest_road() const { return longest_road_; }
+  /// The active layers that roads pass without a stop.
+  [[nodiscard]] LayerMask bypassed_layers() const { return bypassed_; }
+  /// The layers on which some road stops.
+  [[nodiscard]] LayerMask seeding_layers() const { return seeding_; }
+  [[nodiscard]] const std::vector<DirectionPlan>& directions() const { return directions_; }
 
  private:
   [[gnu::cold]] void trace(const Ray& ray) {
     if (!is_searched(ray)) return;
     route_.find(ray);
     const int last = static_cast<int>(route_.stops.size()) - 1;
-    const int innermost_start = mark_starts(ray);
+    DirectionPlan direction{.crossed = route_.crossed};
+    const int innermost_start = mark_starts(ray, direction);
     if (innermost_start > last) return;
     int innermost = std::max(0, innermost_start - pass_.road_layers + 1 - pass_.road_holes);
     longest_road_ = std::max(longest_road_, last - innermost + 1);
     if (pass_.road_holes == 0) innermost = jump_dead_regions(ray, innermost);
+    for (int stop = innermost; stop <= last; ++stop) direction.seeding |= layer_bit(route_.stops[stop].layer);
+    seeding_ |= direction.seeding;
+    if (ray.curvature == 0 && ray.z0 == beam_z_) note(direction, std::asinh(ray.tan_lambda));
     for (int outer = last; outer > innermost; --outer) {
       for (int inner = outer - 1; inner >= std::max(innermost, outer - 1 - pass_.road_holes); --inner) {
         join(ray, inner, outer, outer - inner - 1, -1);
@@ -62,20 +73,36 @@ class RoadAcceptance {
   }
 
   /// Marks the stops at which roads may start, and returns the innermost, or the number of stops if there is none.
-  int mark_starts(const Ray& ray) {
-    const int min_layers =
-        pass_.min_layers == automatic ? std::clamp(route_.active_layers, 3, usual_min_layers) : pass_.min_layers;
+  int mark_starts(const Ray& ray, DirectionPlan& direction) {
+    const int active_layers = std::popcount(route_.crossed);
+    const int min_layers = direction.min_layers =
+        pass_.min_layers == automatic ? std::clamp(active_layers, 3, usual_min_layers) : pass_.min_layers;
     const int last = static_cast<int>(route_.stops.size()) - 1;
     int innermost = last + 1;
     for (int index = last; index >= std::max(last - pass_.start_depth, pass_.road_layers - 1); --index) {
       const RoadStop& stop = route_.stops[index];
       // A road starts further in for a track that ends there; a pair, for one that lacks a hit.
-      const int track_length = index == last || pass_.road_layers == 2 ? route_.active_layers : stop.active_layers;
+      const int track_length = index == last || pass_.road_layers == 2 ? active_layers : stop.active_layers;
       if (track_length < min_layers || !has_layer(pass_.start_layers, stop.layer)) continue;
       starts_[stop.layer].add(Banding{surfaces_[stop.layer]}.of(ray.crossings[stop.crossing].z_or_r));
+      direction.starts |= layer_bit(stop.layer);
       innermost = index;
     }
     return innermost;
+  }
+
+  /// Adds a ray to the directions, or to the last of them if their plans agree. Without a field, rays repeat.
+  void note(DirectionPlan direction, float eta) {
+    direction.eta_min = eta - ray_eta_step / 2;
+    direction.eta_max = eta + ray_eta_step / 2;
+    if (directions_.empty()) return directions_.push_back(direction);
+    DirectionPlan& last = directions_.back();
+    if (eta < last.eta_max) return;
+    if (eta < last.eta_max + ray_eta_step && last.crossed == direction.crossed) {
+      last.eta_max = direction.eta_max;
+    } else {
+      directions_.push_back(direction);
+    }
   }
 
   /// A pass that allows no holes in its roads still jumps a dead region. Such a road ends one stop further in, which
@@ -112,18 +139,27 @@ class RoadAcceptance {
     link.dead_layer = link.holes == LinkPlan::unreached || link.dead_layer == dead_layer ? dead_layer : -1;
     link.holes = std::min(link.holes, holes);
     float jumped = 0;
-    for (int i = first + 1; i < last; ++i) jumped += ray.crossings[i].effective_x_over_x0;
+    LayerMask between = 0;
+    for (int i = first + 1; i < last; ++i) {
+      jumped += ray.crossings[i].effective_x_over_x0;
+      if (ray.crossings[i].surface < layers_) between |= layer_bit(ray.crossings[i].surface) & ~pass_.inactive_layers;
+    }
+    link.jumps = link.jumps || between != 0;
+    for (const RoadStop& stop : route_.stops) between &= ~layer_bit(stop.layer);
+    bypassed_ |= between;
     link.jumped_x_over_x0 = std::max(link.jumped_x_over_x0, seeding::jumped_material_weight * jumped);
   }
 
   std::span<const Surface> surfaces_;
   const Pass& pass_;
   int layers_;
-  float largest_curvature_;
+  float largest_curvature_, beam_z_;
   std::vector<AcceptanceMask> starts_;  ///< by layer
   std::vector<LinkPlan> pairs_;         ///< by outer, then inner layer
   RoadStops route_;                     ///< of the ray that is being traced
   int longest_road_ = 0;
+  LayerMask bypassed_ = 0, seeding_ = 0;
+  std::vector<DirectionPlan> directions_;
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

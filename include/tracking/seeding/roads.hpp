@@ -42,13 +42,13 @@ struct Automaton {
               .size = 2,
               .cell = head,
               .score = doublet_scores(head),
-              .has_holes = plan.links(first.link).jumps()};
+              .has_holes = plan.links(first.link).jumps};
     const int length = min(config.road_layers, road_capacity<Detector>);
     for (int cell = head; road.size < length && cell >= 0; cell = states(cell).next) {
       const Doublet<float>& next = doublets.all(cells.all(cell).inner);
       road.hits[road.size++] = next.inner;
       road.score += cells.all(cell).score;
-      road.has_holes = road.has_holes || plan.links(next.link).jumps();
+      road.has_holes = road.has_holes || plan.links(next.link).jumps;
     }
     return road;
   }

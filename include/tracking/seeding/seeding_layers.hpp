@@ -8,9 +8,8 @@
 #include <tracking/seeding/constants.hpp>
 #include <vector>
 
-namespace trellis::detail::inline TRELLIS_TARGET {
-
 /// Chooses the layers on which the roads of a pass lie. Method: docs/algorithm.md#the-plan.
+namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Those of the `allowed` layers that measure both coordinates well enough to seed. If fewer than two do, strips are
 /// all there is, and the best of them seed.
@@ -40,7 +39,7 @@ struct RoadStop {
 class RoadStops {
  public:
   std::vector<RoadStop> stops;  ///< in the order of flight
-  int active_layers = 0;        ///< that the track crosses in all
+  LayerMask crossed = 0;        ///< the active layers that the track crosses
   int seeding_layers = 0;       ///< its stops, and those beyond Pass::seeding_depth
 
   /// `links` has, for each layer, the layers from which a link of the detector leads to it.
@@ -49,13 +48,13 @@ class RoadStops {
 
   [[gnu::cold]] void find(const Ray& ray) {
     stops.clear();
-    active_layers = 0;
+    crossed = 0;
     for (int i = 0; i < std::ssize(ray.crossings); ++i) {
       const int layer = ray.crossings[i].surface;
       if (layer >= detector_.layers || has_layer(pass_.inactive_layers, layer)) continue;
-      ++active_layers;
+      crossed |= layer_bit(layer);
       if (has_layer(pass_.seeding_layers, layer))
-        stops.push_back({.crossing = i, .layer = layer, .active_layers = active_layers});
+        stops.push_back({.crossing = i, .layer = layer, .active_layers = std::popcount(crossed)});
     }
     drop_twins(ray);
     keep_longest_chain();

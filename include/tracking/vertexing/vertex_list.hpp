@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tracking/edm/beam_line.hpp>
+#include <tracking/detector/beam_line.hpp>
 #include <tracking/edm/rofs.hpp>
 #include <tracking/edm/vertices.hpp>
 #include <tracking/kokkos_ext/sort.hpp>

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <geometry/geometry.hpp>
+#include <vector>
+
+/// What the planner has made of a pass on one detector. Tracker::plan gives it; see docs/settings.md#the-plan.
+namespace trellis {
+
+/// For the stiff tracks that leave the centre of the luminous region in a range of eta.
+struct DirectionPlan {
+  float eta_min = 0, eta_max = 0;
+  LayerMask crossed = 0;  ///< the active layers that they cross
+  LayerMask seeding = 0;  ///< those on which their roads may lie
+  LayerMask starts = 0;   ///< those on which a road may have its outermost hit
+  int min_layers = 0;     ///< of the shortest track that is kept
+};
+
+struct PassPlan {
+  int road_holes = 0;                       ///< the most that both the pass and the detector allow
+  std::vector<DirectionPlan> directions{};  ///< by rising eta; a stiff track in any other starts no road
+  bool is_idle = false;                     ///< no track at all starts a road, and the pass is left out
+};
+
+}  // namespace trellis
