@@ -59,9 +59,10 @@ ExitStatus dispatch(int argc, char** argv) {
   CLI::App app{"Finds and fits the tracks and vertices of charged particles in silicon detectors.", "trellis"};
   app.set_version_flag("--version", version());
   app.require_subcommand(0, 1);
-  app.footer(format_examples({"trellis reco data/its2-pbpb -o result", "trellis score data/its2-pbpb result",
-                              "trellis reco --help"}) +
-             "\n\nExit status: 0 success, 1 bad input, 2 bad usage, 3 frames were skipped.");
+  app.footer(
+      format_examples(
+          {"trellis reco data/its2-pbpb -o result", "trellis score data/its2-pbpb result", "trellis reco --help"}) +
+      "\n\nExit status: 0 success, 1 bad input, 2 bad usage, 3 frames were skipped, 4 a warning under --strict.");
   std::vector<CLI::App*> parsers;
   for (const auto& subcommand : subcommands()) parsers.push_back(add_subcommand(app, subcommand->usage()));
   try {

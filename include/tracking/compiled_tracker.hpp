@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <tracking/beam.hpp>
 #include <tracking/conditions.hpp>
 #include <tracking/errors.hpp>
 #include <tracking/hit.hpp>
@@ -33,6 +34,7 @@ class CompiledTracker {
   const Result& find_seed_vertices(std::span<const Hit> hits, const Conditions& conditions = {});
   const Result& follow(std::span<const Hit> hits, std::span<const Seed> seeds, const Conditions& conditions = {});
 
+  [[nodiscard]] BeamEstimate measure_beam(std::span<const Hit> hits) const;
   [[nodiscard]] Beam estimate_beam(std::span<const Hit> hits) const;
   [[nodiscard]] std::vector<std::string> warnings(LayerMask layers_with_hits = all_layers) const;
   [[nodiscard]] const Geometry& geometry() const;

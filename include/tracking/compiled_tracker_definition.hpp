@@ -41,6 +41,11 @@ const Result& CompiledTracker<Detector>::follow(std::span<const Hit> hits, std::
 }
 
 template <DetectorType Detector>
+BeamEstimate CompiledTracker<Detector>::measure_beam(std::span<const Hit> hits) const {
+  return pool_->measure_beam(hits);
+}
+
+template <DetectorType Detector>
 Beam CompiledTracker<Detector>::estimate_beam(std::span<const Hit> hits) const {
   return pool_->estimate_beam(hits);
 }

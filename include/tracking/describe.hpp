@@ -122,6 +122,8 @@ void describe(FrameSettings& frames, Visit&& visit) {
   set(frames.multiplicity_layer, {"multiplicity_layer", "", "Layer whose hits measure a frame's multiplicity.", 0, 63});
   set(frames.min_multiplicity, {"min_multiplicity", "hits", "Frames with fewer are masked.", 0, 2e9});
   set(frames.max_multiplicity, {"max_multiplicity", "hits", "Frames with more are masked; 0 for no limit.", 0, 2e9});
+  set(frames.max_density, {"max_density", "hits per unit of eta and rad",
+                           "The hits of a denser patch, such as a shower, are set aside; 0 for no limit.", 0, 1e9});
 }
 
 /// Calls `visit(name, section&)` for every struct of settings but the passes.

@@ -10,6 +10,7 @@ namespace trellis {
 /// Where a particle's way through a pass can end, in the order of the chain. Each comment gives the `value` and the
 /// `limit` of such a Loss. Later releases may add reasons anywhere, so rely on the names and not on their numbers.
 enum class LossReason : std::uint8_t {
+  dense_patch,     ///< layers with a hit that is not set aside; Pass::min_layers
   free_layers,     ///< layers with a free hit; Pass::min_layers
   crowded,         ///< the pass leaves out crowded frames
   direction,       ///< its layers that may seed; Pass::most_seeding_layers

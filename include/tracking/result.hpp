@@ -7,6 +7,7 @@
 #include <geometry/geometry.hpp>
 #include <span>
 #include <string_view>
+#include <tracking/health.hpp>
 #include <utility>
 #include <vector>
 
@@ -31,6 +32,12 @@ std::int64_t saturated_time(Time time) {
   return static_cast<std::int64_t>(std::clamp<Time>(time, -limit, limit));
 }
 
+/// A duration, rounded up.
+inline std::int64_t whole_ns(double duration) {
+  constexpr double longest = 1e17;  // ns, three years; keeps sums of times within 64 bits
+  return static_cast<std::int64_t>(std::ceil(std::min(duration, longest)));
+}
+
 }  // namespace detail
 
 /// The time of a valid layer's frame, without its time error. Both ends are rounded down and saturate at +-2^62 ns.
@@ -47,6 +54,13 @@ inline TimeRange frame_time(const Layer& layer, std::int64_t frame) {
   const auto offset = static_cast<std::int64_t>(std::floor(layer.frame_offset));
   const __int128_t begin = offset + __int128_t{frame} * whole_length;
   return {detail::saturated_time(begin), detail::saturated_time(begin + whole_length)};
+}
+
+/// The same with the layer's time error on both sides.
+inline TimeRange widened_frame_time(const Layer& layer, std::int64_t frame) {
+  const TimeRange exact = frame_time(layer, frame);
+  const std::int64_t error = detail::whole_ns(layer.time_error);
+  return {exact.begin - error, exact.end + error};
 }
 
 /// Rows and columns of a track's covariance. The first two are offsets in the vertical plane through the state's
@@ -110,10 +124,22 @@ struct Vertex {
   TimeRange time;
 };
 
-enum class Stage : std::uint8_t { hits, seed_vertices, grids, doublets, cells, roads, follow, resolve, fit, vertices };
+enum class Stage : std::uint8_t {
+  hits,
+  seed_vertices,
+  grids,
+  doublets,
+  cells,
+  roads,
+  follow,
+  resolve,
+  fit,
+  vertices,
+  health
+};
 
-inline constexpr std::array<std::string_view, 10> stage_names{
-    "hits", "seed_vertices", "grids", "doublets", "cells", "roads", "follow", "resolve", "fit", "vertices"};
+inline constexpr std::array<std::string_view, 11> stage_names{
+    "hits", "seed_vertices", "grids", "doublets", "cells", "roads", "follow", "resolve", "fit", "vertices", "health"};
 
 /// What one stage did, summed over all blocks of time.
 struct StageCounters {
@@ -123,7 +149,8 @@ struct StageCounters {
   std::int64_t dropped = 0;  ///< objects that went in and started none
   std::int64_t limited = 0;  ///< searches cut short by a setting that bounds the work
   double seconds = 0;
-  std::size_t bytes = 0;  ///< most working memory in use at its end
+  std::size_t bytes = 0;      ///< most working memory in use at its end
+  std::int64_t searches = 0;  ///< all searches that such a setting bounds
 };
 
 struct Counters {
@@ -141,12 +168,21 @@ struct Counters {
     return found != stages.end() ? *found : stages.emplace_back(StageCounters{stage, pass});
   }
 
+  /// The share of a pass's searches for doublets that Pass::max_partners has narrowed; NaN if it made none.
+  [[nodiscard]] double narrowed_share(int pass) const {
+    const auto found =
+        std::ranges::find_if(stages, [&](const auto& s) { return s.stage == Stage::doublets && s.pass == pass; });
+    if (found == stages.end()) return tally::unknown;
+    return tally::ratio(static_cast<double>(found->limited), static_cast<double>(found->searches));
+  }
+
   void add(const Counters& other) {
     for (const StageCounters& part : other.stages) {
       StageCounters& sum = of(part.stage, part.pass);
       sum.made += part.made;
       sum.dropped += part.dropped;
       sum.limited += part.limited;
+      sum.searches += part.searches;
       sum.seconds += part.seconds;
       sum.bytes = std::max(sum.bytes, part.bytes);
     }
@@ -165,6 +201,8 @@ struct SkippedFrame {
   int layer = 0;
   std::int64_t frame = 0;
   std::int64_t hits = 0;
+
+  friend constexpr bool operator==(const SkippedFrame&, const SkippedFrame&) = default;
 };
 
 /// Tracks and vertices, in host memory, each sorted by the start of their time range.
@@ -175,6 +213,7 @@ struct Result {
   std::vector<Vertex> seed_vertices;   ///< those that guided the search
   std::vector<SkippedFrame> skipped;
   Counters counters;
+  Health health{};
 
   [[nodiscard]] std::span<const std::uint64_t> hits_of(const Track& track) const {
     return std::span{hit_ids}.subspan(track.first_hit, track.hit_count);
@@ -189,6 +228,7 @@ struct Result {
     skipped.clear();
     counters.stages.clear();
     counters = {std::move(counters.stages)};
+    health = {};
   }
 
   /// Adds the result of a later stretch of time.
@@ -204,6 +244,7 @@ struct Result {
     extend(seed_vertices, later.seed_vertices);
     extend(skipped, later.skipped);
     counters.add(later.counters);
+    health.add(later.health);
   }
 };
 

@@ -8,6 +8,7 @@
 #include <tracking/conditions.hpp>
 #include <tracking/errors.hpp>
 #include <tracking/hit.hpp>
+#include <tracking/time_table.hpp>
 #include <utility>
 #include <vector>
 
@@ -26,9 +27,13 @@ namespace trellis {
 ///     store(stream.pull(pool));
 class Stream {
  public:
-  /// The conditions hold for the whole input. What they point to must outlive the stream.
+  /// The conditions hold for the whole input. Their tables are copied, and sorted once.
   explicit Stream(const Geometry& geometry, const Conditions& conditions = {})
-      : layers_{geometry.layers}, conditions_{conditions} {}
+      : layers_{geometry.layers}, conditions_{conditions} {
+    if (conditions.triggers) triggers_.assign(*conditions.triggers);
+    if (conditions.peripheral_triggers) peripheral_triggers_.assign(*conditions.peripheral_triggers);
+    if (conditions.vertices) vertices_.assign(*conditions.vertices);
+  }
 
   /// Adds hits, in any order. Throws std::invalid_argument, and adds none, if one belongs to a closed frame.
   void push(std::span<const Hit> hits) {
@@ -106,10 +111,33 @@ class Stream {
     std::erase_if(unfinished_, [&](const Hit& hit) { return starts_before(hit, part.needed_from); });
   }
 
+  /// The part of each table that concerns the hits at hand.
+  [[nodiscard]] Conditions current_conditions() const {
+    if (!conditions_.triggers && !conditions_.peripheral_triggers && !conditions_.vertices) return {};
+    const TimeRange time = unfinished_time();
+    const auto near = [&](bool is_given, const auto& table) {
+      return is_given ? std::optional{table.near(time)} : std::nullopt;
+    };
+    return {.triggers = near(conditions_.triggers.has_value(), triggers_),
+            .peripheral_triggers = near(conditions_.peripheral_triggers.has_value(), peripheral_triggers_),
+            .vertices = near(conditions_.vertices.has_value(), vertices_)};
+  }
+
+  /// With the layers' time errors.
+  [[nodiscard]] TimeRange unfinished_time() const {
+    TimeRange time{end_of_time, start_of_time};
+    for (const Hit& hit : unfinished_) {
+      if (!has_known_layer(hit)) continue;
+      const TimeRange own = widened_frame_time(layers_[hit.layer], hit.frame);
+      time = {std::min(time.begin, own.begin), std::max(time.end, own.end)};
+    }
+    return time;
+  }
+
   /// Null if the tracker's memory cannot hold the index of the hits.
   template <class Run>
   const Result* try_run(const Run& run, StreamCursor& part) const {
-    Conditions conditions = conditions_;
+    Conditions conditions = current_conditions();
     conditions.part = &part;
     try {
       return &run(unfinished_, conditions);
@@ -141,7 +169,9 @@ class Stream {
   }
 
   std::vector<Layer> layers_;
-  Conditions conditions_;
+  Conditions conditions_;  ///< says only which tables there are
+  detail::TimeTable<TimeRange> triggers_, peripheral_triggers_;
+  detail::TimeTable<Vertex> vertices_;
   std::int64_t closed_before_ = start_of_time;
   BlockBoundary reached_;
   std::vector<Hit> waiting_;     ///< pushed, and not yet shown to a tracker

@@ -34,13 +34,19 @@ class TrackerPool {
     return threaded_.run(hits, conditions, threaded_.pipeline.follow(seeds));
   }
 
-  /// Finds the beam from some hits; see find_beam. The pool itself keeps the beam that it was made with.
+  /// Measures the beam from some hits; see trellis::measure_beam. The pool itself keeps the beam that it was made with.
   template <HitSource Hits>
-  [[nodiscard]] Beam estimate_beam(const Hits& hits) const {
-    return find_beam(geometry(), [&](const Geometry& trial, Settings search) {
+  [[nodiscard]] BeamEstimate measure_beam(const Hits& hits) const {
+    return trellis::measure_beam(geometry(), [&](const Geometry& trial, Settings search) {
       search.max_memory = settings().max_memory;
       return Result{TrackerPool{threaded_.threads(), trial, search}.run(hits)};
     });
+  }
+
+  /// The same without its errors.
+  template <HitSource Hits>
+  [[nodiscard]] Beam estimate_beam(const Hits& hits) const {
+    return measure_beam(hits).beam;
   }
 
   /// As Tracker::warnings.

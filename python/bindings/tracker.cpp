@@ -1,9 +1,11 @@
 #include <io/condition_files.hpp>
+#include <io/health_json.hpp>
 #include <io/settings_file.hpp>
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <reco/engine.hpp>
 #include <reco/kokkos_scope.hpp>
+#include <reco/warnings.hpp>
 
 #include "tables.hpp"
 
@@ -143,15 +145,21 @@ class BoundTracker {
     const std::vector<Hit> hits = hits_from_table(table, geometry_);
     std::unique_lock lock{mutex_, std::defer_lock};  // held until the engine's result has been copied
     std::vector<std::string> warnings;
+    std::string health;
     const Result& result = *without_gil([&] {
       lock.lock();
+      Geometry used = geometry_;
+      std::optional<BeamEstimate> estimate;
       if (settings_.input.estimate_beam) {
-        Geometry moved = geometry_;
-        moved.beam = layout_->make_engine(threads_, geometry_, settings_.tracker)->estimate_beam(hits);
-        engine_ = layout_->make_engine(threads_, moved, settings_.tracker);
+        estimate = layout_->make_engine(threads_, geometry_, settings_.tracker)->measure_beam(hits);
+        used.beam = estimate->beam;
+        engine_ = layout_->make_engine(threads_, used, settings_.tracker);
       }
-      warnings = engine_->warnings(hits);
-      return &engine_->run(hits, conditions_.view());
+      const Result& found = engine_->run(hits, conditions_.view());
+      warnings = reco::warnings_of_run(*engine_, used, settings_.tracker, reco::layers_of(hits),
+                                       {.counters = found.counters, .health = found.health}, estimate);
+      health = io::health_json(used, found.counters, found.health).dump();
+      return &found;
     });
 
     std::vector<std::uint64_t> ids;
@@ -161,7 +169,7 @@ class BoundTracker {
       offsets.push_back(std::ssize(ids));
     }
     return py::make_tuple(track_table(result.tracks, settings_.output.covariances), column_of(ids), column_of(offsets),
-                          vertex_table(result.vertices), vertex_table(result.seed_vertices), summarise(result),
+                          vertex_table(result.vertices), vertex_table(result.seed_vertices), summarise(result), health,
                           warnings);
   }
 

@@ -76,9 +76,9 @@ class Tracker:
         optionally `hit_id`, `rof`, `alpha`, `stereo`, `sigma_u` and `sigma_v`.
         """
         outcome = self._tracker.run(hit_columns(hits))
-        result, messages = Result(*outcome[:-1]), outcome[-1]
+        result, (health, messages) = Result(*outcome[:-2]), outcome[-2:]
         result.tracks["quality"] = QUALITIES[result.tracks["quality"]]
-        result.summary["settings"] = json.loads(self._settings)
+        result.summary |= {"settings": json.loads(self._settings), "health": json.loads(health), "warnings": messages}
         if skipped := result.summary["skipped_frames"]:
             messages.append(f"{len(skipped)} frames did not fit in max_memory; summary['skipped_frames'] names them")
         for message in messages:

@@ -58,7 +58,7 @@ class Explain : public Subcommand {
     query.keep_objects = !dump_.empty();
     const auto kokkos = back_end::start(1);
     reco::EngineCache engines{1, settings.tracker};
-    if (settings.input.estimate_beam) geometry.beam = engines.engine_for(geometry).estimate_beam(sample.hits);
+    if (settings.input.estimate_beam) geometry.beam = engines.engine_for(geometry).measure_beam(sample.hits).beam;
     return engines.engine_for(geometry).explain_losses(sample.hits, conditions.view(), query);
   }
 

@@ -51,7 +51,8 @@ class Reco : public Subcommand {
          {"-o,--output", &output_, "The result folder; with several samples, each gets a subfolder", true},
          {"--threads", &threads_, "Host threads: by default one for each core, or 1 under MPI"},
          {"--repeat", &repeats_, "Load the hits whole and reconstruct them so many times, to measure the speed"},
-         {"--resume", &resume_, "Skip samples whose result is complete and up to date"}},
+         {"--resume", &resume_, "Skip samples whose result is complete and up to date"},
+         {"--strict", &strict_, "Exit with status 4 if a sample has a warning; its result is still written"}},
         {"trellis reco data/its2-pbpb -o result",
          "trellis reco data/its2-pbpb -o result --preset online --set passes.0.min_pt=0.5",
          "trellis reco runs/* -o results --threads 8 --max-memory 2G --resume"}};
@@ -82,12 +83,14 @@ class Reco : public Subcommand {
 
     // mpirun ends all ranks as soon as one exits with a fault, so none may leave before the others are done.
     const int failed = ranks.sum(tally.failed);
-    const int with_skipped_frames = ranks.sum(tally.with_skipped_frames);
+    const int with_skipped_frames = ranks.sum(tally.with_skipped_frames),
+              with_warnings = ranks.sum(tally.with_warnings);
     if (failed > 0 && jobs.size() > 1 && ranks.rank() == 0) {
       fmt::print(stderr, "trellis: {} of {} samples failed\n", failed, jobs.size());
     }
     if (failed > 0) return ExitStatus::bad_input;
-    return with_skipped_frames > 0 ? ExitStatus::frames_skipped : ExitStatus::success;
+    if (with_skipped_frames > 0) return ExitStatus::frames_skipped;
+    return strict_ && with_warnings > 0 ? ExitStatus::warned : ExitStatus::success;
   }
 
  private:
@@ -103,7 +106,7 @@ class Reco : public Subcommand {
   std::filesystem::path output_;
   SettingsOptions settings_;
   std::optional<int> threads_, repeats_;
-  bool resume_ = false;
+  bool resume_ = false, strict_ = false;
 };
 
 const Register<Reco> registered;

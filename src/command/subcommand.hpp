@@ -14,7 +14,7 @@
 /// It lists its options as data, so that only main.cpp pays for compiling CLI11.
 namespace trellis::command {
 
-enum class ExitStatus { success = 0, bad_input = 1, bad_usage = 2, frames_skipped = 3 };
+enum class ExitStatus { success = 0, bad_input = 1, bad_usage = 2, frames_skipped = 3, warned = 4 };
 
 /// Ends the command with ExitStatus::bad_usage. Any other exception ends it with ExitStatus::bad_input.
 struct UsageError : std::runtime_error {

@@ -8,6 +8,8 @@ namespace trellis::explain {
 Reason reason_for(const Loss& loss) {
   switch (loss.reason) {
     using enum LossReason;
+    case dense_patch:
+      return {"hits", "max_density", "{value} layers have a hit outside dense patches, of the {limit} needed"};
     case free_layers:
       return {"grids", "min_layers", "{value} layers have a free hit, of the {limit} needed"};
     case crowded:
@@ -77,7 +79,7 @@ Reason reason_for(const Loss& loss) {
     case none:
       break;
   }
-  return {"hits", "not searched", "its hits are invalid, masked or skipped"};
+  return {"hits", "not searched", "its hits are invalid, masked or skipped, or no pass has layers to run on"};
 }
 
 std::string describe(const Loss& loss) {

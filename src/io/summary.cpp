@@ -1,4 +1,6 @@
+#include <zlib.h>
 #include <io/errors.hpp>
+#include <io/health_json.hpp>
 #include <io/input_file.hpp>
 #include <io/output_file.hpp>
 #include <io/summary.hpp>
@@ -47,6 +49,21 @@ ordered_json as_json(const std::vector<SkippedFrame>& frames) {
   return list;
 }
 
+ordered_json checksums(const std::filesystem::path& folder) {
+  constexpr std::size_t buffer_bytes = 1 << 16;
+  ordered_json tables;
+  std::vector<char> buffer(buffer_bytes);
+  for (const char* name : {"tracks.csv", "vertices.csv", "seed_vertices.csv"}) {
+    InputFile file{folder / name};
+    std::uint64_t bytes = 0;
+    uLong sum = 0;
+    for (std::size_t count = 0; (count = file.read(buffer)) > 0; bytes += count)
+      sum = crc32_z(sum, reinterpret_cast<const Bytef*>(buffer.data()), count);
+    tables[name] = {{"bytes", bytes}, {"crc32", sum}};
+  }
+  return tables;
+}
+
 }  // namespace
 
 FileStamp::FileStamp(const std::filesystem::path& file) : path{weakly_canonical(absolute(file)).string()} {
@@ -60,10 +77,11 @@ void Totals::add(const Result& part) {
   vertices += part.vertices.size();
   seed_vertices += part.seed_vertices.size();
   counters.add(part.counters);
+  health.add(part.health);
   skipped.insert(skipped.end(), part.skipped.begin(), part.skipped.end());
 }
 
-void write_summary(const std::filesystem::path& folder, const RunReport& report) {
+void write_summary(const std::filesystem::path& folder, const RunReport& report, const Geometry& geometry) {
   const Totals& totals = report.totals;
   const Counters& counters = totals.counters;
   ordered_json summary;
@@ -71,13 +89,19 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report)
   summary["sample"] = report.sample;
   summary["detector"] = report.detector;
   summary["topology"] = report.topology;
-  summary["beam"] = {{"x", as_printed(report.beam.x)},
-                     {"y", as_printed(report.beam.y)},
-                     {"sigma_xy", as_printed(report.beam.sigma_xy)},
-                     {"sigma_z", as_printed(report.beam.sigma_z)},
-                     {"z", as_printed(report.beam.z)},
-                     {"slope_x", as_printed(report.beam.slope_x)},
-                     {"slope_y", as_printed(report.beam.slope_y)}};
+  summary["beam"] = {{"x", as_printed(geometry.beam.x)},
+                     {"y", as_printed(geometry.beam.y)},
+                     {"sigma_xy", as_printed(geometry.beam.sigma_xy)},
+                     {"sigma_z", as_printed(geometry.beam.sigma_z)},
+                     {"z", as_printed(geometry.beam.z)},
+                     {"slope_x", as_printed(geometry.beam.slope_x)},
+                     {"slope_y", as_printed(geometry.beam.slope_y)}};
+  if (const std::optional<BeamEstimate>& estimate = report.beam_estimate) {
+    summary["beam_estimate"] = {{"error_x", as_printed(estimate->error_x)},
+                                {"error_y", as_printed(estimate->error_y)},
+                                {"tracks", estimate->tracks},
+                                {"converged", estimate->converged}};
+  }
   summary["threads"] = report.threads;
   summary["repeats"] = report.repeats;
   summary["streamed"] = report.streamed;
@@ -96,26 +120,29 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report)
                          {"joined_pieces", counters.joined_pieces}};
   summary["skipped_frames"] = as_json(totals.skipped);
   summary["warnings"] = report.warnings;
+  summary["health"] = health_json(geometry, counters, totals.health);
   summary["stages"] = as_json(counters.stages);
+  summary["tables"] = checksums(folder);
   summary.update(as_json(report.provenance));
   write_document(folder / summary_name, to_text(summary) + '\n');
 }
 
-bool is_complete(const std::filesystem::path& folder, const Provenance& provenance) {
-  for (const char* table : {"tracks.csv", "vertices.csv", "seed_vertices.csv"}) {
-    if (!exists(folder / table)) return false;
-  }
+std::optional<std::vector<std::string>> warnings_if_complete(const std::filesystem::path& folder,
+                                                             const Provenance& provenance) {
   try {
     const ordered_json summary = ordered_json::parse(read_document(folder / summary_name));
     const ordered_json wanted = ordered_json::parse(to_text(as_json(provenance)));
     for (const auto& [key, value] : wanted.items()) {
-      if (summary.at(key) != value) return false;
+      if (summary.at(key) != value) return std::nullopt;
     }
-    return summary.at("format_version") == result_format_version && summary.at("skipped_frames").empty();
+    if (summary.at("format_version") != result_format_version || !summary.at("skipped_frames").empty() ||
+        summary.at("tables") != checksums(folder))
+      return std::nullopt;
+    return summary.at("warnings").get<std::vector<std::string>>();
   } catch (const InputError&) {
-    return false;
+    return std::nullopt;
   } catch (const ordered_json::exception&) {
-    return false;
+    return std::nullopt;
   }
 }
 

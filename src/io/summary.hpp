@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <io/run_settings.hpp>
+#include <optional>
 #include <string>
+#include <tracking/beam.hpp>
 #include <tracking/result.hpp>
 #include <vector>
 
@@ -32,6 +34,7 @@ struct Totals {
   std::size_t tracks = 0, vertices = 0, seed_vertices = 0;
   Counters counters{};
   std::vector<SkippedFrame> skipped{};
+  Health health{};
 
   void add(const Result& part);
 };
@@ -40,19 +43,21 @@ struct Totals {
 struct RunReport {
   Provenance provenance;
   std::string sample{}, detector{}, topology{};
-  Beam beam{};  ///< the one used: the detector's, or the estimate
+  std::optional<BeamEstimate> beam_estimate{};
   int threads = 1, repeats = 1;
   bool streamed = false;
   std::size_t hits = 0;
   Totals totals{};
-  std::vector<std::string> warnings{};  ///< the tracker's, about its settings
+  std::vector<std::string> warnings{};  ///< the likeliest cause first
   double read_seconds = 0, write_seconds = 0;
   double reconstruct_seconds = 0;  ///< of the fastest repeat
 };
 
-void write_summary(const std::filesystem::path& folder, const RunReport& report);
+/// The folder must have its tables already. The geometry has the beam that was used.
+void write_summary(const std::filesystem::path& folder, const RunReport& report, const Geometry& geometry);
 
-/// Whether a folder has a result of this provenance, in which no frame was skipped.
-bool is_complete(const std::filesystem::path& folder, const Provenance& provenance);
+/// The warnings of a folder's result, if it has this provenance, whole tables and no skipped frame. Otherwise nothing.
+std::optional<std::vector<std::string>> warnings_if_complete(const std::filesystem::path& folder,
+                                                             const Provenance& provenance);
 
 }  // namespace trellis::io

@@ -1,4 +1,6 @@
 #include <fmt/core.h>
+#include <io/messages.hpp>
+#include <variant>
 
 #include <future>
 #include <io/errors.hpp>
@@ -10,10 +12,13 @@
 namespace trellis::reco {
 namespace {
 
-/// Nothing, if the job is done already.
-std::optional<SampleRun> start_run(const Job& job, const Options& options) {
+/// For a job that is done already, the warnings that it had.
+using Start = std::variant<SampleRun, std::vector<std::string>>;
+
+Start start_run(const Job& job, const Options& options) {
   io::Provenance provenance{options.program, stamp_inputs(job.sample, options.settings.input), options.settings};
-  if (options.resume && io::is_complete(job.result, provenance)) return std::nullopt;
+  if (auto warnings = options.resume ? io::warnings_if_complete(job.result, provenance) : std::nullopt)
+    return std::move(*warnings);
   io::check_destination(job.result, io::FolderKind::result);
   return SampleRun{job, options, std::move(provenance)};
 }
@@ -25,12 +30,14 @@ class Batch {
         progress_{jobs, options.show_progress},
         engines_{options.threads, options.settings.tracker} {}
 
-  void process(std::size_t index, const Job& job, std::future<std::optional<SampleRun>> pending) {
+  void process(std::size_t index, const Job& job, std::future<Start> pending) {
     const std::string sample = job.sample.string();
     try {
-      if (std::optional<SampleRun> run = pending.get()) {
+      Start start = pending.get();
+      if (SampleRun* const run = std::get_if<SampleRun>(&start)) {
         announce(run->finish(engines_, [&](double share) { progress_.show(index, share, sample); }));
       } else {
+        warn(sample, std::get<std::vector<std::string>>(start));
         fmt::print("{}: complete already\n", sample);
       }
     } catch (const std::bad_alloc&) {
@@ -46,9 +53,14 @@ class Batch {
   [[nodiscard]] Tally tally() const { return tally_; }
 
  private:
-  void announce(const io::RunReport& report) {
+  void warn(const std::string& sample, const std::vector<std::string>& warnings) {
     progress_.erase();
-    warn_of_losses(report);
+    for (const std::string& warning : warnings) io::warn(fmt::format("{}: {}", sample, warning));
+    tally_.with_warnings += warnings.empty() ? 0 : 1;
+  }
+
+  void announce(const io::RunReport& report) {
+    warn(report.sample, report.warnings);
     fmt::print("{}{}", options_->show_stages ? format_stages(report.totals.counters) : "", format_outcome(report));
     tally_.with_skipped_frames += report.totals.skipped.empty() ? 0 : 1;
   }
@@ -71,7 +83,7 @@ class Batch {
 Tally run_batch(const std::vector<Job>& jobs, const Options& options) {
   const auto start = [&](std::size_t index, std::launch policy) {
     return index < jobs.size() ? std::async(policy, start_run, std::cref(jobs[index]), std::cref(options))
-                               : std::future<std::optional<SampleRun>>{};
+                               : std::future<Start>{};
   };
   Batch batch{options, jobs.size()};
   auto next = start(0, std::launch::deferred);

@@ -8,7 +8,7 @@ namespace trellis::reco {
 
 /// Numbers of samples.
 struct Tally {
-  int failed = 0, with_skipped_frames = 0;
+  int failed = 0, with_skipped_frames = 0, with_warnings = 0;
 };
 
 /// Reconstructs each sample while the start of the next is read. A fault in one is reported, and does not stop the

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <io/messages.hpp>
+
 #include <reco/console.hpp>
 
 namespace trellis::reco {
@@ -56,24 +56,11 @@ std::string format_outcome(const io::RunReport& report) {
                   report.write_seconds / milli, counters.masked_hits, counters.poor_fits, counters.unstable_fits);
   text += fmt::format("  {} hits removed by the fit, {} pieces joined to other tracks\n", counters.removed_hits,
                       counters.joined_pieces);
-  if (report.provenance.settings.input.estimate_beam) {
-    text += fmt::format("  beam found at x = {:.4f}, y = {:.4f} mm\n", report.beam.x, report.beam.y);
+  if (const std::optional<BeamEstimate>& found = report.beam_estimate) {
+    text += fmt::format("  beam found at x = {:.4f} +- {:.4f}, y = {:.4f} +- {:.4f} mm, from {} tracks\n",
+                        found->beam.x, found->error_x, found->beam.y, found->error_y, found->tracks);
   }
   return text;
-}
-
-void warn_of_losses(const io::RunReport& report) {
-  const auto warn = [&](const std::string& message) { io::warn(report.sample + ": " + message); };
-  const Counters& counters = report.totals.counters;
-  for (const std::string& warning : report.warnings) warn(warning);
-  if (counters.invalid_hits > 0) warn(fmt::format("{} invalid hits were skipped", counters.invalid_hits));
-  if (counters.off_layer_hits > 0) {
-    warn(fmt::format("{} hits outside their layer's envelope were skipped", counters.off_layer_hits));
-  }
-  for (const SkippedFrame& frame : report.totals.skipped) {
-    warn(fmt::format("frame {} of layer {}, with {} hits, was skipped: it does not fit in the memory allowed",
-                     frame.frame, frame.layer, frame.hits));
-  }
 }
 
 }  // namespace trellis::reco

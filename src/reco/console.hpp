@@ -25,7 +25,4 @@ class ProgressBar {
 std::string format_stages(const Counters& counters);
 std::string format_outcome(const io::RunReport& report);
 
-/// Names on standard error whatever the tracker had to leave out, or could not look for.
-void warn_of_losses(const io::RunReport& report);
-
 }  // namespace trellis::reco

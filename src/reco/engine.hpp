@@ -3,6 +3,7 @@
 #include <memory>
 #include <reco/layouts.hpp>
 #include <span>
+#include <tracking/beam.hpp>
 #include <tracking/conditions.hpp>
 #include <tracking/hit.hpp>
 #include <tracking/losses.hpp>
@@ -25,7 +26,7 @@ class Engine {
 
   /// The result is valid until the next call.
   virtual const Result& run(std::span<const Hit> hits, const Conditions& conditions) = 0;
-  virtual Beam estimate_beam(std::span<const Hit> hits) = 0;
+  virtual BeamEstimate measure_beam(std::span<const Hit> hits) = 0;
   virtual LossReport explain_losses(std::span<const Hit> hits, const Conditions& conditions,
                                     const LossQuery& query) = 0;
 
@@ -36,7 +37,6 @@ class Engine {
 
   [[nodiscard]] virtual std::vector<PassPlan> plan() const = 0;
   [[nodiscard]] virtual std::vector<std::string> warnings(LayerMask layers_with_hits) const = 0;
-  [[nodiscard]] std::vector<std::string> warnings(std::span<const Hit> hits) const { return warnings(layers_of(hits)); }
 };
 
 /// Keeps an engine, and its buffers with it, for as long as the detector stays the same.

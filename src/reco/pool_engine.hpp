@@ -20,7 +20,7 @@ class PoolEngine : public Engine {
   const Result& run(std::span<const Hit> hits, const Conditions& conditions) override {
     return pool_.run(hits, conditions);
   }
-  Beam estimate_beam(std::span<const Hit> hits) override { return pool_.estimate_beam(hits); }
+  BeamEstimate measure_beam(std::span<const Hit> hits) override { return pool_.measure_beam(hits); }
   LossReport explain_losses(std::span<const Hit> hits, const Conditions& conditions, const LossQuery& query) override {
     return trellis::explain_losses<Detector>(Kokkos::DefaultExecutionSpace{}, pool_.geometry(), pool_.settings(), hits,
                                              query, conditions);

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <algorithm>
 #include <future>
 #include <io/errors.hpp>
@@ -6,6 +7,7 @@
 #include <reco/sample_run.hpp>
 #include <reco/stopwatch.hpp>
 #include <reco/time_order.hpp>
+#include <reco/warnings.hpp>
 
 namespace trellis::reco {
 namespace {
@@ -47,8 +49,10 @@ SampleRun::SampleRun(const Job& job, const Options& options, io::Provenance prov
 io::RunReport SampleRun::finish(EngineCache& engines, const Progress& progress) {
   io::OutputFolder folder{job_.result, io::FolderKind::result};
   Geometry geometry = reader_.geometry();
-  if (options_->settings.input.estimate_beam) geometry.beam = engines.engine_for(geometry).estimate_beam(hits_);
-  report_.beam = geometry.beam;
+  if (options_->settings.input.estimate_beam) {
+    report_.beam_estimate = engines.engine_for(geometry).measure_beam(hits_);
+    geometry.beam = report_.beam_estimate->beam;
+  }
   Engine& engine = engines.engine_for(geometry);
 
   if (report_.streamed && !stream(engine, folder.path(), progress)) {
@@ -56,8 +60,17 @@ io::RunReport SampleRun::finish(EngineCache& engines, const Progress& progress) 
     load_whole();
   }
   if (!report_.streamed) run_whole(engine, folder.path(), progress);
-  report_.warnings = engine.warnings(layers_with_hits_);
-  io::write_summary(folder.path(), report_);
+  {
+    const Stopwatch watch{report_.reconstruct_seconds};
+    report_.warnings = warnings_of_run(engine, geometry, options_->settings.tracker, layers_with_hits_, report_.totals,
+                                       report_.beam_estimate);
+  }
+  for (const SkippedFrame& frame : report_.totals.skipped) {
+    report_.warnings.push_back(
+        fmt::format("frame {} of layer {}, with {} hits, was skipped: it does not fit in the memory allowed",
+                    frame.frame, frame.layer, frame.hits));
+  }
+  io::write_summary(folder.path(), report_, geometry);
   folder.commit();
   return report_;
 }

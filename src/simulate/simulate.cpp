@@ -1,4 +1,6 @@
 #include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
 #include <algorithm>
 #include <io/errors.hpp>
 #include <simulate/readout.hpp>
@@ -11,7 +13,7 @@ namespace {
 
 using namespace simulation;
 
-constexpr double most_objects = 2e8;  // particles or noise hits: a sample is held in memory, and this is tens of GB
+constexpr double most_objects = 2e8;         // particles or noise hits; their hits still fit the tracker's indices
 constexpr double latest_collision = 0x1p53;  // ns; beyond it a double no longer tells frames apart
 
 struct Record {
@@ -20,9 +22,27 @@ struct Record {
   TrueCrossing crossing{};
 };
 
-void require_room(double count, const char* objects) {
+/// A hit is held as a record, in the buffer of the sort, and in the sample.
+constexpr double bytes_per_hit = 2.5 * sizeof(Record);
+
+/// The machine's memory, or what a limit leaves the process of it.
+double usable_bytes() {
+  rlimit limit{};
+  getrlimit(RLIMIT_AS, &limit);
+  return std::min(static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)),
+                  static_cast<double>(limit.rlim_cur));
+}
+
+/// A sample is held in memory until it is written.
+void require_room(double count, const char* objects, double bytes_each) {
+  constexpr double gigabyte = 1e9;
   check_argument(count <= most_objects,
                  fmt::format("these settings make about {:.2g} {}; the limit is {:.2g}", count, objects, most_objects));
+  check_argument(
+      count * bytes_each <= usable_bytes(),
+      fmt::format("these settings make about {:.2g} {}, which need {:.1f} GB of memory where there are {:.1f}; "
+                  "make several smaller samples, each with its own seed",
+                  count, objects, count * bytes_each / gigabyte, usable_bytes() / gigabyte));
 }
 
 void add_collision(const Collision& collision, Transport& transport, Readout& readout, LabelledSample& sample,
@@ -52,6 +72,12 @@ void add_collision(const Collision& collision, Transport& transport, Readout& re
   }
 }
 
+/// Of a particle: it crosses the barrels, or the disks of one side.
+double typical_hits(const Geometry& geometry) {
+  const LayerCounts counts = count_layers(geometry);
+  return std::max({counts.barrels, counts.forward_disks, counts.backward_disks});
+}
+
 /// Fills every frame from the first collision's to the last one's.
 void add_noise(std::span<const Shell> layers, std::span<const Collision> collisions, double mean, Readout& readout,
                std::vector<Record>& records) {
@@ -59,7 +85,7 @@ void add_noise(std::span<const Shell> layers, std::span<const Collision> collisi
   const auto [first, last] = std::ranges::minmax_element(collisions, {}, &Collision::time);
   double frames = 0;
   for (const Shell& shell : layers) frames += 1 + (last->time - first->time) / shell.layer.frame_length;
-  require_room(frames * std::max(mean, 1.0), "noise hits or noisy frames");
+  require_room(frames * std::max(mean, 1.0), "noise hits or noisy frames", bytes_per_hit);
   for (const Shell& shell : layers) {
     for (auto frame = frame_at(shell.layer, first->time); frame <= frame_at(shell.layer, last->time); ++frame) {
       readout.add_noise(shell, frame, mean, [&](const Hit& hit) { records.push_back({hit}); });
@@ -99,7 +125,7 @@ LabelledSample simulate(const Geometry& geometry, const SimulationSettings& sett
   validate(settings);
   const double per_collision = 1 + settings.dn_deta * 2 * settings.max_eta * (1 + 2 * settings.decays);
   require_room((settings.cosmics || settings.test_beam > 0 ? 1 : per_collision) * settings.events * settings.pile_up,
-               "particles");
+               "particles", bytes_per_hit * typical_hits(geometry));
   return simulate(geometry, settings, generate_collisions(geometry, settings));
 }
 

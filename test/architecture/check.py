@@ -14,9 +14,9 @@ LEVELS = [
     ["kalman"],
     ["detector"],
     ["edm"],
-    ["timeframe", "binning", "seeding", "finding", "ambiguity", "fitting", "vertexing"],
+    ["timeframe", "binning", "seeding", "finding", "ambiguity", "fitting", "vertexing", "monitoring"],
     ["pipeline"],
-    ["diagnostics"],
+    ["diagnostics", "diagnosis"],
 ]
 # Headers of plain data and API lie below all folders.
 PLAIN_HEADERS = [
@@ -25,6 +25,7 @@ PLAIN_HEADERS = [
     "conditions.hpp",
     "describe.hpp",
     "errors.hpp",
+    "health.hpp",
     "hit.hpp",
     "hit_source.hpp",
     "lookup.hpp",
@@ -34,10 +35,13 @@ PLAIN_HEADERS = [
     "result.hpp",
     "settings.hpp",
     "stream.hpp",
+    "tallies.hpp",
+    "time_table.hpp",
 ]
-# Headers that run kernels lie above all folders.
+# Headers that run kernels, or the diagnosis, lie above all folders.
 KERNEL_HEADERS = [
     "compiled_tracker_definition.hpp",
+    "diagnose.hpp",
     "explain.hpp",
     "parameters.hpp",
     "propagator.hpp",
@@ -51,6 +55,7 @@ RANKS = {part: rank for rank, row in enumerate([PLAIN_HEADERS, *LEVELS, KERNEL_H
 CLIENTS = ["src", "python", "examples", "bench"]
 
 TRACKING = "include/tracking/"
+HOST_ONLY = "diagnosis"  # it needs no Kokkos, and so has no vector lanes
 TARGET_NAMESPACE = "namespace trellis::detail::inline TRELLIS_TARGET"
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])(.+?)[>"]')
 TRELLIS_DETAIL = re.compile(r"(?<![\w:])(::)?(trellis::)?detail::|\bnamespace\b.*\btrellis::detail\b")
@@ -106,7 +111,7 @@ def faults_of(file: str, text: str) -> Iterator[str]:
 
     if file.startswith(TRACKING) and part_of(file) not in RANKS:
         yield f"{file}: {part_of(file)} has no place in test/architecture/check.py"
-    needs_namespace = is_internal(file) and file != TRACKING + "simd/target.hpp"
+    needs_namespace = is_internal(file) and file != TRACKING + "simd/target.hpp" and part_of(file) != HOST_ONLY
     if needs_namespace and not any(line.startswith(TARGET_NAMESPACE) for line in lines):
         yield f"{file}: it must open {TARGET_NAMESPACE}"
 

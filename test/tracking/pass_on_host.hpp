@@ -59,6 +59,7 @@ inline void with_automaton(const LabelledSample& sample, const Settings& setting
     check({.input = {.config = input.config,
                      .plan = {.links = decltype(SeedingPlan<Its2, Host>::links)(mirror(input.plan.links).data())},
                      .hits = {.points = mirror(hits.points),
+                              .crowding = mirror(hits.crowding),
                               .rofs = mirror(hits.rofs),
                               .layers = mirror(hits.layers),
                               .ids = mirror(hits.ids),

@@ -24,8 +24,9 @@ struct PieceMatch {
 /// The tracks that a piece may belong to by one kind of joint.
 template <class Space>
 struct Partners {
-  Buckets<Space> order;               ///< by ROF group, then |tan lambda|
-  View<const float, Space> azimuths;  ///< in that order; see PieceSearch::azimuth_of
+  Buckets<Space> order;                 ///< by ROF group, then |tan lambda|
+  View<const float, Space> azimuths;    ///< in that order; see PieceSearch::azimuth_of
+  View<const IndexRange, Space> times;  ///< in that order
 };
 
 template <int Layers, class Space>
@@ -36,6 +37,13 @@ struct PieceSearch {
   View<const FitResult, Space> fits;
   View<PieceMatch, Space> matches{};       ///< by candidate
   View<std::uint64_t, Space> best_keys{};  ///< by candidate: the priority_key of the best piece that goes on from it
+
+  /// The time bins that all hits of a track share.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange time_of(int index) const {
+    IndexRange time = hits.time_of(candidates(index).hits[0]);
+    for (int i = 1; i < candidates(index).size; ++i) time = time & hits.time_of(candidates(index).hits[i]);
+    return time;
+  }
 
   /// Where a track stands among the Partners; nowhere if it cannot be one.
   [[nodiscard]] KOKKOS_FUNCTION SortKey key_of(int index, Joint joint) const {
@@ -62,7 +70,8 @@ struct PieceSearch {
     const float dip_reach = joint == Joint::kink ? angle * secant2 : joining::dip_change * sqrt(secant2);
     const float azimuth_reach = joint == Joint::kink ? angle * sqrt(secant2) : joining::centre_shift;
     const Buckets<Space>& order = partners.order;
-    const int group = hits.rof_table.group_of(time_of(index));
+    const IndexRange time = time_of(index);
+    const int group = hits.rof_table.group_of(time);
     const auto first_from = [&](float key) {
       return partition_point({order.first(group), order.first(group + 1)},
                              [&](int i) { return order.items(i).key < key; });
@@ -72,7 +81,7 @@ struct PieceSearch {
     for (int place = first_from(slope - dip_reach), end = first_from(slope + dip_reach); place < end; ++place) {
       if (abs(abs(partners.azimuths(place) - azimuth) - pi) < pi - azimuth_reach) continue;
       const int other = order(place);
-      if (other == index || !time_of(index).overlaps(time_of(other))) continue;
+      if (other == index || !time.overlaps(partners.times(place))) continue;
       ++rivals;
       const float mismatch = mismatch_of(index, piece, other, joint);
       if (mismatch < best.mismatch) best = {other, mismatch, joint};
@@ -107,10 +116,6 @@ struct PieceSearch {
 
  private:
   [[nodiscard]] KOKKOS_FUNCTION bool is_track(int index) const { return fits(index).stable && !candidates(index).lost; }
-
-  [[nodiscard]] KOKKOS_FUNCTION IndexRange time_of(int index) const {
-    return hits.time_of(candidates(index).hits[0]) & hits.time_of(candidates(index).hits[candidates(index).size - 1]);
-  }
 
   [[nodiscard]] KOKKOS_FUNCTION bool curls(int index) const {
     return comes_back(fits(index).at_beam.q_over_pt * detector.model.curvature_per_qopt, detector.outer_radius);
@@ -152,10 +157,13 @@ TRELLIS_LAUNCHER void match_pieces(Executor<Space>& executor, const PieceSearch<
       "trellis::join::keys", count, KOKKOS_LAMBDA(int i) { keys(i) = search.key_of(i, joint); });
   const Buckets<Space> order = sort_into_buckets(executor, keys, size_of(search.hits.rof_table.groups));
   const View<float, Space> azimuths = allocate<float>(executor, order.size());
+  const View<IndexRange, Space> times = allocate<IndexRange>(executor, order.size());
   executor.for_each(
-      "trellis::join::azimuths", order.size(),
-      KOKKOS_LAMBDA(int i) { azimuths(i) = search.azimuth_of(order(i), joint); });
-  const Partners<Space> partners{order, azimuths};
+      "trellis::join::partners", order.size(), KOKKOS_LAMBDA(int i) {
+        azimuths(i) = search.azimuth_of(order(i), joint);
+        times(i) = search.time_of(order(i));
+      });
+  const Partners<Space> partners{order, azimuths, times};
   executor.for_each(
       "trellis::join::match", count, KOKKOS_LAMBDA(int i) { search.match(i, joint, partners); });
 }

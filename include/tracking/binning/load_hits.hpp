@@ -122,7 +122,7 @@ struct StoreHits {
       prefetch_whole(input(unsorted_input_indices(item.index)));
       // A hit given twice would give its track twice.
       const bool is_repeat = hit > 0 && sorted.items(hit - 1).key == item.key && repeats_previous(hit);
-      out.usage(hit) = is_repeat ? HitUsage::taken : HitUsage::free;
+      out.usage(hit) = is_repeat ? HitUsage::repeated : HitUsage::free;
     }
     for (int first = hits.begin; first < hits.end; first += width<Real>) {
       const Index<Real> own = consecutive<Real>(first, hits.end);
@@ -163,6 +163,7 @@ struct LoadedHits {
   SortedHits<Space> hits;
   HitGrid<Space> grid;          ///< of all hits
   View<HitUsage, Space> usage;  ///< the same as `hits.usage`, for the resolver to write
+  View<float, Space> crowding;  ///< the same as `hits.crowding`, to be written
 };
 
 /// `by_frame` lists the input's hits frame by frame.
@@ -175,6 +176,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
   const View<int, Space> rofs = allocate<int>(executor, size.hits),
                          first_of_bin = allocate<int>(executor, size.bins + 1);
   const View<std::uint8_t, Space> layers = allocate<std::uint8_t>(executor, size.hits);
+  const View<float, Space> crowding = filled(executor, size.hits, 1.F);
 
   const WorkspaceScope scope{executor.workspace};
   const int chunks = LoadChunks<Space>{size.hits}.count();
@@ -207,6 +209,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
   return {.hits = {.points = columns.points,
                    .axes = columns.axes,
                    .phi_fractions = columns.phi_fractions,
+                   .crowding = crowding,
                    .rofs = rofs,
                    .layers = layers,
                    .usage = columns.usage,
@@ -218,7 +221,8 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
                    .phi_fractions = columns.phi_fractions,
                    .z_or_r = columns.z_or_r,
                    .first_of_bin = first_of_bin},
-          .usage = columns.usage};
+          .usage = columns.usage,
+          .crowding = crowding};
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -72,7 +72,7 @@ inline bool cuts_luminous_region(const Surface& surface, const Beam& beam) {
   return surface.is_disk() && std::abs(surface.position - beam.z) < luminous_reach(beam);
 }
 
-/// Between neighbouring rays; finer than the bands that the planner cuts a layer into.
+/// Between neighbouring rays; finer than the gaps between layers that matter.
 inline constexpr float ray_eta_step = 0.04F;
 
 /// Calls `visit(ray)` for tracks of one curvature, fanned out in eta from some places along the luminous region.

@@ -83,15 +83,18 @@ struct LossTracer {
 
   KOKKOS_FUNCTION void operator()(int particle) const {
     const IndexRange own = particles(particle);
-    LayerMask layers = 0, free_layers = 0;
+    LayerMask layers = 0, searched_layers = 0, free_layers = 0;
     for (int place = own.begin; place < own.end; ++place) {
-      layers |= layer_bit(input.hits.layers(hits(place)));
-      if (input.hits.is_free(hits(place))) free_layers |= layer_bit(input.hits.layers(hits(place)));
+      const LayerMask layer = layer_bit(input.hits.layers(hits(place)));
+      layers |= layer;
+      if (input.hits.usage(hits(place)) != HitUsage::set_aside) searched_layers |= layer;
+      if (input.hits.is_free(hits(place))) free_layers |= layer;
     }
     const SeedingConfig& config = input.config;
     const int needed = follower.input.config.fewest_layers(true), stops = count_bits(free_layers & config.road_stops);
     Loss furthest;
     const RecordingCutPolicy cuts{furthest};
+    if (searched_layers != layers) cuts.at_least(LossReason::dense_patch, count_bits(searched_layers), needed);
     const bool has_enough = cuts.at_least(LossReason::free_layers, count_bits(free_layers), needed);
     cuts.holds(LossReason::crowded, !skipped_rofs(input.hits.rofs(hits(own.begin))));
     cuts.at_most(LossReason::direction, count_bits(layers & config.seeding_layers), config.most_seeding_layers);

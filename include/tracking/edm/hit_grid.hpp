@@ -72,6 +72,18 @@ struct HitGrid {
     matches.flush();
   }
 
+  /// The places of a ROF's hits.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange places_of(const Binning<float>& rof) const {
+    return {first_of_bin(rof.first_bin), first_of_bin(rof.first_bin_of(truncated(rof.last_row) + 1))};
+  }
+
+  /// Those of its row that has a place. They are sorted in azimuth.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange row_at(const Binning<float>& rof, int place) const {
+    const auto start_of = [&](int row) { return first_of_bin(rof.first_bin_of(row)); };
+    const int next = partition_point({1, truncated(rof.last_row) + 1}, [&](int row) { return start_of(row) <= place; });
+    return {start_of(next - 1), start_of(next)};
+  }
+
   /// The mean number of hits in the rows that a range touches, per mm.
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real hits_per_mm(const Binning<Real>& binning, Real low, Real high) const {
@@ -81,7 +93,8 @@ struct HitGrid {
     return as_real(max(count, Index<Real>{1})) * binning.rows_per_mm / as_real(end - first);
   }
 
-  /// Hits per mm^2 about a point, in the plane of the parameters of a track there. It is a mean over azimuth.
+  /// Hits per mm^2 about a point, in the plane of the parameters of a track there. It is a mean over azimuth, which
+  /// SortedHits::crowding corrects for each hit.
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real density(const Binning<Real>& binning, const SpacePoint<Real>& point,
                                                          Mask<Real> on_disk, Real tan_lambda) const {

@@ -41,8 +41,14 @@ struct HitVariances {
   }
 };
 
-/// Whether a track has a hit already, and whether as its innermost one.
-enum class HitUsage : std::uint8_t { free, taken, taken_as_first };
+/// Whether a hit can still go on a track.
+enum class HitUsage : std::uint8_t {
+  free,
+  taken,
+  taken_as_first,  ///< as the innermost hit of its track
+  repeated,        ///< the input has it more than once, and this is a later copy
+  set_aside        ///< it lies in a patch that is too dense to search
+};
 
 /// The hits of a batch, sorted by ROF, grid bin and coordinates. That order, and so every later result, is the same
 /// however the input's rows were ordered. In all stages a "hit" is an index in these Views.
@@ -51,7 +57,8 @@ struct SortedHits {
   View<const SpacePoint<float>, Space> points;
   View<const ErrorAxes<float>, Space> axes;
   View<const float, Space> phi_fractions;
-  View<const int, Space> rofs;  ///< index in `rof_table`
+  View<const float, Space> crowding;  ///< the density of hits about it, over the mean of its row; at least 1
+  View<const int, Space> rofs;        ///< index in `rof_table`
   View<const std::uint8_t, Space> layers;
   View<const HitUsage, Space> usage;                         ///< the resolver changes this between passes
   View<const int, Space> input_indices;                      ///< in the caller's hits

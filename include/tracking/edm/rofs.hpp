@@ -61,6 +61,9 @@ struct RofTable {
   [[nodiscard]] KOKKOS_FUNCTION TimeRange nanoseconds(IndexRange time) const {
     return {time_bins(time.begin).start, time_bins(time.end).start};
   }
+  /// Whether what begins with a time is its block's to report.
+  [[nodiscard]] KOKKOS_FUNCTION bool owns(IndexRange time) const { return time_bins(time.begin).owned; }
+
   [[nodiscard]] KOKKOS_FUNCTION int group_of(IndexRange time) const { return time_bins(time.begin).group; }
 };
 

@@ -100,8 +100,8 @@ struct HitSearch {
         const Real chi2 = match.chi2 * permuted(per_scale, owners);
         lanes &= bits(chi2 < permuted(gate, owners));
         if (width<Real> == 1 && lanes == 0) return;
-        const Real score =
-            log(scattering_shape(max(chi2, Real{0.F})) / (match.area * permuted(scaled_density, owners)));
+        const Real density = permuted(scaled_density, owners) * gather(input.hits.crowding, hits);
+        const Real score = log(scattering_shape(max(chi2, Real{0.F})) / (match.area * density));
         for_each_lane<Real>(lanes, [&](int i) {
           if (input.hits.is_free(lane(hits, i))) visit(lane(owners, i), lane(hits, i), lane(score, i));
         });

@@ -22,16 +22,18 @@ struct FittedTracks {
     return fit.chi2_per_ndf() <= settings.max_chi2;
   }
 
-  /// What the frames of a track's hits have in common; with their time errors, if that is nothing.
-  [[nodiscard]] KOKKOS_FUNCTION IndexRange time_of(int index) const {
+  /// What one kind of time of the frames of a track's hits has in common.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange shared_time(int index, IndexRange LayerRof::*kind) const {
     const Candidate<Layers>& candidate = candidates(index);
-    IndexRange exact{0, size_of(hits.rof_table.time_bins)}, widened = exact;
-    for (int i = 0; i < candidate.size; ++i) {
-      const LayerRof& rof = hits.rof_table.rofs(hits.rofs(candidate.hits[i]));
-      exact = exact & rof.exact_time;
-      widened = widened & rof.time;
-    }
-    return exact.empty() ? widened : exact;
+    IndexRange time{0, size_of(hits.rof_table.time_bins)};
+    for (int i = 0; i < candidate.size; ++i) time = time & hits.rof_table.rofs(hits.rofs(candidate.hits[i])).*kind;
+    return time;
+  }
+
+  /// Without the time errors of its frames, unless they then have nothing in common.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange time_of(int index) const {
+    const IndexRange exact = shared_time(index, &LayerRof::exact_time);
+    return exact.empty() ? shared_time(index, &LayerRof::time) : exact;
   }
 
   [[nodiscard]] KOKKOS_FUNCTION Quality quality_of(int index) const {
@@ -47,7 +49,6 @@ struct FittedTracks {
 template <int Layers, class Space>
 struct LineOfTrack {
   FittedTracks<Layers, Space> tracks;
-  View<const IndexRange, Space> times;
   float beam_sigma_xy;
   float resolution;  ///< mm, of the detector's best layer
   bool has_field;
@@ -71,6 +72,7 @@ struct LineOfTrack {
                   : fitting::unknown_momentum_scale *
                         max((fitting::nominal_freedom + fit.chi2) / (fitting::nominal_freedom + as_real(fit.ndf)), 1.F);
     const auto [sine, cosine] = SineCosine{state.phi};
+    const IndexRange time = tracks.shared_time(index, &LayerRof::time);
     emit({.z0 = state.z,
           .z0_variance = scale * z0_variance,
           .d0 = fit.d0,
@@ -79,8 +81,8 @@ struct LineOfTrack {
           .sin_phi = sine,
           .tan_lambda = state.tan_lambda,
           .pt2 = square(min(1 / abs(state.q_over_pt), fitting::largest_vertex_pt)),
-          .first_time_bin = times(index).begin,
-          .end_time_bin = times(index).end,
+          .first_time_bin = time.begin,
+          .end_time_bin = time.end,
           .track = index});
   }
 };

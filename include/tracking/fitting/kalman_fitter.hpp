@@ -38,6 +38,7 @@ struct KalmanFitter {
   float mass;                       ///< GeV
   bool is_retry = false;            ///< a fit then replaces the earlier one only if it is plausible and good
   float retry_chi2 = 0;             ///< per degree of freedom; what a retry must stay below
+  View<TrackInnovations<Layers>, Space> innovations{};  ///< recorded for so many of the first `selected`
 
   [[nodiscard]] int groups() const { return Chunks<Real, 1>{size_of(selected)}.count(); }
 
@@ -53,9 +54,9 @@ struct KalmanFitter {
       for (int i = 0; i < next.size; ++i) hits.prefetch_measurement(next.hits[i]);
     }
     KalmanState<Real> inner = outer;
-    const FilterChi2<Real> outward = filter_pass(sequence, +1, outer);
+    const FilterChi2<Real> outward = filter_pass(sequence, +1, outer, Recorder{innovations, first, +1});
     inner.helix = outer.helix;
-    const FilterChi2<Real> inward = filter_pass(sequence, -1, inner);
+    const FilterChi2<Real> inward = filter_pass(sequence, -1, inner, Recorder{innovations, first, -1});
     propagate_to_beam(detector, inner);
     store_fits(first, inner, outer, inward, outward);
   }
@@ -97,15 +98,28 @@ struct KalmanFitter {
     return state;
   }
 
-  struct Unobserved {
-    KOKKOS_FUNCTION void operator()(int /*node*/, const KalmanState<Real>& /*predicted*/) const {}
+  /// Notes the innovations of the lanes from `first` on. A node without a hit is overwritten by the hit behind it.
+  struct Recorder {
+    const View<TrackInnovations<Layers>, Space>& innovations;
+    int first, direction;
+
+    KOKKOS_FORCEINLINE_FUNCTION void operator()(int /*node*/, Real hits_passed, const KalmanState<Real>& predicted,
+                                                const Residual<Real>& hit) const {
+      for (int i = 0; i < min(width<Real>, size_of(innovations) - first); ++i) {
+        TrackInnovations<Layers>& track = innovations(first + i);
+        Innovation* const own = (direction > 0 ? track.outward : track.inward)[truncated(lane(hits_passed, i))];
+        own[across] = {lane(hit.across, i), lane(predicted.covariance(across, across), i),
+                       lane(hit.across_variance, i)};
+        own[height] = {lane(hit.height, i), lane(predicted.covariance(height, height), i),
+                       lane(hit.height_variance, i)};
+      }
+    }
   };
 
   /// Filters all nodes in one direction and returns the chi2. `observe` sees each prediction, as a smoother needs to.
-  template <class Observer = Unobserved>
+  template <class Observer>
   TRELLIS_FLATTEN TRELLIS_OUT_OF_LINE FilterChi2<Real> filter_pass(const Sequence& sequence, int direction,
-                                                                   KalmanState<Real>& result,
-                                                                   Observer observe = {}) const {
+                                                                   KalmanState<Real>& result, Observer observe) const {
     KalmanState<Real> state = result;
     // Material acts on the momentum that the pass starts with: the filter's own is wild for its first hits.
     Real inverse_p2 = square(state.helix.q_over_pt) / state.helix.secant2();
@@ -124,9 +138,10 @@ struct KalmanFitter {
       const MaterialEffect<Real> effect = node.scatterer.effect_on(path, inverse_p2, mass, direction);
       const Real ahead = node.behind * path / sqrt(state.helix.secant2());
       if (direction < 0) state.apply_material(effect, ahead);
-      observe(index, state);
+      const Residual<Real> residual{state.helix, plane};
+      observe(index, chi2.hits, state, residual);
       const Real weight = select(waits, Real{0.F}, node.weight);
-      chi2.add(state.update({state.helix, plane}, weight), weight);
+      chi2.add(state.update(residual, weight), weight);
       if (direction > 0) state.apply_material(effect, ahead);
       inverse_p2 *= select(waits, Real{1.F}, square(effect.inverse_p_factor));
       // Even a step of no length rounds, and a track must not depend on those in the other lanes.

@@ -55,6 +55,15 @@ inline SmoothedHit smoothed_hit(KalmanState<float> unbiased, const Measurement<f
           .sigma_v = errors[1]};
 }
 
+struct KeepPredictions {
+  KalmanState<float>* by_node;
+
+  KOKKOS_FUNCTION void operator()(int node, float /*hits_passed*/, const KalmanState<float>& predicted,
+                                  const Residual<float>& /*hit*/) const {
+    by_node[node] = predicted;
+  }
+};
+
 /// Each of the two filters knows the hits on one side, so their mean at a hit is the track without it.
 inline std::vector<SmoothedHit> smooth(const HostFitter& fitter, const Candidate<max_layers>& candidate,
                                        const FitResult& fit) {
@@ -64,12 +73,10 @@ inline std::vector<SmoothedHit> smooth(const HostFitter& fitter, const Candidate
   KalmanState<float> forward = fitter.prepare(&own, sequence), backward = forward;
   forward.helix = kalman_state_of(fit.at_beam, beam).helix;
   backward.helix = kalman_state_of(fit.outermost, beam).helix;
-  std::vector<KalmanState<float>> from_outside(sequence.size());
-  fitter.filter_pass(sequence, -1, backward,
-                     [&](int node, const KalmanState<float>& state) { from_outside[node] = state; });
-  std::vector<KalmanState<float>> from_inside(sequence.size());
-  fitter.filter_pass(sequence, +1, forward,
-                     [&](int node, const KalmanState<float>& state) { from_inside[node] = state; });
+  std::vector<KalmanState<float>> from_outside(sequence.size()), from_inside(sequence.size());
+  fitter.filter_pass(sequence, -1, backward, KeepPredictions{from_outside.data()});
+  fitter.filter_pass(sequence, +1, forward, KeepPredictions{from_inside.data()});
+
   std::vector<SmoothedHit> smoothed;
   for (int node = 0; node < sequence.size(); ++node) {
     if (sequence[node].weight > 0)

@@ -42,6 +42,14 @@ View<T, Space> filled(Executor<Space>& executor, std::int64_t size, const T& val
   return values;
 }
 
+/// For sums of whole numbers that are too large to be the argument of a kernel.
+template <class T, class Space>
+View<T, Space> zeroed(Executor<Space>& executor, std::int64_t size) {
+  const View<T, Space> values = allocate<T>(executor, size);
+  fill(executor, View<int, Space>(reinterpret_cast<int*>(values.data()), size * sizeof(T) / sizeof(int)), 0);
+  return values;
+}
+
 /// 0, 1, 2 and so on.
 template <class Space>
 TRELLIS_LAUNCHER View<int, Space> all_indices(Executor<Space>& executor, int count) {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <span>
-#include <tracking/binning/free_hits.hpp>
+#include <tracking/binning/dense_patches.hpp>
+
 #include <tracking/pipeline/batch.hpp>
 #include <tracking/timeframe/readout_frame.hpp>
 #include <vector>
@@ -45,8 +46,7 @@ class BatchRunner {
   }
 
  private:
-  /// Splits a block where no frame straddles, which changes no track. What then still does not fit loses its densest
-  /// frames.
+  /// Splits a block where no frame straddles, which changes no track.
   template <class UserHit, class Task>
   [[gnu::cold]] void run_pieces(const Job<UserHit, Space>& job, const Block& block, const Task& task,
                                 ResultBuilder& output) {
@@ -55,16 +55,29 @@ class BatchRunner {
       for (; end < block.frames.end && job.frames[end].widened.begin < busy_until; ++end) {
         busy_until = std::max(busy_until, job.frames[end].widened.end);
       }
-      std::vector<ReadoutFrame> frames(job.frames.begin() + begin, job.frames.begin() + end);
-      while (!frames.empty()) {
-        const Block piece{.frames = {0, static_cast<int>(frames.size())}, .owned = block.owned, .hits = 0};
-        if (try_run(job, frames, {&piece, 1}, task, output)) break;
-        const auto densest =
-            std::ranges::max_element(frames, {}, [](const ReadoutFrame& frame) { return frame.hits.size(); });
-        output.result.skipped.push_back(
-            {.layer = densest->layer, .frame = densest->number, .hits = densest->hits.size()});
-        frames.erase(densest);
+      run_piece(job, job.frames.subspan(begin, end - begin), block.owned, task, output);
+    }
+  }
+
+  /// Staggered frames that do not fit run in two halves that overlap. What cannot be halved loses its densest frames.
+  template <class UserHit, class Task>
+  [[gnu::cold]] void run_piece(const Job<UserHit, Space>& job, std::span<const ReadoutFrame> piece,
+                               const TimeRange& owned, const Task& task, ResultBuilder& output) {
+    std::vector<ReadoutFrame> frames(piece.begin(), piece.end());
+    while (!frames.empty()) {
+      const Block whole{.frames = {0, static_cast<int>(frames.size())}, .owned = owned, .hits = 0};
+      if (try_run(job, frames, {&whole, 1}, task, output)) return;
+      if (const std::optional<std::array<Block, 2>> halves = halves_of(frames, owned)) {
+        for (const Block& half : *halves)
+          run_piece(job, std::span{frames}.subspan(half.frames.begin, half.frames.size()), half.owned, task, output);
+        return;
       }
+      const auto densest =
+          std::ranges::max_element(frames, {}, [](const ReadoutFrame& frame) { return frame.hits.size(); });
+      const SkippedFrame skipped{.layer = densest->layer, .frame = densest->number, .hits = densest->hits.size()};
+      std::vector<SkippedFrame>& all = output.result.skipped;
+      if (std::ranges::find(all, skipped) == all.end()) all.push_back(skipped);  // the other half may have it too
+      frames.erase(densest);
     }
   }
 
@@ -92,9 +105,10 @@ class BatchRunner {
         choose_binning(rofs_.build(tables_.detector.layers, frames, blocks), job.config.detector.surfaces());
     const LoadedHits<Space> loaded =
         load_hits(executor, tables_.detector, rofs_.table(executor), size, job.hits, job.by_frame);
+    // All of a test beam is one dense patch.
+    const float max_density = tables_.detector.shear.is_used() ? 0 : job.config.settings.frames.max_density;
     const HitGrid<Space> ordinary_grid =
-        job.has_peripheral_triggers ? grid_of_free_hits(executor, loaded.grid, loaded.hits, for_ordinary_passes)
-                                    : loaded.grid;
+        grid_of_usable_hits(executor, loaded, max_density, job.has_peripheral_triggers);
     timer.stop({.made = size.hits});
     return {.executor = executor,
             .config = job.config,

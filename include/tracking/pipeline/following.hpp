@@ -102,16 +102,27 @@ TRELLIS_LAUNCHER void follow_roads(const Batch<Detector, Space>& batch, RoadFoll
   const ResolverSettings& settings = batch.config.settings.resolver;
   const int count = size_of(follower.roads);
   if (count == 0) return;
+  const auto choose = [&](const auto& select) {
+    StageTimer timer = batch.start(Stage::follow, follower.input.config.pass);
+    follower.selected = select();
+    timer.stop();
+  };
+
   // Where tracks may share hits, no road makes another redundant.
   if (!settings.enabled || settings.keep_losers || settings.max_shared_hits > 0 || settings.share_first_hit) {
-    follower.selected = all_indices(executor, count);
+    choose([&] { return all_indices(executor, count); });
     return follow_and_resolve(batch, follower, accepted);
   }
-  const View<const bool, Space> leads = mark_leading_roads(executor, follower.roads, batch.loaded.hits.size());
-  follower.selected = indices_where(executor, "trellis::follow::leading", count, Equals<bool, Space>{leads, true});
+  View<const bool, Space> leads;
+  choose([&] {
+    leads = mark_leading_roads(executor, follower.roads, batch.loaded.hits.size());
+    return indices_where(executor, "trellis::follow::leading", count, Equals<bool, Space>{leads, true});
+  });
   const Losers<Detector, Space> waiting = follow_once(batch, follower, {}, finding::convincing_track, accepted);
-  follower.selected = indices_where(executor, "trellis::follow::open", count,
-                                    IsOpenRoad<Space>{follower.roads, leads, batch.loaded.usage});
+  choose([&] {
+    return indices_where(executor, "trellis::follow::open", count,
+                         IsOpenRoad<Space>{follower.roads, leads, batch.loaded.usage});
+  });
   follow_and_resolve(batch, follower, accepted, waiting);
 }
 

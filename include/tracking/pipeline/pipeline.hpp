@@ -44,7 +44,7 @@ struct Pipeline {
   FindSeedVertices find_seed_vertices(const Conditions& conditions) {
     if (conditions.vertices) {
       validate_vertices(*conditions.vertices);
-      given_times_.assign(*conditions.vertices, &Vertex::time);
+      given_times_.assign(*conditions.vertices);
     }
     return {conditions.vertices, given_times_};
   }
@@ -57,7 +57,7 @@ struct Pipeline {
   FollowSeeds follow(std::span<const Seed> seeds) {
     require(!config.settings.passes.empty(), "following seeds needs a pass to take its limits from");
     validate_seeds(seeds);
-    given_times_.assign(seeds, &Seed::time);
+    given_times_.assign(seeds);
     return {seeds, given_times_};
   }
 
@@ -73,7 +73,7 @@ struct Pipeline {
     const int hits_seen = conditions.part != nullptr ? static_cast<int>(conditions.part->hits_seen) : 0;
     const View<const int, Space> by_frame =
         indexer_.index(workers, config.geometry, detector.surfaces, hits, hits_seen, timeline_.frames, counters);
-    timeline_.divide(config.geometry, conditions, config.settings.frames, counters);
+    timeline_.divide(config.geometry, conditions, config.settings.frames, output.result);
     form_batches(batch_hits(executor.space));
     timer.stop({.dropped = counters.invalid_hits + counters.off_layer_hits + counters.masked_hits});
     return Job<typename decltype(hits)::non_const_value_type, Space>{

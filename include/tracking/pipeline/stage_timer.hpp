@@ -10,7 +10,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// What a stage adds to its StageCounters.
 struct StageCounts {
-  std::int64_t made = 0, dropped = 0, limited = 0;
+  std::int64_t made = 0, dropped = 0, limited = 0, searches = 0;
 };
 
 inline StageCounters& add_counts(Counters& counters, Stage stage, int pass, const StageCounts& counts) {
@@ -18,6 +18,7 @@ inline StageCounters& add_counts(Counters& counters, Stage stage, int pass, cons
   own.made += counts.made;
   own.dropped += counts.dropped;
   own.limited += counts.limited;
+  own.searches += counts.searches;
   return own;
 }
 

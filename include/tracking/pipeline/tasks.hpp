@@ -4,6 +4,7 @@
 #include <tracking/finding/seed_follower.hpp>
 #include <tracking/fitting/fit_candidates.hpp>
 #include <tracking/pipeline/final_vertexer.hpp>
+#include <tracking/pipeline/health_monitor.hpp>
 #include <tracking/pipeline/track_output.hpp>
 #include <tracking/pipeline/tracking_pass.hpp>
 #include <vector>
@@ -38,9 +39,8 @@ TRELLIS_LAUNCHER FittedTracks<track_layers<Detector>, Space> fit_and_report(
   fitting.stop();
 
   StageTimer vertexing = batch.start(Stage::vertices);
-  const TrackSelection<Space> selection = select_tracks(executor, fitted);
-  const FinalVertices<Space> found =
-      find_final_vertices(executor, fitted, selection.times, detector, settings.vertices);
+  const FinalVertices<Space> found = find_final_vertices(executor, fitted, detector, settings.vertices);
+  const TrackSelection<Space> selection = select_tracks(executor, fitted, found.times);
   const auto earlier_tracks = std::ssize(output.tracks);
   append_tracks(executor, fitted, selection, found.of_track, batch.tables.detector.model.has_field(), output);
   download(executor, found.vertices, output.result.vertices);
@@ -53,6 +53,7 @@ TRELLIS_LAUNCHER FittedTracks<track_layers<Detector>, Space> fit_and_report(
   batch.counters().poor_fits += failures.poor;
   batch.counters().joined_pieces += failures.joined_pieces;
   batch.counters().removed_hits += failures.removed_hits;
+  monitor_health(batch, fitted, selection.keys, std::span{output.result.vertices}.last(found.vertices.size()));
   return fitted;
 }
 

@@ -21,17 +21,20 @@ struct TrackSelection {
   View<const FitFailures, Space> failures;  ///< one: the tracks of the batch's own time that their fit has cost
 };
 
+/// A track whose vertex begins across its block's edge takes the vertex's time, so that one block reports both.
 template <class Space, int Layers>
 TRELLIS_LAUNCHER TrackSelection<Space> select_tracks(Executor<Space>& executor,
-                                                     const FittedTracks<Layers, Space>& tracks) {
+                                                     const FittedTracks<Layers, Space>& tracks,
+                                                     const View<const IndexRange, Space>& vertex_times) {
   const View<IndexRange, Space> times = allocate<IndexRange>(executor, tracks.size());
   const View<SortKey, Space> keys = allocate<SortKey>(executor, tracks.size());
   const View<FitFailures, Space> failures = filled(executor, 1, FitFailures{});
   executor.for_each(
       "trellis::tracks::select", tracks.size(), KOKKOS_LAMBDA(int i) {
-        times(i) = tracks.time_of(i);
-        const bool is_owned = tracks.hits.rof_table.time_bins(times(i).begin).owned,
-                   is_kept = tracks.is_kept(tracks.fits(i));
+        const RofTable<Space>& table = tracks.hits.rof_table;
+        const IndexRange own = tracks.time_of(i), of_vertex = vertex_times(i);
+        times(i) = !of_vertex.empty() && table.owns(of_vertex) != table.owns(own) ? of_vertex : own;
+        const bool is_owned = table.owns(times(i)), is_kept = tracks.is_kept(tracks.fits(i));
         const bool absorbed = tracks.candidates(i).absorbed;
         keys(i) = {is_owned && is_kept && !absorbed ? times(i).begin : -1, 0};
         if (is_owned && absorbed) return void(Kokkos::atomic_fetch_add(&failures(0).joined_pieces, 1));

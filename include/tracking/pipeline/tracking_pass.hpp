@@ -56,7 +56,9 @@ TRELLIS_LAUNCHER void run_pass(const Batch<Detector, Space>& batch, const SeedVe
                 .dropped = count_where(executor, "trellis::doublets::unpaired", hits,
                                        HasMarks<Space>{doublets.marks, searched | paired, searched}),
                 .limited = count_where(executor, "trellis::doublets::narrowed", hits,
-                                       HasMarks<Space>{doublets.marks, narrowed, narrowed})});
+                                       HasMarks<Space>{doublets.marks, narrowed, narrowed}),
+                .searches = count_where(executor, "trellis::doublets::searched", hits,
+                                        HasMarks<Space>{doublets.marks, searched, searched})});
 
   StageTimer joining = batch.start(Stage::cells, pass);
   const Cells<Space> cells = find_cells(executor, input, doublets);

@@ -18,7 +18,7 @@ struct SeedingConfig {
   int most_seeding_layers;
   bool needs_vertex;  ///< no road starts in a ROF without a seed vertex
   float hole_cost;    ///< log odds
-  int sampled_hits;   ///< if not 0, roads start only in a wedge of each ROF with about so many hits
+  int sampled_hits;   ///< if not 0, roads start only in wedges of each ROF with about so many hits
 
   /// The 1/pT that sizes the scattering of a track with this curvature, or of the softest that the pass looks for.
   template <class Real>

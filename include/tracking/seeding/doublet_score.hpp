@@ -45,9 +45,10 @@ KOKKOS_FORCEINLINE_FUNCTION Real doublet_score(const SeedingInput<Detector, Spac
   const Real falloff = 1.F / (1.F + abs(pair.curvature) * sagitta / spread);
   const Real across_density = falloff * square(falloff) / spread;
   const Real along_density = z0_density<Real>(input, doublet.outer, pair);
-  const Real hit_density =
-      input.grid.density(input.hits.binning_of(doublet.inner), pair.inner, link.inner.is_disk(), pair.tan_lambda);
-  return log(across_density * along_density / (lever * hit_density) + tiny);
+  const Real hit_density = input.density_at(doublet.inner, pair.inner, link.inner.is_disk(), pair.tan_lambda);
+  // Most hits of a dense patch are on no track, so an outer hit there is that much less likely to start one.
+  const Real prior = 1.F / gather(input.hits.crowding, doublet.outer);
+  return log(prior * across_density * along_density / (lever * hit_density) + tiny);
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -25,13 +25,15 @@ struct MarkStarts {
     for (IndexRange places = DoubletChunks<Space>{grid.size()}[chunk]; !places.empty();) {
       const int index = input.hits.rofs(grid.hits(places.begin));
       const LayerRof& rof = input.hits.rof_table.rofs(index);
-      const int end = min(places.end, grid.first_of_bin(rof.first_bin_of(truncated(rof.last_row) + 1)));
+      const IndexRange own = grid.places_of(rof);
+      const int end = min(places.end, own.end);
       if (const LayerPlan layer = input.plan.layers(rof.layer); layer.starts.set != 0 && !skipped_rofs(index)) {
         const int sampled = input.config.sampled_hits;
-        const float wedge = sampled > 0 ? as_real(sampled) / as_real(rof.hits.size()) : 1;
+        const float share = sampled > 0 ? as_real(sampled) / as_real(own.size()) : 1;
         for (int place = places.begin; place < end; ++place) {
-          const bool is_start =
-              both(grid.phi_fractions(place) <= wedge, layer.starts.has(layer.banding.of(grid.z_or_r(place))));
+          const float sectors = seeding::sampled_wedges * grid.phi_fractions(place);
+          const bool is_start = both(sectors - as_real(truncated(sectors)) <= share,
+                                     layer.starts.has(layer.banding.of(grid.z_or_r(place))));
           depths(grid.hits(place)) = is_start ? 0 : Doublets<Space>::unreached;
         }
       }

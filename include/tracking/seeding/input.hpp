@@ -28,6 +28,13 @@ struct SeedingInput {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SpacePoint<RealOf<Indices>> point(const Indices& hit) const {
     return gather<SpacePoint>(hits.points, hit);
   }
+
+  /// Of the free hits about one, per mm^2; as HitGrid::density.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real density_at(const Index<Real>& hit, const SpacePoint<Real>& point,
+                                                            Mask<Real> on_disk, Real tan_lambda) const {
+    return gather(hits.crowding, hit) * grid.density(hits.binning_of(hit), point, on_disk, tan_lambda);
+  }
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <tracking/detector/surface.hpp>
 #include <tracking/kokkos_ext/view.hpp>
@@ -28,8 +29,13 @@ struct AcceptanceMask {
   std::uint32_t set = 0;
 
   [[nodiscard]] KOKKOS_FUNCTION bool has(int band) const { return ((set >> band) & 1U) != 0; }
-  /// With its neighbours, since real tracks scatter about the ideal ones.
-  void add(int band) { set |= static_cast<std::uint32_t>(std::uint64_t{0b111} << band >> 1U); }
+  /// The bands within a distance in mm of a place. Its own neighbours are always among them, since real tracks scatter
+  /// about the ideal ones.
+  void add(const Banding& banding, float z_or_r, float reach) {
+    const int own = banding.of(z_or_r),
+              last = std::min(std::max(own + 1, banding.of(z_or_r + reach)), Banding::bands - 1);
+    for (int band = std::max(std::min(own - 1, banding.of(z_or_r - reach)), 0); band <= last; ++band) set |= 1U << band;
+  }
 };
 
 /// The worst case over the cell types that continue a link inward, for the TripletPrecut.

@@ -84,11 +84,22 @@ class RoadAcceptance {
       // A road starts further in for a track that ends there; a pair, for one that lacks a hit.
       const int track_length = index == last || pass_.road_layers == 2 ? active_layers : stop.active_layers;
       if (track_length < min_layers || !has_layer(pass_.start_layers, stop.layer)) continue;
-      starts_[stop.layer].add(Banding{surfaces_[stop.layer]}.of(ray.crossings[stop.crossing].z_or_r));
+      cover(starts_[stop.layer], ray, ray.crossings[stop.crossing]);
       direction.starts |= layer_bit(stop.layer);
       innermost = index;
     }
     return innermost;
+  }
+
+  /// mm along a layer; half of the way to the next ray.
+  [[nodiscard]] float half_spacing(const Ray& ray, const RayCrossing& crossing) const {
+    const bool on_disk = surfaces_[crossing.surface].is_disk();
+    return 0.5F * ray_eta_step * crossing.arc * (on_disk ? crossing.path : std::hypot(1.F, ray.tan_lambda));
+  }
+
+  /// Adds the part of a layer that a ray stands for.
+  void cover(AcceptanceMask& mask, const Ray& ray, const RayCrossing& crossing) const {
+    mask.add(Banding{surfaces_[crossing.surface]}, crossing.z_or_r, half_spacing(ray, crossing));
   }
 
   /// Adds a ray to the directions, or to the last of them if their plans agree. Without a field, rays repeat.
@@ -130,9 +141,9 @@ class RoadAcceptance {
     const float half_angle = 0.5F * largest_curvature_ * (outer.arc - inner.arc);
     const float per_z0 = (1 - inner.arc / outer.arc) / (layer.is_disk() ? std::max(std::abs(ray.tan_lambda), 1.F) : 1);
     link.share_per_mm = std::max(link.share_per_mm, std::min(half_angle / pi, 1.F) * per_z0 / (layer.high - layer.low));
-    link.outer_bands.add(Banding{surfaces_[outer.surface]}.of(outer.z_or_r));
-    const float slack =
-        seeding::acceptance_margin * (layer.high - layer.low) + pass_.doublet_sigmas * pass_.displacement;
+    cover(link.outer_bands, ray, outer);
+    const float slack = std::max(seeding::acceptance_margin * (layer.high - layer.low), half_spacing(ray, inner)) +
+                        pass_.doublet_sigmas * pass_.displacement;
     link.low = std::min(link.low, inner.z_or_r - slack);
     link.high = std::max(link.high, inner.z_or_r + slack);
     link.length = std::min(link.length, (outer.arc - inner.arc) * std::hypot(1.F, ray.tan_lambda));

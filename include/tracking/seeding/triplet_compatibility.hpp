@@ -65,8 +65,8 @@ struct TripletCompatibility {
     chi2 = square(kink) / kink_variance + square(dip) / dip_variance;
 
     const Real area = 2 * pi * chord2(b, c) * sqrt(kink_variance * dip_variance);
-    score = log(student_shape(chi2) / (area * input.grid.density(input.hits.binning_of(inner.inner), c,
-                                                                 innermost.is_disk(), inner.tan_lambda)));
+    const Real density = input.density_at(inner.inner, c, innermost.is_disk(), inner.tan_lambda);
+    score = log(student_shape(chi2) / (area * density));
     curvature_variance = 4.F * (scattering + resolution) / chord2(a, c);
   }
 

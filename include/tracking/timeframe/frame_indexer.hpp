@@ -61,12 +61,11 @@ class FrameIndexer {
     for (RofHistogram<Space>& histogram : histograms_) {
       for (const RofCount& rof : histogram.rofs) {
         const Layer& layer = geometry.layers[rof.layer()];
-        const TimeRange exact = frame_time(layer, rof.frame());
-        const std::int64_t error = whole_ns(layer.time_error);
+
         shares_.push_back({{.layer = rof.layer(),
                             .number = rof.frame(),
-                            .exact = exact,
-                            .widened = {exact.begin - error, exact.end + error},
+                            .exact = frame_time(layer, rof.frame()),
+                            .widened = widened_frame_time(layer, rof.frame()),
                             .hits = {0, rof.hits}},
                            &histogram.first_of_slot[rof.slot]});
       }

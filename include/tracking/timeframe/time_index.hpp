@@ -1,30 +1,28 @@
 #pragma once
 
-#include <algorithm>
-#include <functional>
 #include <span>
-#include <tracking/result.hpp>
 #include <tracking/simd/target.hpp>
+#include <tracking/time_table.hpp>
 #include <vector>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// Finds, among things that have a time range, those of some time.
+/// Finds the indices, among things that have a time range, of those of some time.
 class TimeIndex {
  public:
-  template <class Item, class TimeOf = std::identity>
-  void assign(std::span<const Item> items, TimeOf time_of = {}) {
-    entries_.clear();
-    for (int i = 0; i < std::ssize(items); ++i) entries_.push_back({std::invoke(time_of, items[i]), 0, i});
-    sort();
+  template <class Item>
+  void assign(std::span<const Item> items) {
+    std::vector<Entry> entries;
+    for (int i = 0; i < std::ssize(items); ++i) entries.push_back({time_of(items[i]), i});
+    table_.assign(entries);
   }
 
-  [[nodiscard]] bool overlaps(const TimeRange& range) const { return !near(range).empty(); }
+  [[nodiscard]] bool overlaps(const TimeRange& range) const { return !table_.near(range).empty(); }
 
   /// Calls `visit(index, time)` for the items that overlap a range, by the start of their time.
   template <class Visit>
   void for_each(const TimeRange& range, Visit visit) const {
-    for (const Entry& entry : near(range)) {
+    for (const Entry& entry : table_.near(range)) {
       if (entry.time.end > range.begin) visit(entry.index, entry.time);
     }
   }
@@ -32,23 +30,10 @@ class TimeIndex {
  private:
   struct Entry {
     TimeRange time;
-    std::int64_t latest_end;  ///< of the entries up to here
     int index;
   };
 
-  [[gnu::cold]] void sort() {
-    std::ranges::sort(entries_, {}, [](const Entry& entry) { return std::pair{entry.time.begin, entry.index}; });
-    std::int64_t latest_end = INT64_MIN;
-    for (Entry& entry : entries_) entry.latest_end = latest_end = std::max(latest_end, entry.time.end);
-  }
-
-  /// From the first entry that overlaps a range to the last that begins before its end.
-  [[nodiscard]] std::span<const Entry> near(const TimeRange& range) const {
-    const auto end = std::ranges::partition_point(entries_, [&](const Entry& e) { return e.time.begin < range.end; });
-    return {std::ranges::upper_bound(entries_.begin(), end, range.begin, {}, &Entry::latest_end), end};
-  }
-
-  std::vector<Entry> entries_;
+  TimeTable<Entry> table_;
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

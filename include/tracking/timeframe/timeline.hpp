@@ -15,9 +15,8 @@ class Timeline {
   std::vector<ReadoutFrame> frames;  ///< by the start of their time
   std::vector<Block> blocks;
 
-  /// Drops the frames that no pass may use, and groups the others into blocks.
-  void divide(const Geometry& geometry, const Conditions& conditions, const FrameSettings& settings,
-              Counters& counters) {
+  /// Drops the frames that no pass may use, and groups the others into blocks. The result gets their counts.
+  void divide(const Geometry& geometry, const Conditions& conditions, const FrameSettings& settings, Result& result) {
     measure_frames(geometry);
     StreamCursor whole;
     StreamCursor& cursor = conditions.part != nullptr ? *conditions.part : whole;
@@ -32,8 +31,11 @@ class Timeline {
     cursor.reached = boundaries_.back();
     cursor.needed_from = std::max(cursor.reached.time, start_of_time / 2) - 2 * cursor.reached.margin - mask_reach;
 
-    for (int i = first_frame_from(cursor.from.time), end = first_frame_from(cursor.reached.time); i < end; ++i) {
-      counters.masked_hits += frames[i].mask == 0 ? frames[i].hits.size() : 0;
+    for (int i = first_frame_from(frames, cursor.from.time), end = first_frame_from(frames, cursor.reached.time);
+         i < end; ++i) {
+      const ReadoutFrame& frame = frames[i];
+      result.counters.masked_hits += frame.mask == 0 ? frame.hits.size() : 0;
+      result.health.add_frame(frame.layer, {.number = frame.number, .hits = frame.hits.size()});
     }
     std::erase_if(frames, [](const ReadoutFrame& frame) { return frame.mask == 0; });
     blocks.clear();
@@ -79,17 +81,15 @@ class Timeline {
   /// A boundary depends only on the previous one and the frames since, so an input in parts gets the boundaries of the
   /// whole. Masked hits count towards a block, or a Stream would have to hold any number of them.
   void find_boundaries(const BlockBoundary& first, std::int64_t settled_before, int block_hits) {
-    constexpr int patience = 8;       // how many blocks' worth of hits to wait for a clean cut
-    constexpr int fewest_frames = 8;  // and how many frame lengths: the margins must stay a small part
+    constexpr int fewest_frames = 8;  // frame lengths to wait for a clean cut: the margins must stay a small part
     boundaries_.assign(1, first);
     std::int64_t hits = 0, block_start = 0, busy_until = start_of_time;
-    for (int i = 0, end = first_frame_from(settled_before); i < end; ++i) {
+    for (int i = 0, end = first_frame_from(frames, settled_before); i < end; ++i) {
       const ReadoutFrame& frame = frames[i];
       const std::int64_t now = frame.widened.begin;
       if (hits >= block_hits && now > frames[i - 1].widened.begin) {
         const bool clean = now >= busy_until;
-        const bool overdue =
-            hits >= std::int64_t{patience} * block_hits && now - block_start > fewest_frames * longest_frame_;
+        const bool overdue = now - block_start > fewest_frames * longest_frame_;
         if (clean || overdue) {
           const BlockBoundary boundary{now, clean ? 0 : longest_frame_};
           if (boundary.time + boundary.margin > settled_before) return;
@@ -107,17 +107,8 @@ class Timeline {
     }
   }
 
-  [[nodiscard]] int first_frame_from(std::int64_t time) const {
-    const auto begin_of = [](const ReadoutFrame& frame) { return frame.widened.begin; };
-    return static_cast<int>(std::ranges::lower_bound(frames, time, {}, begin_of) - frames.begin());
-  }
-
   void add_block(const BlockBoundary& begin, const BlockBoundary& end) {
-    Block block{.frames = {first_frame_from(begin.time - 2 * begin.margin), first_frame_from(end.time + end.margin)},
-                .owned = {begin.time, end.time},
-                .hits = 0};
-    for (int i = block.frames.begin; i < block.frames.end; ++i) block.hits += frames[i].hits.size();
-    if (block.hits > 0) blocks.push_back(block);
+    if (const Block block = block_between(frames, begin, end); block.hits > 0) blocks.push_back(block);
   }
 
   std::int64_t longest_frame_ = 0, largest_error_ = 0;  ///< ns, of any layer; the first includes the errors

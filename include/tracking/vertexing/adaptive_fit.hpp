@@ -36,7 +36,7 @@ struct AdaptiveVertexFit {
       const bool has_settled = solve(sums, candidate) < vertexing::settled_chi2 * max(1.F, before);
       if (has_settled && round > 0 && vertex.tracks < vertexing::settled_growth * before) break;
     }
-    if (is_new && vertex.time.size() > 1) narrow_time(team, window, vertex);
+    if (is_new && mixture.time_bins_around(vertex.time).size() > 1) fit_time(team, window, vertex);
     if (team.leads()) candidates(seed) = candidate;
   }
 
@@ -92,11 +92,11 @@ struct AdaptiveVertexFit {
     return move.dot(pulls);
   }
 
-  /// Keeps the run of time bins that most of the vertex's lines share.
+  /// Gives a vertex the run of time bins that most of its lines share. That may reach beyond the time of its seed.
   template <class Team>
-  KOKKOS_FUNCTION void narrow_time(const Team& team, IndexRange window, TimedVertex& vertex) const {
+  KOKKOS_FUNCTION void fit_time(const Team& team, IndexRange window, TimedVertex& vertex) const {
     using Real = typename Team::Real;
-    constexpr float margin = vertexing::time_margin;
+
     const auto support = [&](int bin) {
       return team.template sum<1>(window, [&](Index<Real> indices, Mask<Real> valid, Sums<1, Real>& sum) {
         const TrackAtBeam<Real> line = gather<TrackAtBeam>(mixture.lines, indices);
@@ -105,15 +105,18 @@ struct AdaptiveVertexFit {
         sum[0] += select(both(valid, line.is_during({bin, bin + 1})), share, Real{0.F});
       })[0];
     };
-    IndexRange best{};
+    int best = vertex.time.begin;
     float most = -1;
     for (int bin = vertex.time.begin; bin < vertex.time.end; ++bin) {
       const float lines = support(bin);
-      if (lines > most + margin) best.begin = bin;
-      if (lines > most + margin || (lines > most - margin && best.end == bin)) best.end = bin + 1;
+      best = lines > most ? bin : best;
       most = max(most, lines);
     }
-    vertex.time = best;
+    const IndexRange group = mixture.time_bins_around(vertex.time);
+    const auto is_shared = [&](int bin) { return group.contains(bin) && support(bin) > vertexing::time_share * most; };
+    vertex.time = {best, best + 1};
+    while (is_shared(vertex.time.begin - 1)) --vertex.time.begin;
+    while (is_shared(vertex.time.end)) ++vertex.time.end;
   }
 };
 

@@ -67,8 +67,8 @@ inline constexpr float thinnest_beam = 1e-3F;
 /// Standard deviations in z within which a seed vertex guides the search for doublets.
 inline constexpr float z_reach_sigmas = 3;
 
-/// The weight of lines by which one time bin must beat another: a good half of a line.
-inline constexpr float time_margin = 0.6F;
+/// A vertex's time has the bins with this share of the lines of its best one. One stray line in three cannot cut it.
+inline constexpr float time_share = 0.6F;
 
 /// The weighted count of tracks that a vertex needs: more than one.
 inline constexpr float fewest_tracks = 1.5F;

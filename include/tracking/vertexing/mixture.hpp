@@ -29,6 +29,11 @@ struct Mixture {
             partition_point({line, group.end}, [&](int i) { return lines(i).z0 <= z + distance; })};
   }
 
+  /// The time bins of the ROF group that a time lies in.
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange time_bins_around(IndexRange time) const {
+    return rof_table.groups(rof_table.group_of(time));
+  }
+
   /// How many lines there are in a time, if those of its ROF group are evenly spread.
   [[nodiscard]] KOKKOS_FUNCTION float lines_during(IndexRange time) const {
     const int group = rof_table.group_of(time);

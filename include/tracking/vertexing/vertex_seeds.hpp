@@ -43,8 +43,7 @@ struct SeedSignificance {
 
   /// Where frames are staggered, most lines of a ROF group belong to other times.
   [[nodiscard]] KOKKOS_FUNCTION int lines_during(IndexRange lines, IndexRange time) const {
-    if (lines.size() < vertexing::seed_sample ||
-        mixture.rof_table.groups(mixture.rof_table.group_of(time)).size() <= time.size())
+    if (lines.size() < vertexing::seed_sample || mixture.time_bins_around(time).size() <= time.size())
       return lines.size();
     const int step = 1 + lines.size() / square(vertexing::seed_sample);
     int count = 0;

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <tracking/edm/hits.hpp>
+#include <tracking/health.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+KOKKOS_INLINE_FUNCTION void add_to(std::int64_t& sum, std::int64_t value) {
+  if (value != 0) Kokkos::atomic_fetch_add(&sum, value);
+}
+
+/// Counts, layer by layer, what became of the hits of the ROFs that a batch owns.
+template <class Space>
+struct HitMonitor {
+  static constexpr int chunk_hits = 128;  // neighbours share a ROF, and then one atomic addition
+
+  SortedHits<Space> hits;
+  View<LayerHealth, Space> layers;
+
+  [[nodiscard]] int chunks() const { return (hits.size() + chunk_hits - 1) / chunk_hits; }
+
+  KOKKOS_FUNCTION void operator()(int chunk) const {
+    for (IndexRange rest{chunk * chunk_hits, min((chunk + 1) * chunk_hits, hits.size())}; !rest.empty();) {
+      const LayerRof& rof = hits.rof_table.rofs(hits.rofs(rest.begin));
+      if (hits.rof_table.owns(rof.time)) count(rest & rof.hits, layers(rof.layer));
+      rest.begin = rof.hits.end;
+    }
+  }
+
+ private:
+  KOKKOS_FUNCTION void count(IndexRange range, LayerHealth& layer) const {
+    int free = 0, repeated = 0, set_aside = 0;
+    for (int hit = range.begin; hit < range.end; ++hit) {
+      const HitUsage usage = hits.usage(hit);
+      free += usage == HitUsage::free ? 1 : 0;
+      repeated += usage == HitUsage::repeated ? 1 : 0;
+      set_aside += usage == HitUsage::set_aside ? 1 : 0;
+    }
+    add_to(layer.hits, range.size());
+    add_to(layer.used, range.size() - free - repeated - set_aside);
+    add_to(layer.repeated, repeated);
+    add_to(layer.set_aside, set_aside);
+  }
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

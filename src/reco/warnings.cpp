@@ -1,0 +1,25 @@
+#include <fmt/core.h>
+
+#include <reco/warnings.hpp>
+#include <tracking/diagnose.hpp>
+
+namespace trellis::reco {
+
+std::vector<std::string> warnings_of_run(const Engine& engine, const Geometry& geometry, const Settings& settings,
+                                         LayerMask layers_with_hits, const io::Totals& totals,
+                                         const std::optional<BeamEstimate>& beam) {
+  // Settings that can find no track leave nothing to diagnose.
+  std::vector<std::string> warnings = engine.warnings(layers_with_hits);
+  if (warnings.empty()) warnings = diagnose(geometry, settings, totals.counters, totals.health);
+  if (beam && !beam->is_sound()) {
+    const bool has_few = beam->tracks < BeamEstimate::fewest_tracks;
+    warnings.insert(
+        warnings.begin(),
+        fmt::format(
+            "the beam estimate of ({:.3f}, {:.3f}) mm, from {} tracks, {}; give more collisions, or the beam's place",
+            beam->beam.x, beam->beam.y, beam->tracks, has_few ? "has too few to be trusted" : "did not settle"));
+  }
+  return warnings;
+}
+
+}  // namespace trellis::reco
