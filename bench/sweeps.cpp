@@ -3,6 +3,7 @@
 #include <back_end/back_end.hpp>
 #include <geometry/cms.hpp>
 #include <geometry/its2.hpp>
+#include <simulate/patch.hpp>
 #include <simulate/simulate.hpp>
 #include <thread>
 
@@ -31,6 +32,12 @@ void multiplicity(State& state) {
 
 void pile_up(State& state) {
   measure(state, simulated(CmsPhase1::geometry(), {.pile_up = static_cast<int>(state.range(0)), .dn_deta = 6}), {});
+}
+
+/// One chip of each layer is full, beside a small collision.
+void shower(State& state) {
+  const Patch patch{.hits = static_cast<int>(state.range(0) / std::ssize(Its2::geometry().layers))};
+  measure(state, {with_patch(simulate(Its2::geometry(), {.dn_deta = 7}), patch)}, {});
 }
 
 void block_size(State& state) {
@@ -74,6 +81,7 @@ void add_all() {
   for (const char* name : {"its2-pbpb", "its2-pp", "alice3-pbpb", "alice3-13-pp", "pixel-ttbar"}) add_sample(name);
   add("multiplicity", multiplicity)->ArgName("dn_deta")->ArgsProduct({{100, 500, 2000, 4000, 6000}});
   add("pile_up", pile_up)->ArgName("collisions")->ArgsProduct({{10, 50, 100, 200}});
+  add("shower", shower)->ArgName("hits")->ArgsProduct({{1000, 3000, 10000, 30000, 100000}});
   add("block_size", block_size)->ArgName("hits")->ArgsProduct({{1024, 16384, 262144}});
   add("mapped_field", mapped_field);
   add("kernels/central_collision",

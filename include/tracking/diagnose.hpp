@@ -26,8 +26,9 @@ inline std::vector<std::string> diagnose(const Geometry& geometry, const Setting
   };
   first_of({all_masked});
   first_of({time_offsets});
-  first_of({map_against_bz, coarse_resolutions, misalignment, beam_place, beam_length, occupancy, chi2_against_momentum,
-            beam_width});
+  // Errors that are too large widen the windows as a high occupancy does, and that in turn raises the chi2.
+  first_of({map_against_bz, coarse_resolutions, missing_field, misalignment, beam_place, beam_length, field_strength,
+            errors_too_large, beam_too_wide, occupancy, errors_too_small, beam_too_narrow});
   if (warnings.empty()) first_of({silent_layers});
   for (const auto rule : {off_layer_hits, invalid_hits, dense_patches, repeated_hits}) first_of({rule});
   if (warnings.empty()) first_of({hardly_any_tracks});

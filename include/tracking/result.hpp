@@ -231,6 +231,11 @@ struct Result {
     health = {};
   }
 
+  /// Blocks that overlap may each skip the same frame.
+  void note_skipped(const SkippedFrame& frame) {
+    if (std::find(skipped.rbegin(), skipped.rend(), frame) == skipped.rend()) skipped.push_back(frame);
+  }
+
   /// Adds the result of a later stretch of time.
   void append(const Result& later) {
     const auto extend = [](auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); };
@@ -242,7 +247,7 @@ struct Result {
     extend(hit_ids, later.hit_ids);
     extend(vertices, later.vertices);
     extend(seed_vertices, later.seed_vertices);
-    extend(skipped, later.skipped);
+    for (const SkippedFrame& frame : later.skipped) note_skipped(frame);
     counters.add(later.counters);
     health.add(later.health);
   }

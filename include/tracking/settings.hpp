@@ -117,7 +117,7 @@ struct FrameSettings {
 /// would give them wrong inner hits.
 inline std::vector<Pass> default_passes() {
   constexpr float beam_tolerance = 0.2F;  // mm; a real beam moves by this from fill to fill
-  const Pass stiff{.doublet_sigmas = 3.2F, .cell_chi2 = 20};
+  const Pass stiff{.doublet_sigmas = 3.2F, .cell_chi2 = 20, .roads_per_hit = 2, .max_partners = 150};
   const Pass primaries{.min_pt = 0.12F,
                        .start_depth = max_layers,
                        .doublet_sigmas = 2.5F,
@@ -237,7 +237,7 @@ inline Settings preset(std::string_view name) {
     }
     settings.passes.push_back(last_resort);
     settings.follower = {.hypotheses = 4, .branches_per_layer = 4, .max_chi2 = 150};
-    settings.fit.good_chi2 = 12;
+    settings.fit.good_chi2 = 12;  // its wide gate is for hard scatters, which the fit must not cut off again
   } else if (name == "cosmics") {
     settings.passes = {Pass{.pointing = Pointing::luminous_region,
                             .displacement = 1000,

@@ -157,7 +157,8 @@ class BoundTracker {
       }
       const Result& found = engine_->run(hits, conditions_.view());
       warnings = reco::warnings_of_run(*engine_, used, settings_.tracker, reco::layers_of(hits),
-                                       {.counters = found.counters, .health = found.health}, estimate);
+                                       {.counters = found.counters, .skipped = found.skipped, .health = found.health},
+                                       estimate);
       health = io::health_json(used, found.counters, found.health).dump();
       return &found;
     });

@@ -25,6 +25,17 @@ def test_two_runs_in_one_self_contained_file(sample: Sample, result: Result, tmp
     assert re.findall(r'href="#(\w+)', page) == re.findall(r"<h2 id=(\w+)", page)
 
 
+def test_a_wrong_beam_is_a_warning_and_on_the_health_page(sample: Sample, tmp_path: Path) -> None:
+    moved = sample.detector | {"beam": sample.detector["beam"] | {"x": 1.0}}
+    with pytest.warns(RuntimeWarning, match="the beam is given at"):
+        result = trellis.reconstruct(sample.hits, moved)
+    assert result.summary["health"]["beam_offset"]["x"] == pytest.approx(-1, abs=0.15)
+    write_report([Run("moved", sample, result)], tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text().partition("<h2 id=health>")[2]
+    assert f"<li>{result.summary['warnings'][0]}</li>" in page
+    assert f"<td>{result.summary['health']['layers'][6]['hits']}</td>" in page
+
+
 def test_the_curves_show_the_scorers_figures(sample: Sample, result: Result) -> None:
     run = Run("run", sample, result)
     figures = make_figures([run])

@@ -79,8 +79,6 @@ class Tracker:
         result, (health, messages) = Result(*outcome[:-2]), outcome[-2:]
         result.tracks["quality"] = QUALITIES[result.tracks["quality"]]
         result.summary |= {"settings": json.loads(self._settings), "health": json.loads(health), "warnings": messages}
-        if skipped := result.summary["skipped_frames"]:
-            messages.append(f"{len(skipped)} frames did not fit in max_memory; summary['skipped_frames'] names them")
         for message in messages:
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         return result

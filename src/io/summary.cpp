@@ -78,7 +78,9 @@ void Totals::add(const Result& part) {
   seed_vertices += part.seed_vertices.size();
   counters.add(part.counters);
   health.add(part.health);
-  skipped.insert(skipped.end(), part.skipped.begin(), part.skipped.end());
+  for (const SkippedFrame& frame : part.skipped) {
+    if (std::ranges::find(skipped, frame) == skipped.end()) skipped.push_back(frame);
+  }
 }
 
 void write_summary(const std::filesystem::path& folder, const RunReport& report, const Geometry& geometry) {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+
 #include <algorithm>
 #include <future>
 #include <io/errors.hpp>
@@ -64,11 +64,6 @@ io::RunReport SampleRun::finish(EngineCache& engines, const Progress& progress) 
     const Stopwatch watch{report_.reconstruct_seconds};
     report_.warnings = warnings_of_run(engine, geometry, options_->settings.tracker, layers_with_hits_, report_.totals,
                                        report_.beam_estimate);
-  }
-  for (const SkippedFrame& frame : report_.totals.skipped) {
-    report_.warnings.push_back(
-        fmt::format("frame {} of layer {}, with {} hits, was skipped: it does not fit in the memory allowed",
-                    frame.frame, frame.layer, frame.hits));
   }
   io::write_summary(folder.path(), report_, geometry);
   folder.commit();

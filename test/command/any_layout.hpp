@@ -32,19 +32,28 @@ inline bool skip_if_not_built(const Geometry& geometry) {
 struct CommandResult {
   Reconstruction found;
   nlohmann::json counters;
+  std::string errors;
 };
 
-/// The command must succeed without a warning.
-inline CommandResult run_command_on(const LabelledSample& sample, const std::string& options = "") {
+/// The command must succeed.
+inline CommandResult run_command(const LabelledSample& sample, const std::string& options = "") {
   const Scratch folder;
   io::write_sample(folder.path(), sample.geometry, sample.hits, io::HitsFormat::binary);
   const Scratch results;
   const Outcome outcome = run_trellis(results, "reco '" + folder.path().string() + "' -o result " + options);
   INFO(outcome.errors);
   REQUIRE(outcome.status == 0);
-  CHECK(outcome.errors.empty());
+
   return {read_reconstruction(results / "result"),
-          nlohmann::json::parse(contents(results / "result/summary.json")).at("counters")};
+          nlohmann::json::parse(contents(results / "result/summary.json")).at("counters"), outcome.errors};
+}
+
+/// And give no warning.
+inline CommandResult run_command_on(const LabelledSample& sample, const std::string& options = "") {
+  CommandResult result = run_command(sample, options);
+  INFO(result.errors);
+  CHECK(result.errors.empty());
+  return result;
 }
 
 inline Score reconstruct(const LabelledSample& sample, const ScoreRange& range = {}, const std::string& options = "") {

@@ -24,8 +24,7 @@ std::vector<std::vector<std::string>> rows_of(const std::filesystem::path& file)
 TEST_CASE("The cut that loses a particle is named, with its value and limit") {
   const auto [setting, cut, limit] = GENERATE(table<std::string, std::string, std::string>({
       {"passes.0.min_pt=20", "doublets, min_pt", ""},
-      {"passes.0.seeding_layers=5,6", "doublets, seeding_layers", "3"},
-      {"passes.0.most_seeding_layers=3", "doublets, most_seeding_layers", "3"},
+      {"passes.0.most_seeding_layers=3 --set passes.0.min_layers=3", "doublets, most_seeding_layers", "3"},
       {"passes.0.doublet_sigmas=1", "doublets, doublet_sigmas", ""},
       {"passes.0.cell_chi2=1", "cells, cell_chi2", "1"},
       {"passes.0.min_cell_score=90", "cells, min_cell_score", "90"},
@@ -54,6 +53,14 @@ TEST_CASE("The cut that loses a particle is named, with its value and limit") {
   REQUIRE(std::ssize(named) > lost / 2);
   if (!limit.empty()) CHECK(named[0][5] == limit);
   CHECK_THAT(folder.succeed("explain sample --particle " + named[0][0] + options).output, Contains("lost at " + cut));
+}
+
+TEST_CASE("A particle that misses the layers of a pass's roads is told so") {
+  const Workspace folder;
+  CHECK_THAT(folder.succeed("explain sample --eta 2 --set passes=1 --set passes.0.seeding_layers=4,5,6").output,
+             Contains("doublets  seeding_layers"));
+  CHECK_THAT(folder.succeed("explain sample --particle 1 --set passes=1 --set passes.0.seeding_layers=5,6").output,
+             Contains("no pass has layers to run on"));
 }
 
 TEST_CASE("An inquiry changes no track, and accounts for every particle") {

@@ -4,6 +4,7 @@
 #include <io/built_in_detectors.hpp>
 #include <random>
 #include <score/matching.hpp>
+#include <support/edit_sample.hpp>
 
 namespace trellis::test::unusual {
 
@@ -29,12 +30,6 @@ double perfect_share(const LabelledSample& sample, const Reconstruction& found, 
   return perfect / wanted;
 }
 
-void erase_hits(LabelledSample& sample, const auto& is_lost) {
-  std::erase_if(sample.hits, is_lost);
-  const std::vector<std::uint64_t> by_id = std::exchange(sample.truth, {});
-  for (const Hit& hit : sample.hits) sample.truth.push_back(by_id[hit.id]);
-}
-
 TEST_CASE("A track keeps both hits of a close double layer", "[layouts]") {
   const LabelledSample sample = simulate(barrels_at({20, 22, 70, 72, 180, 400}, 1), {.events = 10, .dn_deta = 40});
   CHECK(reconstruct(sample, {.min_pt = 0.3}).perfect > 0.97);
@@ -52,7 +47,7 @@ TEST_CASE("Two pixel hits seed a track through strips", "[layouts]") {
   LabelledSample sample = simulate(geometry, {.events = 20, .dn_deta = 10, .max_eta = 0.9, .min_pt = 1});
   const int missing = GENERATE(0, 1, 2);
   CAPTURE(missing);
-  erase_hits(sample, [&](const Hit& hit) { return hit.layer == missing && sample.truth[hit.id] % 4 == 0; });
+  sample = without_hits(sample, [&](const Hit& hit) { return hit.layer == missing && sample.truth[hit.id] % 4 == 0; });
   const Score figures = reconstruct(sample, {.min_pt = 1});
   CHECK(figures.efficiency > 0.97);
   CHECK(figures.fake < 0.01);
@@ -67,8 +62,11 @@ TEST_CASE("A track finds and keeps a long strip, at any stereo angle, on a barre
   LabelledSample sample =
       simulate(geometry, {.events = 20, .dn_deta = 10, .max_eta = 2.5, .min_pt = 1.5, .decays = 0, .efficiency = 1});
   // The layer still states the resolution of pixels, so only the hits' own errors tell.
-  sample.geometry.layers[layer].r_min -= layer > 5 ? 50.F : 0.F;
-  sample.geometry.layers[layer].r_max += layer > 5 ? 50.F : 0.F;
+  Layer& strips = sample.geometry.layers[layer];
+  strips.r_min -= layer > 5 ? length / 2 : 0;
+  strips.r_max += layer > 5 ? length / 2 : 0;
+  strips.z_min -= layer > 5 ? 0 : length / 2;
+  strips.z_max += layer > 5 ? 0 : length / 2;
   std::mt19937 random{1};
   for (Hit& hit : sample.hits) {
     if (hit.layer != layer) continue;
@@ -82,7 +80,7 @@ TEST_CASE("A track finds and keeps a long strip, at any stereo angle, on a barre
     if (layer <= 5) hit.z += along * std::cos(angle);
   }
   CAPTURE(layer, angle);
-  const Score figures = reconstruct(sample, {}, "--set passes=1 --set passes.0.seeding_layers=0,1,2");
+  const Score figures = reconstruct(sample, {}, "--set passes=1 --set passes.0.seeding_layers=0,1,2,6,7");
   CHECK(figures.perfect > 0.97);
   CHECK(figures.chi2 == Approx(0.9).margin(0.2));
 }
@@ -120,7 +118,7 @@ TEST_CASE("A beam off centre in z, or tilted, costs nothing once it is stated", 
   CHECK(stated.vertex_efficiency > 0.98);
   CHECK(stated.pull_d0 == Approx(1).margin(0.12));
   sample.geometry.beam.z = sample.geometry.beam.slope_x = sample.geometry.beam.slope_y = 0;
-  CHECK(reconstruct(sample).vertex_efficiency < 0.9);
+  CHECK_THAT(run_command(sample).errors, Catch::Contains(geometry.beam.z != 0 ? "beam.z" : "beam.slope_x"));
 }
 
 TEST_CASE("The fit counts the material of passive disks and cones", "[layouts]") {
@@ -135,7 +133,9 @@ TEST_CASE("The fit counts the material of passive disks and cones", "[layouts]")
   CHECK(described.perfect > 0.97);
   CHECK(described.pull_qopt == Approx(1).margin(0.12));
   sample.geometry.passive_surfaces.clear();
-  CHECK(reconstruct(sample).pull_qopt > 1.5);
+  const CommandResult undescribed = run_command(sample);
+  CHECK(score(sample, undescribed.found).pull_qopt > 1.5);
+  CHECK_THAT(undescribed.errors, Catch::Contains("material is too thin"));
 }
 
 TEST_CASE("A dead ring on a disk is no hole", "[layouts]") {
@@ -146,12 +146,18 @@ TEST_CASE("A dead ring on a disk is no hole", "[layouts]") {
   const std::string no_holes = "--set passes=1 --set passes.0.max_holes=0";
   CHECK(perfect_share(sample, run_command_on(sample, no_holes).found, 5) > 0.97);
   sample.geometry.layers[1].dead.clear();
-  CHECK(perfect_share(sample, run_command_on(sample, no_holes).found, 5) < 0.8);
+  CHECK(perfect_share(sample, run_command(sample, no_holes).found, 5) < 0.8);
 }
 
 TEST_CASE("The turns of a looper are one track", "[layouts]") {
-  const LabelledSample sample =
-      simulate(io::load_detector("alice3"), {.events = 30, .dn_deta = 30, .max_eta = 1, .max_turns = 2});
+  // Each of these pions curls up inside the detector, and crosses its inner layers again on each turn.
+  std::vector<Collision> collisions;
+  for (int i = 0; i < 300; ++i) {
+    const double pt = 0.1 + 0.0003 * i, phi = 2.4 * i;
+    const Emission looper{211, {pt * std::cos(phi), pt * std::sin(phi), pt * (0.15 + 0.03 * (i % 10))}};
+    collisions.push_back({{}, 1e5 * i, {looper}});
+  }
+  const LabelledSample sample = simulate(io::load_detector("alice3"), {.max_turns = 2}, collisions);
   const CommandResult joined = run_command_on(sample);
   const double apart = reconstruct(sample, {.min_pt = 0.05}, "--set resolver.join_pieces=false").duplicate;
   const Score figures = score(sample, joined.found, {.min_pt = 0.05});

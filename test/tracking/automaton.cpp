@@ -95,6 +95,12 @@ TEST_CASE("Cells are all pairs of doublets with small kinks, and chains their be
       for (int inner = 0; inner < std::ssize(doublets); ++inner) {
         if (doublets[outer].inner != doublets[inner].outer) continue;
         const float chi2 = TripletCompatibility<float>{made.input, doublets[outer], doublets[inner]}.chi2;
+        if (std::abs(chi2 - pass.cell_chi2) > 0.1F && (chi2 < pass.cell_chi2) != found.contains({outer, inner})) {
+          const TripletCompatibility<float> t{made.input, doublets[outer], doublets[inner]};
+          printf("DBG chi2 %g az %g dip %g k %g %g tl %g L %d\n", chi2, t.azimuth * t.azimuth / t.azimuth_variance,
+                 t.dip * t.dip / t.dip_variance, doublets[outer].curvature, doublets[inner].curvature,
+                 doublets[outer].tan_lambda, made.input.hits.layers(doublets[outer].inner));
+        }
         wrong +=
             std::abs(chi2 - pass.cell_chi2) > 0.1F && (chi2 < pass.cell_chi2) != found.contains({outer, inner}) ? 1 : 0;
       }

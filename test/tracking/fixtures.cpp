@@ -49,8 +49,8 @@ Result follow_in_pool(int threads, const LabelledSample& sample, std::span<const
   return TrackerPool<Its2>{threads, sample.geometry}.follow(std::span{sample.hits}, seeds);
 }
 
-Beam find_beam_of(const Geometry& geometry, std::span<const Hit> hits) {
-  return TrackerPool<Its2>{1, geometry}.estimate_beam(hits);
+BeamEstimate measure_beam_of(const Geometry& geometry, std::span<const Hit> hits) {
+  return TrackerPool<Its2>{1, geometry}.measure_beam(hits);
 }
 
 }  // namespace trellis::test

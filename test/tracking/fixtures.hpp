@@ -6,6 +6,7 @@
 #include <score/score.hpp>
 #include <set>
 #include <simulate/simulate.hpp>
+#include <tracking/beam.hpp>
 #include <tracking/conditions.hpp>
 #include <tracking/settings.hpp>
 
@@ -32,7 +33,7 @@ std::size_t bytes_of_copy(std::span<const Hit> hits);
 
 Result run_pool(int threads, const LabelledSample& sample, const Settings& settings = {});
 Result follow_in_pool(int threads, const LabelledSample& sample, std::span<const Seed> seeds);
-Beam find_beam_of(const Geometry& geometry, std::span<const Hit> hits);
+BeamEstimate measure_beam_of(const Geometry& geometry, std::span<const Hit> hits);
 
 inline Result reconstruct(const LabelledSample& sample, const Settings& settings = {},
                           const Conditions& conditions = {}) {

@@ -131,6 +131,16 @@ TEST_CASE("A track goes to a plane, a point and back, and says when it cannot") 
   CHECK(detector.to_point(outside, 0, 0).value().pt() == Approx(start.pt()).epsilon(1e-3));
 }
 
+TEST_CASE("A track that flies toward the beam loses energy too") {
+  const Propagator detector{Its2::geometry()};
+  const TrackState outgoing{0, 0, 0, 0.5F, 0.4F, 4};
+  TrackState incoming = detector.to_radius(outgoing, 420).value();
+  incoming.phi -= std::numbers::pi_v<float>;
+  incoming.tan_lambda = -incoming.tan_lambda;
+  incoming.q_over_pt = -incoming.q_over_pt;
+  CHECK(incoming.pt() - detector.to_point(incoming, 0, 0).value().pt() == Approx(0.0051).margin(0.001));
+}
+
 TEST_CASE("In a falling field the pulls are right with its map, and wrong without") {
   std::vector<Collision> collisions;
   collisions.reserve(40);

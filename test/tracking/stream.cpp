@@ -63,6 +63,26 @@ TEST_CASE("A stream gives the result of the whole input, and holds little of it"
   }
 }
 
+TEST_CASE("A stream shows a tracker only the triggers of the hits at hand") {
+  const LabelledSample sample = pp_collisions();
+  std::vector<TimeRange> triggers;
+  for (std::int64_t time = 1'000'000'000; time > -1'000'000'000; time -= 40'000) triggers.push_back({time, time + 25});
+  struct Watched {
+    Its2Tracker tracker;
+    std::size_t most_triggers = 0;
+
+    const Result& run(std::span<const Hit> hits, const Conditions& conditions) {
+      most_triggers = std::max(most_triggers, conditions.triggers.value().size());
+      return tracker.run(hits, conditions);
+    }
+  } watched;
+  Stream stream{sample.geometry, {.triggers = triggers}};
+  stream.push(sample.hits);
+  stream.close();
+  CHECK(identical(stream.pull(watched), reconstruct(sample, {}, {.triggers = triggers})));
+  CHECK(watched.most_triggers < 20);
+}
+
 TEST_CASE("A stream returns a block once its frames are closed, and refuses a late hit") {
   const LabelledSample sample = shoot(Its2::geometry(), {fan(30, 1)});
   Its2Tracker tracker{sample.geometry, {.frames = {.block_hits = 100}}};

@@ -2,6 +2,7 @@
 
 #include <tracking/binning/free_hits.hpp>
 #include <tracking/binning/load_hits.hpp>
+#include <tracking/kokkos_ext/expand.hpp>
 
 /// Showers, halo and hot pixels put hits far closer together than the mean of their row says. Each hit gets the factor
 /// by which they do, and where no track could be told from chance the hits are set aside.
@@ -15,7 +16,8 @@ inline constexpr int run_hits = 16;
 inline constexpr float least_crowding = 3;
 /// The least length of a run, in radii. A thinner ring of hits can still be told apart in azimuth.
 inline constexpr float least_length = 0.1F;
-/// Runs beyond the limit that a ROF must have before they are set aside. A jet has fewer, and they cost little.
+/// Dense runs that a ROF must have before they count, and hopeless ones before they are set aside. The core of a jet
+/// has fewer, and they cost little.
 inline constexpr int many_runs = 64;
 }  // namespace patches
 
@@ -74,9 +76,11 @@ TRELLIS_LAUNCHER bool mark_dense_patches(Executor<Space>& executor, const Loaded
                        DenseRunSearch<Space>{.hits = loaded.hits, .grid = grid, .max_density = max_density});
   if (size_of(runs) == 0) return false;
 
-  const View<int, Space> hopeless_runs = filled(executor, size_of(loaded.hits.rof_table.rofs), 0);
+  const int rofs = size_of(loaded.hits.rof_table.rofs);
+  const View<int, Space> dense_runs = filled(executor, rofs, 0), hopeless_runs = filled(executor, rofs, 0);
   executor.for_each(
-      "trellis::hits::hopeless_runs", size_of(runs), KOKKOS_LAMBDA(int i) {
+      "trellis::hits::count_runs", size_of(runs), KOKKOS_LAMBDA(int i) {
+        Kokkos::atomic_fetch_add(&dense_runs(runs(i).rof), 1);
         if (runs(i).is_hopeless) Kokkos::atomic_fetch_add(&hopeless_runs(runs(i).rof), 1);
       });
   const View<float, Space> crowding = loaded.crowding;
@@ -84,6 +88,7 @@ TRELLIS_LAUNCHER bool mark_dense_patches(Executor<Space>& executor, const Loaded
   executor.for_each(
       "trellis::hits::crowding", size_of(runs), KOKKOS_LAMBDA(int i) {
         const DenseRun run = runs(i);
+        if (dense_runs(run.rof) < patches::many_runs) return;
         for (int place = run.first; place < run.first + patches::run_hits; ++place) {
           Kokkos::atomic_fetch_max(&crowding(grid.hits(place)), run.crowding);
           if (run.is_hopeless && hopeless_runs(run.rof) >= patches::many_runs)

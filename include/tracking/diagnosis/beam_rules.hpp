@@ -92,8 +92,19 @@ inline std::string beam_length(const Evidence& run) {
       100 * share, vertices.z.mean(), vertices.z.width(), beam.z, beam.sigma_z);
 }
 
-/// A beam that is wider than given. This holds only if nothing else explains the tracks' impact parameters.
-inline std::string beam_width(const Evidence& run) {
+/// Such a beam hides how well the tracks point, and lets in fakes.
+inline std::string beam_too_wide(const Evidence& run) {
+  constexpr std::int64_t fewest_tracks = 100;
+  constexpr double least_median = 0.1;  // errors; it is 0.67 for primaries
+  const auto& pulls = run.health.tracks.d0_pulls;
+  if (!expects_primaries(run.settings) || pulls.total() < fewest_tracks || pulls.median() > least_median) return {};
+  return sentence(
+      "half of the tracks pass the beam within %.2g times their error; beam.sigma_xy is %g mm, and should be smaller",
+      pulls.median(), run.geometry.beam.sigma_xy);
+}
+
+/// This holds only if nothing else explains the tracks' impact parameters.
+inline std::string beam_too_narrow(const Evidence& run) {
   constexpr std::int64_t fewest_tracks = 100;
   constexpr double largest_median = 2.5;  // errors; it is 0.67 for primaries alone
   const auto& pulls = run.health.tracks.d0_pulls;

@@ -58,8 +58,12 @@ inline std::string misalignment(const Evidence& run) {
       std::sqrt(power / hits), worst_residual, worst_layer);
 }
 
-/// The median chi2 of all tracks, of the softer and of the stiffer ones, each over what it should be.
+/// The chi2 of all tracks, of the softer and of the stiffer ones, each over what it should be. Resolutions count most
+/// for stiff tracks, and scattering for soft ones.
 struct Chi2Trend {
+  static constexpr double too_high = 1.5, too_low = 0.45;  // medians
+  static constexpr double trend = 1.3;                     // between the two ends
+
   TrackHealth::Chi2Histogram all, soft, stiff;
 
   /// Each end takes whole bins of pT until it has a share of the tracks.
@@ -75,37 +79,58 @@ struct Chi2Trend {
     const double excess = std::log(chi2.median() / factor) * (factor > 1 ? 1 : -1);
     return excess * std::sqrt(static_cast<double>(chi2.total())) > 3 * spread;
   }
+
+  [[nodiscard]] bool is_high() const { return is_beyond(all, too_high) || is_beyond(stiff, too_high * trend); }
+  [[nodiscard]] bool is_low() const { return is_beyond(all, too_low); }
+  [[nodiscard]] std::string figures() const {
+    return sentence("soft tracks have %.2g times the chi2 that they should, and stiff ones %.2g", soft.median(),
+                    stiff.median());
+  }
 };
 
-/// Resolutions count most for stiff tracks, and scattering for soft ones. A wrong field looks like wrong material, but
-/// it also gives a spectrum that no collision has.
-inline std::string chi2_against_momentum(const Evidence& run) {
-  constexpr double too_high = 1.5, too_low = 0.45;  // medians
-  constexpr double trend = 1.3;                     // between the two ends
-  constexpr double softest = 0.2, stiffest = 1.3;   // GeV; the median pT of collisions lies well between these
+/// In a field that is given as 0, only stiff tracks are found, and their bending shows as chi2.
+inline std::string missing_field(const Evidence& run) {
+  constexpr double far_too_high = 4;  // soft particles alone raise the median less
+  constexpr double least_used = 0.3;
+  const Chi2Trend chi2{run.health.tracks};
+  const double used = run.health.all_layers().used_share();
+  if (run.geometry.bz != 0 || used >= least_used || !Chi2Trend::is_beyond(chi2.all, far_too_high)) return {};
+  return sentence(
+      "the field is likely missing: with bz = 0 only %.0f%% of the hits are on tracks, which have %.2g times the chi2 "
+      "that they should; give bz in tesla, or lower fit.nominal_pt",
+      100 * used, chi2.all.median());
+}
+
+/// A wrong field looks like wrong material, but it also gives a spectrum that no collision has.
+inline std::string field_strength(const Evidence& run) {
+  constexpr double softest = 0.2, stiffest = 1.1;  // GeV; the median pT of collisions lies well between these
+  const Chi2Trend chi2{run.health.tracks};
+  const double pt = run.health.tracks.pt().median();
+  const bool is_strong = chi2.is_high() && pt > stiffest, is_weak = chi2.is_low() && pt < softest;
+  if (run.geometry.bz == 0 || !(is_strong || is_weak)) return {};
+  return std::string{"the field is likely too "} + (is_strong ? "strong" : "weak") +
+         sentence(": with bz = %g T the median pT is %.2g GeV, ", run.geometry.bz, pt) + chi2.figures() +
+         "; give bz in tesla";
+}
+
+inline std::string errors_too_large(const Evidence& run) {
   const Chi2Trend chi2{run.health.tracks};
   const bool has_field = run.geometry.bz != 0;
-  const double pt = run.health.tracks.pt().median(), soft = chi2.soft.median(), stiff = chi2.stiff.median();
-  const std::string figures =
-      sentence("soft tracks have %.2g times the chi2 that they should, and stiff ones %.2g", soft, stiff);
-  const auto blame_field = [&](const std::string& size) {
-    return "the field is likely too " + size +
-           sentence(": with bz = %g T the median pT is %.2g GeV, ", run.geometry.bz, pt) + figures +
-           "; give bz in tesla";
-  };
-  // Without a field, a high chi2 is as likely a soft particle.
-  if (has_field && (Chi2Trend::is_beyond(chi2.all, too_high) || Chi2Trend::is_beyond(chi2.stiff, too_high * trend))) {
-    if (pt > stiffest) return blame_field("strong");
-    if (stiff > trend * soft)
-      return "the resolutions are too small: " + figures + "; raise sigma_u and sigma_v, in mm, or alignment_error";
-    return "the material is too thin: " + figures + "; raise x_over_x0, or add the passive material";
-  }
-  if (!Chi2Trend::is_beyond(chi2.all, too_low)) return {};
-  if (has_field && pt < softest) return blame_field("weak");
-  if (!has_field || soft > trend * stiff)
-    return "the resolutions are too large: " + figures + "; lower sigma_u and sigma_v, in mm" +
+  if (!chi2.is_low()) return {};
+  if (!has_field || chi2.soft.median() > Chi2Trend::trend * chi2.stiff.median())
+    return "the resolutions are too large: " + chi2.figures() + "; lower sigma_u and sigma_v, in mm" +
            (has_field ? "" : ", or raise fit.nominal_pt");
-  return "the material is too thick: " + figures + "; lower x_over_x0, which is a fraction and no percentage";
+  return "the material is too thick: " + chi2.figures() + "; lower x_over_x0, which is a fraction and no percentage";
+}
+
+inline std::string errors_too_small(const Evidence& run) {
+  const Chi2Trend chi2{run.health.tracks};
+  // Without a field, a high chi2 is as likely a soft particle.
+  if (run.geometry.bz == 0 || !chi2.is_high()) return {};
+  if (chi2.stiff.median() > Chi2Trend::trend * chi2.soft.median())
+    return "the resolutions are too small: " + chi2.figures() +
+           "; raise sigma_u and sigma_v, in mm, or alignment_error";
+  return "the material is too thin: " + chi2.figures() + "; raise x_over_x0, or add the passive material";
 }
 
 /// With errors of millimetres no track stands out, and so there is no chi2 to judge by.

@@ -48,15 +48,28 @@ inline std::string silent_layers(const Evidence& run) {
   return "a region of " + layer_list(partly_silent) + " is silent: " + part + "; declare it dead";
 }
 
-/// Later passes narrow their windows as a matter of course, but the first one is for the tracks that matter most.
+/// The first pass for primaries should narrow no window. Later ones go for softer tracks, and narrow many as a matter
+/// of course. Returns the first that narrows more than that, or -1.
+inline int overloaded_pass(const Evidence& run) {
+  constexpr double of_first = 0.02, of_later = 0.62;  // beyond these, about 2% of the primaries are lost
+  constexpr float softest = 0.1F;                     // GeV; a pass for softer tracks takes what it can get
+  double largest_share = of_first;
+  for (int index = 0; index < std::ssize(run.settings.passes); ++index) {
+    const Pass& pass = run.settings.passes[index];
+    if (pass.displacement > 0 || pass.min_pt < softest) continue;
+    if (run.counters.narrowed_share(index) > std::exchange(largest_share, of_later)) return index;
+  }
+  return -1;
+}
+
 inline std::string occupancy(const Evidence& run) {
-  constexpr double largest_share = 0.5;
   constexpr std::int64_t fewest_vertices = 5;
   constexpr double longest_beam = 3;  // in widths of the vertices
-  const double share = run.counters.narrowed_share(0);
-  if (!(share > largest_share)) return {};
-  const std::string loss = sentence(
-      "the occupancy cut %.0f%% of the searches of the first pass short, and soft tracks are lost", 100 * share);
+  const int pass = overloaded_pass(run);
+  if (pass < 0) return {};
+  const std::string loss =
+      sentence("the occupancy cut %.0f%% of the searches of pass %.0f short, and soft tracks are lost",
+               100 * run.counters.narrowed_share(pass), pass);
   const VertexHealth& vertices = run.health.vertices;
   if (vertices.vertices >= fewest_vertices && run.geometry.beam.sigma_z > longest_beam * vertices.z.width()) {
     return sentence("beam.sigma_z is %g mm, but the vertices spread by only %.1f, so ", run.geometry.beam.sigma_z,
@@ -66,7 +79,7 @@ inline std::string occupancy(const Evidence& run) {
   const bool is_one_frame = std::ranges::all_of(run.health.frames, [](const std::vector<FrameHits>& frames) {
     return frames.empty() || (frames.size() == 1 && frames[0].number == 0);
   });
-  const std::string cure = "raise passes.0.max_partners, or use the preset `thorough`";
+  const std::string cure = sentence("raise passes.%.0f.max_partners", pass);
   if (!is_one_frame) return loss + "; " + cure;
   return "all hits are in frame 0, where " + loss +
          "; if they are of several crossings give each its `rof`, and else " + cure;

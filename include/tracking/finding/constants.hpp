@@ -14,7 +14,7 @@ namespace finding {
 inline constexpr float end_cost = -0.5F;
 
 /// Log odds that it costs a displaced track to start outside the first live layer. Tuned.
-inline constexpr float birth_cost = 1;
+inline constexpr float birth_cost = 2;
 
 /// Log odds that it costs to have no hit at a layer's edge or in a dead region, so that a hit there still wins.
 inline constexpr float inactive_crossing_cost = 0.3F;
@@ -78,7 +78,7 @@ inline constexpr float double_sided_odds = 0.1F;
 inline constexpr float double_sided_chi2 = 4;
 
 /// The factor on those odds that a third hit on a layer needs. Corners are rare, and delta rays are not. Tuned.
-inline constexpr float third_hit_odds = 1000;
+inline constexpr float third_hit_odds = 30;
 
 /// An overlap hit is left out if another on its sensor, or on that of the first hit, has this share of its odds.
 inline constexpr float rival_share = 0.1F;

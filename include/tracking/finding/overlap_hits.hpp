@@ -109,7 +109,7 @@ TRELLIS_LARGE_STEP void find_overlap_hits(const FindingInput<Space>& input, cons
       .azimuth_variance = scattering + (own.across_variance + beside.across_variance) * per_chord2,
       .dip_variance = scattering * secant2 + (own.height_variance + beside.height_variance) * per_chord2,
       .largest_chi2 = select(double_sided, Real{finding::double_sided_chi2}, Real{finding::overlap_chi2}),
-      .density = gather(hits.crowding, query.hit) * input.grid.density(binning, point, disk, slope)};
+      .density = input.grid.density(binning, point, disk, slope)};
   const Real least_odds = select(double_sided, Real{finding::double_sided_odds}, Real{1.F});
 
   for (int i = 0; i < width<Real>; ++i) found[i].restart(most_overlap_hits);

@@ -12,8 +12,8 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 namespace monitoring {
 /// The share of the tracks that is sampled for each GeV of pT, and at most. Stiff tracks show the most, and fitting
-/// about one in ten again costs one percent of the time.
-inline constexpr float share_per_gev = 0.2F, largest_share = 0.2F;
+/// about one in twelve again costs one percent of the time.
+inline constexpr float share_per_gev = 0.15F, largest_share = 0.15F;
 /// The chi2 to the beam line within which a track has crossed the inner layers: five standard deviations.
 inline constexpr float primary_chi2 = 25;
 /// rad; the most that a track may turn on its way to a layer. After more, its crossing is too uncertain.

@@ -72,11 +72,20 @@ class BatchRunner {
           run_piece(job, std::span{frames}.subspan(half.frames.begin, half.frames.size()), half.owned, task, output);
         return;
       }
+      drop_densest_frames(frames, output.result);
+    }
+  }
+
+  /// Each try takes a share of the hits, or a hopeless piece would be run once for each of its frames.
+  [[gnu::cold]] static void drop_densest_frames(std::vector<ReadoutFrame>& frames, Result& result) {
+    constexpr int parts = 8;
+    std::int64_t hits = 0;
+    for (const ReadoutFrame& frame : frames) hits += frame.hits.size();
+    for (std::int64_t dropped = 0; parts * dropped < hits;) {
       const auto densest =
           std::ranges::max_element(frames, {}, [](const ReadoutFrame& frame) { return frame.hits.size(); });
-      const SkippedFrame skipped{.layer = densest->layer, .frame = densest->number, .hits = densest->hits.size()};
-      std::vector<SkippedFrame>& all = output.result.skipped;
-      if (std::ranges::find(all, skipped) == all.end()) all.push_back(skipped);  // the other half may have it too
+      result.note_skipped({.layer = densest->layer, .frame = densest->number, .hits = densest->hits.size()});
+      dropped += densest->hits.size();
       frames.erase(densest);
     }
   }

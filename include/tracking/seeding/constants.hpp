@@ -24,7 +24,7 @@ inline constexpr float twin_gap_share = 0.25F;
 // Doublets.
 
 /// A sample of a ROF's hits is so many wedges, spread evenly in azimuth. A silent sector then takes only a part of it.
-inline constexpr float sampled_wedges = 7;
+inline constexpr float sampled_wedges = 5;
 
 /// Hits. One window serves all seed vertices while it holds under half as many: testing them costs less than opening
 /// another window. Tuned for speed.

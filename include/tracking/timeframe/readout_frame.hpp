@@ -45,7 +45,7 @@ inline Block block_between(std::span<const ReadoutFrame> frames, const BlockBoun
   return block;
 }
 
-/// Two overlapping blocks that share the time which some frames own. Nothing if that would leave either with them all.
+/// Two overlapping blocks that share the time which some frames own. Nothing if either would be mostly margin.
 [[gnu::cold]] inline std::optional<std::array<Block, 2>> halves_of(std::span<const ReadoutFrame> frames,
                                                                    const TimeRange& owned) {
   const IndexRange own{first_frame_from(frames, owned.begin), first_frame_from(frames, owned.end)};
@@ -57,7 +57,8 @@ inline Block block_between(std::span<const ReadoutFrame> frames, const BlockBoun
                     block_between(frames, middle, {.time = end_of_time})};
   halves[0].owned.begin = owned.begin;
   halves[1].owned.end = owned.end;
-  if (std::max(halves[0].frames.size(), halves[1].frames.size()) == std::ssize(frames)) return std::nullopt;
+  const bool is_short = frames[own.end - 1].widened.begin - frames[own.begin].widened.begin < 2 * middle.margin;
+  if (is_short || std::max(halves[0].frames.size(), halves[1].frames.size()) == std::ssize(frames)) return std::nullopt;
   return halves;
 }
 

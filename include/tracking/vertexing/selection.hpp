@@ -29,12 +29,14 @@ struct VertexSelection {
       if (is_weaker) continue;
       const float distance2 = square(other.vertex.position.z - own.vertex.position.z);
       if (distance2 < vertexing::same_place_chi2 * (other.vertex.z_variance + own.vertex.z_variance)) return;
-      may_be_decay =
-          may_be_decay || (distance2 < square(vertexing::decay_length) && own.vertex.tracks < vertexing::decay_tracks);
+      // Among the many decays of a large collision, some fly far.
+      const float reach2 = square(vertexing::decay_length) * max(other.vertex.tracks / vertexing::large_collision, 1.F);
+      may_be_decay = may_be_decay || (distance2 < reach2 && own.vertex.tracks < vertexing::decay_tracks);
     }
-    if (may_be_decay && clear_vertices < vertexing::too_many_for_decays) return;
+    const float largeness = max(most_tracks / vertexing::large_collision, 1.F);
+    if (may_be_decay && clear_vertices < vertexing::too_many_for_decays * largeness) return;
     // Beside a very large collision a vertex needs more proof; among very many it needs less.
-    const float surcharge = vertexing::threshold_per_e_fold * log(max(most_tracks / vertexing::large_collision, 1.F));
+    const float surcharge = vertexing::threshold_per_e_fold * log(largeness);
     const float discount =
         min(vertexing::threshold_per_e_fold * log(max(clear_vertices / vertexing::many_vertices, 1.F)),
             vertexing::largest_discount);

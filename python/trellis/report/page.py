@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from .._files import replacing
 from .._tables import PathLike
-from . import overview, performance
+from . import health, overview, performance
 from .display import event_display
 from .run import Run
 
@@ -31,7 +31,7 @@ CAPTIONS = {
     "Time per stage": "Summed over passes and threads.",
 }
 
-HEADLINE = ("detector", "hits", "tracks", "skipped frames", "efficiency", "perfect", "fake", "duplicate")
+HEADLINE = ("detector", "hits", "tracks", "skipped frames", "warnings", "efficiency", "perfect", "fake", "duplicate")
 
 STYLE = """
 body { font-family: sans-serif; max-width: 75rem; margin: 2rem auto; padding: 0 1rem; color: #222; background: #fff }
@@ -73,6 +73,7 @@ def _rows(runs: Sequence[Run]) -> dict[str, list[str]]:
     rows = {
         "detector": [str(run.sample.detector.get("name", "")) for run in runs],
         "skipped frames": [str(len(run.result.summary.get("skipped_frames", []))) for run in runs],
+        "warnings": [str(len(run.result.summary.get("warnings", []))) for run in runs],
     }
     for name in dict.fromkeys(name for run in runs for name in run.figures):
         rows[name] = [_show(run.figures.get(name, math.nan)) for run in runs]
@@ -98,7 +99,7 @@ def write_report(
     title = escape("Trellis: " + " and ".join(run.label for run in runs))
     parts = [f'<!DOCTYPE html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title><style>{STYLE}</style>']
     sections, rows = make_figures(runs, frame), _rows(runs)
-    links = " ".join(f'<a href="#{_slug(section)}">{section}</a>' for section in [*sections, "Figures"])
+    links = " ".join(f'<a href="#{_slug(section)}">{section}</a>' for section in [*sections, "Health", "Figures"])
     parts.append(f"<h1>{title}</h1><nav>{links}</nav>")
     parts.append(_table(runs, {name: rows[name] for name in HEADLINE if name in rows}))
     for section, figures in sections.items():
@@ -113,6 +114,8 @@ def write_report(
                 Path(pictures).mkdir(parents=True, exist_ok=True)
                 name = _slug(section) + (f"_{index + 1}" if index else "")
                 Path(pictures, f"{name}.png").write_bytes(image.getvalue())
+    parts.append("<h2 id=health>Health</h2><p>What each run measured about itself, without truth.</p>")
+    parts += map(health.describe, runs)
     parts.append("<h2 id=figures>Figures</h2><p>As <code>trellis score</code> gives them, in mm, GeV and rad.</p>")
     parts.append(f"{_table(runs, rows)}</html>")
     with replacing(path) as staged:

@@ -1,6 +1,6 @@
 // Takes its list from describe.hpp, so that a new setting is tested too.
 #include <tracking/describe.hpp>
-#include <tracking/fixtures.hpp>
+#include <tracking/odd_samples.hpp>
 
 using namespace trellis;
 using namespace trellis::test;
@@ -73,6 +73,11 @@ TEST_CASE("Every setting acts") {
                acting);
 
   try_settings(pair_with_one_first_hit(), {.passes = {Pass{.max_holes = 0}}}, all, acting);
+  Geometry with_strips = Its2::geometry();
+  with_strips.layers[6].sigma_v = 20;
+  try_settings(simulate(with_strips, {}), {.passes = {Pass{}}}, all, acting);
+  try_settings(kinked_tracks(20, 0.1F), {.passes = passes_for_both_pieces()}, all, acting);
+  try_settings(with_patch(simulate(Its2::geometry(), {}), {.hits = 500}), {.passes = {Pass{}}}, all, acting);
   try_settings(simulate(Its2::geometry(), {.dn_deta = 500}), {.passes = {Pass{.road_holes = 1}}}, all, acting);
 
   for (const std::string& name : all) {

@@ -1,6 +1,6 @@
 #include <random>
-#include <tracking/fixtures.hpp>
 #include <tracking/lookup.hpp>
+#include <tracking/odd_samples.hpp>
 
 using namespace trellis;
 using namespace trellis::test;
@@ -23,12 +23,7 @@ TEST_CASE("Results are sorted by time, and found by frame and by hit") {
 }
 
 TEST_CASE("Staggered frames narrow a track's time, and overlapping blocks lose and repeat nothing") {
-  Geometry geometry = Its2::geometry();
-  for (int layer = 0; layer < 7; ++layer) {
-    geometry.layers[layer].frame_length = layer < 3 ? 2000 : 4000;
-    geometry.layers[layer].frame_offset = 570 * layer;
-  }
-  const LabelledSample sample = simulate(geometry, {.events = 150, .rate = 1000, .dn_deta = 10, .noise = 3});
+  const LabelledSample sample = simulate(staggered_its2(), {.events = 150, .rate = 1000, .dn_deta = 10, .noise = 3});
   const Result whole = reconstruct(sample, {.frames = {.block_hits = 1'000'000}});
   const Result cut = reconstruct(sample, {.frames = {.block_hits = 100}});
   CHECK(score(sample, whole).efficiency > 0.99);
@@ -38,6 +33,37 @@ TEST_CASE("Staggered frames narrow a track's time, and overlapping blocks lose a
   double length = 0;
   for (const Track& track : whole.tracks) length += static_cast<double>(track.time.end - track.time.begin);
   CHECK(length / static_cast<double>(whole.tracks.size()) < 600);
+}
+
+TEST_CASE("Small collisions in staggered frames keep their vertices and their tracks, in blocks of any size") {
+  const LabelledSample sample = simulate(staggered_its2(), {.events = 600, .rate = 1000, .dn_deta = 4, .max_eta = 1.5});
+  const auto with_vertex = [](const Result& result) {
+    return std::ranges::count_if(result.tracks, [](const Track& track) { return track.vertex >= 0; });
+  };
+  for (const int block_hits : {100, 1'000'000}) {
+    const Result result = reconstruct(sample, {.frames = {.block_hits = block_hits}});
+    const Score figures = score(sample, result);
+    CAPTURE(block_hits);
+    CHECK(figures.vertex_efficiency > 0.99);
+    CHECK(figures.vertex_fake < 0.01);
+    std::int64_t contributors = 0;
+    for (const Vertex& vertex : result.vertices) contributors += vertex.contributors;
+    CHECK(with_vertex(result) == contributors);
+    CHECK(std::ranges::is_sorted(result.tracks, {}, [](const Track& track) { return track.time.begin; }));
+  }
+}
+
+TEST_CASE("With a time error, a vertex's time holds its collision wherever the hits fell") {
+  constexpr double error = 200;
+  LabelledSample sample = pp_collisions();
+  for (Layer& layer : sample.geometry.layers) layer.time_error = error;
+  // These collisions now lie up to that error before the frame of their hits.
+  for (TrueVertex& vertex : sample.vertices) {
+    if (vertex.id % 2 == 0) vertex.t -= std::fmod(vertex.t, sample.geometry.layers[0].frame_length) + 0.9 * error;
+  }
+  const Score figures = score(sample, reconstruct(sample));
+  CHECK(figures.vertex_efficiency > 0.98);
+  CHECK(figures.vertex_fake < 0.02);
 }
 
 TEST_CASE("A time error reaches hits that fell in the next frame") {

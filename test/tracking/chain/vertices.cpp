@@ -1,5 +1,5 @@
-#include <tracking/fixtures.hpp>
 #include <tracking/lookup.hpp>
+#include <tracking/odd_samples.hpp>
 
 using namespace trellis;
 using namespace trellis::test;
@@ -111,7 +111,43 @@ TEST_CASE("A moved beam costs nothing once given, and can be found from the hits
   const Score figures = score(sample, reconstruct(sample));
   CHECK(figures.efficiency > 0.99);
   CHECK(figures.pull_d0 == Approx(1).margin(0.12));
-  const Beam found = find_beam_of(Its2::geometry(), sample.hits);
+  const Beam found = measure_beam_of(Its2::geometry(), sample.hits).beam;
   CHECK(found.x == Approx(2).margin(0.02));
   CHECK(found.y == Approx(-1).margin(0.02));
+}
+
+TEST_CASE("The beam estimate converges from 5 mm away, within its errors, and knows when it has too few tracks") {
+  Geometry moved = Its2::geometry();
+  moved.beam.x = -3;
+  moved.beam.y = 4;
+  const BeamEstimate found = measure_beam_of(Its2::geometry(), pp_collisions(moved).hits);
+  CHECK(found.is_sound());
+  CHECK(std::max(found.error_x, found.error_y) < 0.01);
+  CHECK(found.beam.x == Approx(-3).margin(3 * found.error_x));
+  CHECK(found.beam.y == Approx(4).margin(3 * found.error_y));
+
+  const BeamEstimate poor = measure_beam_of(Its2::geometry(), shoot(moved, {fan(6, 1, {-3, 4, 0})}).hits);
+  CHECK(poor.tracks == 6);
+  CHECK_FALSE(poor.is_sound());
+  CHECK_THROWS_WITH(measure_beam_of(Its2::geometry(), {}), Catch::Contains("cannot be estimated"));
+}
+
+TEST_CASE("A silent sector costs the seed vertexer the same wherever it lies") {
+  const LabelledSample whole = simulate(Its2::geometry(), {.events = 3, .dn_deta = 1000, .max_eta = 1.5});
+  const float start = GENERATE(-3.1416F, -1.F, 2.F);
+  const LabelledSample sample = without_hits(whole, [&](const Hit& hit) {
+    const float phi = std::atan2(hit.y, hit.x);
+    return hit.layer < 3 && start <= phi && phi < start + 0.52F;
+  });
+  const Result result = Its2Tracker{}.find_seed_vertices(sample.hits);
+  CHECK(std::ranges::count_if(result.seed_vertices, [](const Vertex& vertex) { return vertex.contributors > 50; }) ==
+        3);
+}
+
+TEST_CASE("A collision is one vertex, with or without a field") {
+  Geometry geometry = Its2::geometry();
+  geometry.bz = GENERATE(0.F, 0.5F);
+  const LabelledSample sample = simulate(geometry, {.events = 60, .dn_deta = 60, .max_eta = 1.5});
+  CAPTURE(geometry.bz);
+  CHECK(reconstruct(sample).vertices.size() <= 61);
 }

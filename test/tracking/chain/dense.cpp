@@ -1,0 +1,75 @@
+// Showers, halo and repeated hits. Work is counted in objects and bytes, which do not depend on the machine.
+#include <tracking/odd_samples.hpp>
+
+using namespace trellis;
+using namespace trellis::test;
+
+namespace {
+
+std::int64_t objects_made(const Result& result) {
+  std::int64_t objects = 0;
+  for (const StageCounters& stage : result.counters.stages) objects += stage.made;
+  return objects;
+}
+
+}  // namespace
+
+TEST_CASE("A dense patch of any shape costs little work, makes few fakes, and leaves the rest of its frame alone") {
+  const auto [name, width, length] = GENERATE(table<std::string, float, float>(
+      {{"shower", 15, 30}, {"halo", 1, 1e4}, {"hot column", 15, 0.03}, {"one track over and over", 0.02, 0.02}}));
+  const int hits = GENERATE(300, 3000);
+  const LabelledSample clean = simulate(Its2::geometry(), {.dn_deta = 100, .max_eta = 1.5});
+  const LabelledSample sample = with_patch(clean, {.hits = hits, .width = width, .length = length});
+  const Result usual = reconstruct(clean), result = reconstruct(sample);
+  CAPTURE(name, hits);
+  CHECK(objects_made(result) < objects_made(usual) + 40 * 7 * hits);
+  CHECK(result.tracks.size() < usual.tracks.size() + 8);
+  CHECK(score(sample, result).efficiency > score(clean, usual).efficiency - 0.02);
+  CHECK(result.vertices.size() == 1);
+  CHECK(result.health.all_layers().set_aside > 2 * hits);
+}
+
+TEST_CASE("A ring of hits on each layer costs work in proportion to its hits") {
+  const auto work = [](int hits) {
+    return objects_made(reconstruct(with_patch({Its2::geometry()}, {.hits = hits, .width = 1e4, .length = 0.03F})));
+  };
+  CHECK(work(10'000) < 15 * work(1000));
+}
+
+TEST_CASE("The core of a jet is no dense patch") {
+  Collision jet{{}, 1};
+  for (int i = 0; i < 40; ++i)
+    jet.particles.push_back(
+        pion(2 + 0.5 * i, 0.3 + 0.002 * i, 1 + 0.04 * std::sin(golden_angle * i), i % 2 == 0 ? 1 : -1));
+  const LabelledSample sample = shoot(Its2::geometry(), {jet});
+  const Result result = reconstruct(sample);
+  CHECK(result.health.all_layers().set_aside == 0);
+  CHECK(score(sample, result).efficiency == 1);
+}
+
+TEST_CASE("A collision that is given a thousand times is found once, and its copies are counted") {
+  LabelledSample sample = shoot(Its2::geometry(), {fan(5, 1)});
+  const std::size_t hits = sample.hits.size();
+  for (std::size_t i = hits; i < 1000 * hits; ++i) {
+    sample.hits.push_back(sample.hits[i - hits]);
+    sample.hits.back().id = i;
+  }
+  const Result result = reconstruct(sample);
+  CHECK(result.tracks.size() == 5);
+  CHECK(result.health.all_layers().repeated == 999 * static_cast<std::int64_t>(hits));
+  CHECK(objects_made(result) < 2 * std::ssize(sample.hits));
+}
+
+TEST_CASE("Staggered frames fit in the memory of one block unchanged, and in half of that without a skipped frame") {
+  const LabelledSample sample = simulate(staggered_its2(), {.events = 300, .rate = 1000, .dn_deta = 10, .noise = 3});
+  const Result free = reconstruct(sample);
+  const auto within = [&](std::size_t bytes) {
+    return reconstruct(sample, {.max_memory = bytes + bytes_of_copy(sample.hits)});
+  };
+  const Result same = within(12 << 20), halved = within(5 << 20);
+  CHECK(identical(free, same));
+  CHECK(halved.skipped.empty());
+  CHECK(agreement(free, halved) > 0.998);
+  CHECK(halved.vertices.size() == Approx(free.vertices.size()).margin(2));
+  CHECK(halved.counters.stages[0].made > same.counters.stages[0].made);  // the halves overlap
+}
