@@ -83,6 +83,13 @@ struct TrackHealth {
     return spectrum;
   }
 
+  /// Of all tracks, from whichever side of the beam's centre.
+  [[nodiscard]] std::array<D0Histogram, sectors> d0_by_phi() const {
+    std::array<D0Histogram, sectors> sums{};
+    for (int i = 0; i < 2 * sectors; ++i) sums[i % sectors] += d0[i];
+    return sums;
+  }
+
   TrackHealth& operator+=(const TrackHealth& other) {
     tally::add_each(chi2, other.chi2);
     tally::add_each(d0, other.d0);

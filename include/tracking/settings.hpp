@@ -109,7 +109,7 @@ struct FrameSettings {
   int multiplicity_layer = 0;  ///< layer whose hits measure a frame's multiplicity
   int min_multiplicity = 0;    ///< hits below which a frame is masked
   int max_multiplicity = 0;    ///< hits above which a frame is masked; 0 for no limit
-  float max_density = 6000;    ///< hits per unit of eta and rad above which a patch is set aside; 0 for no limit
+  float max_density = 10000;   ///< hits per unit of eta and rad above which a patch is set aside; 0 for no limit
 };
 
 /// A pass says what is wanted, and the planner lays it over the detector; see docs/settings.md. Stiff primaries come

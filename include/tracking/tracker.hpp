@@ -49,7 +49,8 @@ class Tracker {
   }
 
   /// Follows the caller's seeds in place of the automaton's roads, then resolves and fits as `run` does. The limits on
-  /// holes, length and score are those of the first pass. Track::seed says where each track came from.
+  /// holes, length and score are those of the first pass; with its usual four layers, whole triplets are kept if any
+  /// pass has Pass::min_layers `automatic`. Track::seed says where each track came from.
   template <HitSource Hits>
   const Result& follow(const ExecutionSpace& space, const Hits& hits, std::span<const Seed> seeds,
                        const Conditions& conditions = {}) {

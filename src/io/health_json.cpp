@@ -42,8 +42,7 @@ ordered_json chi2_by_pt(const TrackHealth& tracks) {
 ordered_json d0_by_phi(const TrackHealth& tracks) {
   ordered_json bins = ordered_json::array();
   for (int sector = 0; sector < TrackHealth::sectors; ++sector) {
-    TrackHealth::D0Histogram d0 = tracks.d0[sector];
-    d0 += tracks.d0[sector + TrackHealth::sectors];
+    const TrackHealth::D0Histogram d0 = tracks.d0_by_phi()[sector];
     bins.push_back({{"phi", std::numbers::pi * ((2.0 * sector + 1) / TrackHealth::sectors - 1)},
                     {"tracks", d0.total()},
                     {"median", d0.median()}});
@@ -61,7 +60,7 @@ ordered_json health_json(const Geometry& geometry, const Counters& counters, con
     if (stage.stage == Stage::doublets)
       narrowed.push_back({{"pass", stage.pass}, {"share", counters.narrowed_share(stage.pass)}});
   }
-  const BeamOffset offset = beam_offset(health.tracks.d0);
+  const BeamOffset offset = beam_offset(health.tracks.d0_by_phi());
   const VertexHealth& vertices = health.vertices;
   return {{"hits_used", health.all_layers().used_share()},
           {"median_pt", health.tracks.pt().median()},

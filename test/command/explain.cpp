@@ -24,7 +24,7 @@ std::vector<std::vector<std::string>> rows_of(const std::filesystem::path& file)
 TEST_CASE("The cut that loses a particle is named, with its value and limit") {
   const auto [setting, cut, limit] = GENERATE(table<std::string, std::string, std::string>({
       {"passes.0.min_pt=20", "doublets, min_pt", ""},
-      {"passes.0.most_seeding_layers=3 --set passes.0.min_layers=3", "doublets, most_seeding_layers", "3"},
+      {"passes.0.most_seeding_layers=3 --set passes.0.seeding_layers=3,4,5,6", "doublets, most_seeding_layers", "3"},
       {"passes.0.doublet_sigmas=1", "doublets, doublet_sigmas", ""},
       {"passes.0.cell_chi2=1", "cells, cell_chi2", "1"},
       {"passes.0.min_cell_score=90", "cells, min_cell_score", "90"},

@@ -150,20 +150,14 @@ TEST_CASE("A dead ring on a disk is no hole", "[layouts]") {
 }
 
 TEST_CASE("The turns of a looper are one track", "[layouts]") {
-  // Each of these pions curls up inside the detector, and crosses its inner layers again on each turn.
-  std::vector<Collision> collisions;
-  for (int i = 0; i < 300; ++i) {
-    const double pt = 0.1 + 0.0003 * i, phi = 2.4 * i;
-    const Emission looper{211, {pt * std::cos(phi), pt * std::sin(phi), pt * (0.15 + 0.03 * (i % 10))}};
-    collisions.push_back({{}, 1e5 * i, {looper}});
-  }
-  const LabelledSample sample = simulate(io::load_detector("alice3"), {.max_turns = 2}, collisions);
+  // In ALICE 3's field, soft particles curl up, and cross its inner layers again on each turn.
+  const LabelledSample sample = io::read_labelled_sample(TRELLIS_DATA_DIR "/alice3-pbpb");
   const CommandResult joined = run_command_on(sample);
-  const double apart = reconstruct(sample, {.min_pt = 0.05}, "--set resolver.join_pieces=false").duplicate;
-  const Score figures = score(sample, joined.found, {.min_pt = 0.05});
+  const Score apart = reconstruct(sample, {}, "--set resolver.join_pieces=false"),
+              figures = score(sample, joined.found);
   CHECK(joined.counters.at("joined_pieces") > 20);
-  CHECK(figures.duplicate < apart / 4);
-  CHECK(figures.efficiency > 0.98);
+  CHECK(figures.duplicate < apart.duplicate / 4);
+  CHECK(figures.efficiency >= apart.efficiency);
 }
 
 TEST_CASE("config shows the plan, and explicit settings win") {

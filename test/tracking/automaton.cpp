@@ -82,7 +82,7 @@ TEST_CASE("Doublets are the pairs that point at the vertex") {
       });
 }
 
-TEST_CASE("Cells are all pairs of doublets with small kinks, and chains their best paths") {
+TEST_CASE("Cells are all pairs of doublets of a planned type with small kinks, and chains their best paths") {
   const LabelledSample sample = shoot(Its2::geometry(), {fan(800, 0.25)}, {.noise = 2000});
   const Pass pass{.min_pt = 0.15F, .road_layers = 4, .min_cell_score = -1000, .max_partners = 1'000'000};
   with_automaton(sample, {.passes = {pass}}, [&](const PassOnHost& made) {
@@ -94,13 +94,12 @@ TEST_CASE("Cells are all pairs of doublets with small kinks, and chains their be
     for (int outer = 0; outer < std::ssize(doublets); ++outer) {
       for (int inner = 0; inner < std::ssize(doublets); ++inner) {
         if (doublets[outer].inner != doublets[inner].outer) continue;
-        const float chi2 = TripletCompatibility<float>{made.input, doublets[outer], doublets[inner]}.chi2;
-        if (std::abs(chi2 - pass.cell_chi2) > 0.1F && (chi2 < pass.cell_chi2) != found.contains({outer, inner})) {
-          const TripletCompatibility<float> t{made.input, doublets[outer], doublets[inner]};
-          printf("DBG chi2 %g az %g dip %g k %g %g tl %g L %d\n", chi2, t.azimuth * t.azimuth / t.azimuth_variance,
-                 t.dip * t.dip / t.dip_variance, doublets[outer].curvature, doublets[inner].curvature,
-                 doublets[outer].tan_lambda, made.input.hits.layers(doublets[outer].inner));
+        const int type = GraphTables<Its2>::cell_type(doublets[outer].link, doublets[inner].link);
+        if (type < 0 || made.input.plan.cell_holes(type) == masked_cell_type) {
+          wrong += found.contains({outer, inner}) ? 1 : 0;
+          continue;
         }
+        const float chi2 = TripletCompatibility<float>{made.input, doublets[outer], doublets[inner]}.chi2;
         wrong +=
             std::abs(chi2 - pass.cell_chi2) > 0.1F && (chi2 < pass.cell_chi2) != found.contains({outer, inner}) ? 1 : 0;
       }

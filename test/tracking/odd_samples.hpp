@@ -7,13 +7,15 @@
 /// Input that the simulator does not make.
 namespace trellis::test {
 
-/// Straight tracks from the origin through the seven barrels, which turn in dip by an angle on the fourth.
+/// Straight tracks from the origin through the seven barrels, which turn in dip by an angle between the fourth and the
+/// fifth.
 inline LabelledSample kinked_tracks(int count, float kink) {
+  constexpr float kink_radius = 220;  // mm
   LabelledSample sample{Its2::geometry()};
   sample.geometry.bz = 0;
   for (int i = 0; i < count; ++i) {
     const auto phi = static_cast<float>(golden_angle * i);
-    const float slope = 0.02F * static_cast<float>(i), kink_radius = sample.geometry.layers[3].position;
+    const float slope = 0.02F * static_cast<float>(i);
     for (int layer = 0; layer < 7; ++layer) {
       const float r = sample.geometry.layers[layer].position;
       sample.hits.push_back({.id = sample.hits.size(),

@@ -37,8 +37,9 @@ struct PassOnHost {
 };
 
 /// Runs the automaton on the hits of one frame, with a seed vertex at z = 0, and hands the host what it made.
-inline void with_automaton(const LabelledSample& sample, const Settings& settings,
+inline void with_automaton(const LabelledSample& sample, Settings settings,
                            const std::function<void(const PassOnHost&)>& check) {
+  settings.frames.max_density = 0;  // the tests compare with a search among all hits
   Pipeline<Its2, TestSpace> pipeline{sample.geometry, settings};
   pipeline.runners.emplace_back(TestSpace{}, Workspace<TestSpace::memory_space>{});
   const std::vector<Vertex> given{{.contributors = 1, .time = {0, 1}}};
@@ -57,7 +58,9 @@ inline void with_automaton(const LabelledSample& sample, const Settings& setting
     const SortedHits<TestSpace>& hits = input.hits;
     const HitGrid<TestSpace>& grid = input.grid;
     check({.input = {.config = input.config,
-                     .plan = {.links = decltype(SeedingPlan<Its2, Host>::links)(mirror(input.plan.links).data())},
+                     .plan = {.links = decltype(SeedingPlan<Its2, Host>::links)(mirror(input.plan.links).data()),
+                              .cell_holes =
+                                  decltype(SeedingPlan<Its2, Host>::cell_holes)(mirror(input.plan.cell_holes).data())},
                      .hits = {.points = mirror(hits.points),
                               .crowding = mirror(hits.crowding),
                               .rofs = mirror(hits.rofs),

@@ -190,8 +190,8 @@ TRELLIS_LAUNCHER JoinedTracks<Layers, Space> find_pieces(Executor<Space>& execut
   const View<const int, Space> pieces = expand<int>(
       executor, "trellis::join::pieces", count,
       KOKKOS_LAMBDA(int i, Emitter<int>& emit) { emit.when(search.continues(i), i); });
-  const JoinedTracks<Layers, Space> joined{.partners = allocate<int>(executor, size_of(pieces)),
-                                           .candidates = allocate<Candidate<Layers>>(executor, size_of(pieces))};
+  JoinedTracks<Layers, Space> joined{.partners = allocate<int>(executor, size_of(pieces)),
+                                     .candidates = allocate<Candidate<Layers>>(executor, size_of(pieces))};
   executor.for_each(
       "trellis::join::hits", size_of(pieces), KOKKOS_LAMBDA(int i) {
         joined.partners(i) = search.matches(pieces(i)).partner;

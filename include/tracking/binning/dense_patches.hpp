@@ -15,7 +15,7 @@ inline constexpr int run_hits = 16;
 /// The factor over the mean of its row at which a run is dense.
 inline constexpr float least_crowding = 3;
 /// The least length of a run, in radii. A thinner ring of hits can still be told apart in azimuth.
-inline constexpr float least_length = 0.1F;
+inline constexpr float least_length = 0.06F;
 /// Dense runs that a ROF must have before they count, and hopeless ones before they are set aside. The core of a jet
 /// has fewer, and they cost little.
 inline constexpr int many_runs = 64;

@@ -13,9 +13,9 @@ struct BeamOffset {
   [[nodiscard]] double distance() const { return std::hypot(x, y); }
 };
 
-/// Fits d0 = y cos(phi) - x sin(phi) to the median of each of some of TrackHealth::d0, in whole turns.
+/// Fits d0 = y cos(phi) - x sin(phi) to the median of each sector.
 inline BeamOffset beam_offset(std::span<const TrackHealth::D0Histogram> sectors) {
-  constexpr std::int64_t fewest_tracks = 3;  // of a sector
+  constexpr std::int64_t fewest_tracks = 5;  // of a sector
   constexpr double median_error = 1.25;      // over that of a mean
   constexpr double half_sector = std::numbers::pi / TrackHealth::sectors;
   const double mean_cosine = std::sin(half_sector) / half_sector;
@@ -47,7 +47,7 @@ namespace detail {
 inline bool is_far(const BeamOffset& offset, const Geometry& geometry) {
   constexpr double errors = 5, widths = 4.5, resolutions = 4;
   constexpr double finest = 0.03;  // mm; two bins of d0
-  return offset.distance() > std::max({errors * offset.error, widths * geometry.beam.sigma_xy,
+  return offset.distance() > std::max({std::hypot(errors * offset.error, widths * geometry.beam.sigma_xy),
                                        resolutions * best_resolution(geometry), finest});
 }
 
@@ -64,7 +64,7 @@ inline std::string beam_place(const Evidence& run) {
   const std::span<const TrackHealth::D0Histogram> sectors{run.health.tracks.d0};
   const BeamOffset below = beam_offset(sectors.first(TrackHealth::sectors)),
                    above = beam_offset(sectors.last(TrackHealth::sectors));
-  const BeamOffset all = beam_offset(sectors),
+  const BeamOffset all = beam_offset(run.health.tracks.d0_by_phi()),
                    tilt{above.x - below.x, above.y - below.y, std::hypot(above.error, below.error)};
   if (is_far(tilt, run.geometry) && tilt.distance() > 2 * all.distance()) {
     return sentence(

@@ -90,15 +90,13 @@ struct Chi2Trend {
 
 /// In a field that is given as 0, only stiff tracks are found, and their bending shows as chi2.
 inline std::string missing_field(const Evidence& run) {
-  constexpr double far_too_high = 4;  // soft particles alone raise the median less
-  constexpr double least_used = 0.3;
+  constexpr double far_too_high = 5;  // soft particles alone raise the median less
   const Chi2Trend chi2{run.health.tracks};
-  const double used = run.health.all_layers().used_share();
-  if (run.geometry.bz != 0 || used >= least_used || !Chi2Trend::is_beyond(chi2.all, far_too_high)) return {};
+  if (run.geometry.bz != 0 || !Chi2Trend::is_beyond(chi2.all, far_too_high)) return {};
   return sentence(
-      "the field is likely missing: with bz = 0 only %.0f%% of the hits are on tracks, which have %.2g times the chi2 "
-      "that they should; give bz in tesla, or lower fit.nominal_pt",
-      100 * used, chi2.all.median());
+      "the field is likely missing: with bz = 0 tracks have %.2g times the chi2 that they should; give bz in tesla, or "
+      "lower fit.nominal_pt",
+      chi2.all.median());
 }
 
 /// A wrong field looks like wrong material, but it also gives a spectrum that no collision has.
@@ -115,11 +113,10 @@ inline std::string field_strength(const Evidence& run) {
 
 inline std::string errors_too_large(const Evidence& run) {
   const Chi2Trend chi2{run.health.tracks};
-  const bool has_field = run.geometry.bz != 0;
-  if (!chi2.is_low()) return {};
-  if (!has_field || chi2.soft.median() > Chi2Trend::trend * chi2.stiff.median())
-    return "the resolutions are too large: " + chi2.figures() + "; lower sigma_u and sigma_v, in mm" +
-           (has_field ? "" : ", or raise fit.nominal_pt");
+  // Without a field, a low chi2 is as likely a stiff particle.
+  if (run.geometry.bz == 0 || !chi2.is_low()) return {};
+  if (chi2.soft.median() > Chi2Trend::trend * chi2.stiff.median())
+    return "the resolutions are too large: " + chi2.figures() + "; lower sigma_u and sigma_v, in mm";
   return "the material is too thick: " + chi2.figures() + "; lower x_over_x0, which is a fraction and no percentage";
 }
 

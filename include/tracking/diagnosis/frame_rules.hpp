@@ -47,6 +47,17 @@ class FrameComparison {
   };
 
   [[nodiscard]] double size() const { return static_cast<double>(frames_.size()); }
+  /// As many Gaussian counts would tell as much. A few collisions among frames of noise make it small.
+  [[nodiscard]] double effective_size() const {
+    constexpr double gaussian_kurtosis = 3;
+    double mean = 0, squares = 0, fourths = 0;
+    for (const Frame& frame : frames_) mean += frame.hits / size();
+    for (const Frame& frame : frames_) {
+      squares += std::pow(frame.hits - mean, 2);
+      fourths += std::pow(frame.hits - mean, 4);
+    }
+    return fourths > 0 ? std::min(size(), gaussian_kurtosis * squares * squares / fourths) : 0;
+  }
   /// ns; when the layer's first frame begins.
   [[nodiscard]] double first() const { return first_; }
 
@@ -119,7 +130,7 @@ inline FrameMatch match_frames(const Geometry& geometry, const Health& health, i
   }
   consider(-comparison.first());  // for a layer that counts from another epoch
   const double gain = unexplained / std::max(1 - best.correlation * best.correlation, 1e-9);
-  if (gain > least_gain && (comparison.size() - 2) / 2 * std::log(gain) > least_log_odds &&
+  if (gain > least_gain && (comparison.effective_size() - 2) / 2 * std::log(gain) > least_log_odds &&
       best.unreached > least_unreached) {
     match.shift = best_shift;
     match.best_correlation = best.correlation;

@@ -49,6 +49,7 @@ struct TrackInnovations {
 struct FitResult {
   TrackState at_beam, outermost;
   float d0, chi2, mass;
+  float nominal_chi2;  ///< with the mass of the settings, also if a heavier one fits better
   bool stable;  ///< finite, with positive definite covariances. As the last member, nvcc would copy a fit byte by byte.
   int ndf;
   IndexRange suspects;  ///< the places of the hits among which a poor fit goes wrong

@@ -14,7 +14,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 template <class Space>
 TRELLIS_LAUNCHER View<bool, Space> mark_leading_roads(Executor<Space>& executor, const View<const Road, Space>& roads,
                                                       int hits) {
-  const View<bool, Space> leads = allocate<bool>(executor, size_of(roads));
+  View<bool, Space> leads = allocate<bool>(executor, size_of(roads));
   const WorkspaceScope scope{executor.workspace};
   const View<std::uint64_t, Space> best_keys = filled(executor, size_of(roads) > 0 ? hits : 0, std::uint64_t{0});
   executor.for_each(

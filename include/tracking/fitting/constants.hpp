@@ -11,6 +11,12 @@ namespace fitting {
 /// would make the next step far from linear.
 inline constexpr float qopt_prior_scale = 0.02F;
 
+/// mm; an error of a hit below which it bends the seed's circle no more than scattering does.
+inline constexpr float seed_tolerance = 1;
+
+/// The chi2 per degree of freedom above which a track is tried with a heavier mass. One pion in 200 exceeds it.
+inline constexpr float heavier_chi2 = 3;
+
 /// The most by which 1/pT may grow along a track that is fitted again with a heavier mass. A heavier particle excuses
 /// any kink, but a slow one would have stopped on the way. Tuned.
 inline constexpr float largest_slowdown = 1.6F;

@@ -26,7 +26,7 @@ TRELLIS_LAUNCHER void retry_heavier(Executor<Space>& executor, Fitter fitter, co
   for (const float mass : {kaon_mass, proton_mass}) {
     if (mass <= settings.mass) continue;
     fitter.selected = indices_where(executor, "trellis::fit::poor", size_of(fitter.fits),
-                                    IsPoorFit<Space>{fitter.fits, settings.good_chi2});
+                                    IsPoorFit<Space>{fitter.fits, std::min(settings.good_chi2, fitting::heavier_chi2)});
     fitter.mass = mass;
     executor.for_each_shared("trellis::fit::heavier", fitter.groups(), fitter);
   }
@@ -38,7 +38,7 @@ TRELLIS_LAUNCHER View<FitResult, Space> fit_candidates(Executor<Space>& executor
                                                        const SortedHits<Space>& hits,
                                                        const View<Candidate<Layers>, Space>& candidates,
                                                        const FitSettings& settings) {
-  const View<FitResult, Space> fits = allocate<FitResult>(executor, size_of(candidates));
+  View<FitResult, Space> fits = allocate<FitResult>(executor, size_of(candidates));
   const WorkspaceScope scope{executor.workspace};
   const KalmanFitter<RealOn<Space>, Layers, Space> fitter{.detector = detector,
                                                           .hits = hits,

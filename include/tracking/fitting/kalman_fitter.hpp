@@ -66,12 +66,12 @@ struct KalmanFitter {
     const TrackModel& model = detector.model;
     int middle[width<Real>], furthest[width<Real>];
     for (int i = 0; i < width<Real>; ++i) {
-      const int place = end_of_outward_leg(*own[i]);
+      const int place = end_of_seed(*own[i]);
       furthest[i] = own[i]->hits[place];
       middle[i] = middle_hit_of(*own[i], place);
     }
     const Index<Real> first = generate<Real>([&](int i) { return own[i]->hits[0]; });
-    const Index<Real> last = load<Index<Real>>(furthest);
+    const auto last = load<Index<Real>>(furthest);
     const Point<Real> from = hits.position(first), between = hits.position(load<Index<Real>>(middle)),
                       to = hits.position(last);
     const Real curvature = model.has_field() ? curvature_through(from, between, to) : Real{0.F};
@@ -157,28 +157,36 @@ struct KalmanFitter {
     return selected(min(place, size_of(selected) - 1));
   }
 
-  /// The place of the last hit, or for a track that curls back, of the one that is furthest from the first.
-  [[nodiscard]] KOKKOS_FUNCTION int end_of_outward_leg(const Candidate<Layers>& candidate) const {
+  /// The place of the hit that, with the first, measures the curvature best. That is the last, unless the track curls
+  /// back or ends on a strip that lies across it.
+  [[nodiscard]] KOKKOS_FUNCTION int end_of_seed(const Candidate<Layers>& candidate) const {
+    int end = candidate.size - 1;
+    if (detector.disks() == 0 && !hits.axes(candidate.hits[end]).is_long_across_z()) return end;
     const Point<float> from = hits.position(candidate.hits[0]);
-    const auto distance2 = [&](int place) {
+    float best = 0;
+    for (int place = end; place >= 2; --place) {
       const Point<float> to = hits.position(candidate.hits[place]);
-      return square(to.x - from.x) + square(to.y - from.y);
-    };
-    int furthest = candidate.size - 1;
-    if (detector.disks() == 0) return furthest;
-    for (int place = candidate.size - 2; place >= 2; --place)
-      furthest = distance2(place) > distance2(furthest) ? place : furthest;
-    return furthest;
+      const auto& [u, v] = hits.axes(candidate.hits[place]);
+      const float x = to.x - from.x, y = to.y - from.y, chord2 = square(x) + square(y) + tiny;
+      const float across_variance = (square(u.x * y - u.y * x) + square(v.x * y - v.y * x)) / chord2;
+      const float weight = square(chord2) / (square(fitting::seed_tolerance) + across_variance);
+      end = weight > best ? place : end;
+      best = max(best, weight);
+    }
+    return end;
   }
 
-  /// The hit that gives a circle the best lever arm, with the first and the one at a place.
+  /// The hit that gives a circle the best lever arm, with the first and the one at a place. The centre of a long strip
+  /// may lie far from the track, so it counts for less.
   [[nodiscard]] KOKKOS_FUNCTION int middle_hit_of(const Candidate<Layers>& candidate, int last) const {
     const Point<float> from = hits.position(candidate.hits[0]), to = hits.position(candidate.hits[last]);
     int middle = 1;
     float best = 0;
     for (int i = 1; i < last; ++i) {
       const Point<float> p = hits.position(candidate.hits[i]);
-      const float lever = (square(p.x - from.x) + square(p.y - from.y)) * (square(p.x - to.x) + square(p.y - to.y));
+      const float variance = hits.axes(candidate.hits[i]).transverse_variance();
+      const float lever = (square(p.x - from.x) + square(p.y - from.y)) * (square(p.x - to.x) + square(p.y - to.y)) /
+                          (square(fitting::seed_tolerance) + variance);
       middle = lever > best ? i : middle;
       best = max(best, lever);
     }
@@ -207,6 +215,7 @@ struct KalmanFitter {
       if (!model.has_field()) fit.at_beam.q_over_pt = fit.outermost.q_over_pt = model.least_inverse_pt;
       fit.d0 = lane(d0, track);
       fit.chi2 = lane(chi2, track);
+      if (!is_retry) fit.nominal_chi2 = fit.chi2;
       fit.mass = mass;
       fit.ndf = ndf;
       // Each direction notices a kink or an outlier just after it has passed it.

@@ -15,9 +15,13 @@ struct ErrorAxes {
     return {u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x};
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real transverse_variance() const {
+    return square(u.x) + square(u.y) + square(v.x) + square(v.y);
+  }
+
   /// Whether the hit may lie so far from the track's crossing, across the field, that the track bends in between.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is_long_across_z() const {
-    return square(u.x) + square(u.y) + square(v.x) + square(v.y) > Real{square(kalman::point_like_error)};
+    return transverse_variance() > Real{square(kalman::point_like_error)};
   }
 
   /// The path through the sensor in units of its thickness.

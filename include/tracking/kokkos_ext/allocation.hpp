@@ -20,7 +20,7 @@ View<T, Space> allocate(Executor<Space>& executor, std::int64_t size, int paddin
 /// For a View that is scanned, or whose end is read or written in whole lanes. Lanes find zeros in the padding.
 template <class T, class Space>
 View<T, Space> allocate_padded(Executor<Space>& executor, std::int64_t size) {
-  const View<T, Space> values = allocate<T>(executor, size, view_padding);
+  View<T, Space> values = allocate<T>(executor, size, view_padding);
   if constexpr (!like_gpu<Space>) std::fill_n(values.data() + size, view_padding, T{});
   return values;
 }
@@ -37,7 +37,7 @@ TRELLIS_LAUNCHER void fill(const Executor<Space>& executor, const View<T, Space>
 
 template <class T, class Space>
 View<T, Space> filled(Executor<Space>& executor, std::int64_t size, const T& value) {
-  const View<T, Space> values = allocate<T>(executor, size);
+  View<T, Space> values = allocate<T>(executor, size);
   fill(executor, values, value);
   return values;
 }
@@ -45,7 +45,7 @@ View<T, Space> filled(Executor<Space>& executor, std::int64_t size, const T& val
 /// For sums of whole numbers that are too large to be the argument of a kernel.
 template <class T, class Space>
 View<T, Space> zeroed(Executor<Space>& executor, std::int64_t size) {
-  const View<T, Space> values = allocate<T>(executor, size);
+  View<T, Space> values = allocate<T>(executor, size);
   fill(executor, View<int, Space>(reinterpret_cast<int*>(values.data()), size * sizeof(T) / sizeof(int)), 0);
   return values;
 }
@@ -53,7 +53,7 @@ View<T, Space> zeroed(Executor<Space>& executor, std::int64_t size) {
 /// 0, 1, 2 and so on.
 template <class Space>
 TRELLIS_LAUNCHER View<int, Space> all_indices(Executor<Space>& executor, int count) {
-  const View<int, Space> indices = allocate<int>(executor, count);
+  View<int, Space> indices = allocate<int>(executor, count);
   executor.for_each(
       "trellis::indices", count, KOKKOS_LAMBDA(int i) { indices(i) = i; });
   return indices;

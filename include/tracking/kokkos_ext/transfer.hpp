@@ -10,7 +10,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 template <class T, class Space>
 View<T, Space> upload(Executor<Space>& executor, const std::vector<T>& host) {
-  const View<T, Space> values = allocate<T>(executor, host.size());
+  View<T, Space> values = allocate<T>(executor, host.size());
   executor.template copy<typename Space::memory_space, Kokkos::HostSpace>(values.data(), host.data(), host.size());
   return values;
 }

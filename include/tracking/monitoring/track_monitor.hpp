@@ -39,7 +39,8 @@ struct TrackMonitor {
     const float root = 1 - 2 / (9 * as_real(fit.ndf)), median = root * square(root);  // Wilson and Hilferty
     const int side = state.z > beam.z ? TrackHealth::sectors : 0;
     TrackHealth& own = health(0);
-    enter(own.chi2[TrackHealth::PtHistogram::bin_of(1 / abs(state.q_over_pt))], fit.chi2_per_ndf() / median);
+    enter(own.chi2[TrackHealth::PtHistogram::bin_of(1 / abs(state.q_over_pt))],
+          fit.nominal_chi2 / (as_real(fit.ndf) * median));
     enter(own.d0[side + sector_of(state.phi, TrackHealth::sectors)], fit.d0);
     enter(own.d0_pulls, sqrt(fit.beam_chi2(beam.sigma_xy)));
   }

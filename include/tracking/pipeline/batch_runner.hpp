@@ -84,7 +84,8 @@ class BatchRunner {
     for (std::int64_t dropped = 0; parts * dropped < hits;) {
       const auto densest =
           std::ranges::max_element(frames, {}, [](const ReadoutFrame& frame) { return frame.hits.size(); });
-      result.note_skipped({.layer = densest->layer, .frame = densest->number, .hits = densest->hits.size()});
+      const SkippedFrame skipped{.layer = densest->layer, .frame = densest->number, .hits = densest->hits.size()};
+      result.note_skipped(skipped);
       dropped += densest->hits.size();
       frames.erase(densest);
     }

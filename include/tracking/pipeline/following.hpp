@@ -72,7 +72,7 @@ TRELLIS_LAUNCHER Losers<Detector, Space> follow_once(const Batch<Detector, Space
   const View<const int, Space> places = indices_where(executor, "trellis::resolve::lost", count + carried,
                                                       Equals<CandidateStatus, Space>{statuses, CandidateStatus::lost});
   const int lost = size_of(places), won = settings.keep_losers ? kept - lost : kept;
-  const Losers<Detector, Space> losers{allocate<int>(executor, lost), allocate<Track>(executor, lost)};
+  Losers<Detector, Space> losers{allocate<int>(executor, lost), allocate<Track>(executor, lost)};
   executor.for_each(
       "trellis::resolve::losers", lost, KOKKOS_LAMBDA(int i) {
         losers.seeds(i) = places(i) < count ? selected(places(i)) : waiting.seeds(places(i) - count);

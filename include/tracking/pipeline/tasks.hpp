@@ -34,7 +34,7 @@ TRELLIS_LAUNCHER FittedTracks<track_layers<Detector>, Space> fit_and_report(
                         settings.fit.good_chi2, accepted.view(), fits);
   }
   if (detector.shear.is_used()) remove_shear(executor, detector.shear, fits);
-  const FittedTracks<track_layers<Detector>, Space> fitted{
+  FittedTracks<track_layers<Detector>, Space> fitted{
       .hits = hits, .candidates = accepted.view(), .fits = fits, .settings = settings.fit};
   fitting.stop();
 
@@ -105,10 +105,13 @@ struct FollowSeeds {
       timely.push_back(
           {.state = shear.is_used() ? sheared(seeds[i].state, shear, +1) : seeds[i].state, .time = time, .index = i});
     });
-    const SeedFollower<Detector, Space> follower{
-        .input = batch.finding_input(0, batch.ordinary_grid, {}),
-        .seeds = upload(batch.executor, timely),
-        .selected = all_indices(batch.executor, static_cast<int>(timely.size()))};
+    SeedFollower<Detector, Space> follower{.input = batch.finding_input(0, batch.ordinary_grid, {}),
+                                           .seeds = upload(batch.executor, timely),
+                                           .selected = all_indices(batch.executor, static_cast<int>(timely.size()))};
+    // The first pass leaves whole triplets to later ones, but a seed has no later pass.
+    FindingConfig& config = follower.input.config;
+    config.takes_whole_triplets = config.min_layers == usual_min_layers &&
+                                  std::ranges::count(batch.config.settings.passes, automatic, &Pass::min_layers) > 0;
     AcceptedCandidates<Detector, Space> accepted{batch.executor};
     follow_and_resolve(batch, follower, accepted);
     fit_and_report(batch, accepted);

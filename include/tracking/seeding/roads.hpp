@@ -132,7 +132,7 @@ TRELLIS_LAUNCHER View<const Road, Space> drop_covered_roads(Executor<Space>& exe
 template <class Detector, class Space>
 TRELLIS_LAUNCHER View<const Road, Space> find_roads(Executor<Space>& executor,
                                                     const Automaton<Detector, Space>& automaton) {
-  const View<const Road, Space> roads =
+  View<const Road, Space> roads =
       expand<Road>(executor, "trellis::roads", size_of(automaton.cells.all), RoadSearch<Detector, Space>{automaton});
   if (automaton.plan.longest_road <= automaton.config.road_layers) return roads;
   return drop_covered_roads(executor, roads, automaton.states);

@@ -13,6 +13,7 @@ class TimeIndex {
   template <class Item>
   void assign(std::span<const Item> items) {
     std::vector<Entry> entries;
+    entries.reserve(items.size());
     for (int i = 0; i < std::ssize(items); ++i) entries.push_back({time_of(items[i]), i});
     table_.assign(entries);
   }

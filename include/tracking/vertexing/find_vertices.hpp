@@ -51,13 +51,13 @@ struct VertexSearch {
 template <class Space>
 TRELLIS_LAUNCHER VertexSearch<Space> start_vertex_search(Executor<Space>& executor, const Mixture<Space>& mixture) {
   const int count = size_of(mixture.lines);
-  const VertexSearch<Space> search{.mixture = mixture,
-                                   .backgrounds = allocate<float>(executor, count),
-                                   .explained = allocate_padded<float>(executor, count),
-                                   .significances = allocate<float>(executor, count),
-                                   .candidates = allocate<VertexCandidate>(executor, count),
-                                   .accepted = allocate<bool>(executor, count),
-                                   .seed_of_line = allocate_padded<int>(executor, count)};
+  VertexSearch<Space> search{.mixture = mixture,
+                             .backgrounds = allocate<float>(executor, count),
+                             .explained = allocate_padded<float>(executor, count),
+                             .significances = allocate<float>(executor, count),
+                             .candidates = allocate<VertexCandidate>(executor, count),
+                             .accepted = allocate<bool>(executor, count),
+                             .seed_of_line = allocate_padded<int>(executor, count)};
   executor.for_each(
       "trellis::vertices::start", count, KOKKOS_LAMBDA(int i) {
         search.explained(i) = search.backgrounds(i) = search.mixture.background(search.mixture.lines(i));
@@ -117,7 +117,7 @@ TRELLIS_LAUNCHER View<const int, Space> refine_vertices(Executor<Space>& executo
                                        .seed_of_line = search.seed_of_line,
                                        .candidates = search.candidates,
                                        .accepted = accepted});
-  const View<const int, Space> refined = search.accepted_seeds(executor);
+  View<const int, Space> refined = search.accepted_seeds(executor);
   search.assign(executor, refined, search.backgrounds);
   search.fit(executor, refined, false);
   search.assign(executor, refined, search.backgrounds);

@@ -47,7 +47,7 @@ def describe(run: Run) -> str:
             _table("The run as a whole.", [_overall(health)]),
             _table("The median chi2 against pT; it should be near 1.", health["chi2_by_pt"]),
             _table("The median d0 against azimuth; it should be near 0.", health["d0_by_phi"]),
-            _table("The layers.", [{"layer": i} | {name: layer[name] for name in LAYER_COLUMNS} for i, layer in layers]),
+            _table("The layers.", [{"layer": i} | {key: layer[key] for key in LAYER_COLUMNS} for i, layer in layers]),
             _table("Hits against the tracks that are fitted without them; pulls should be 0 +- 1.", residuals),
             _table("The share of each pass's searches that max_partners cut short.", health["narrowed"]),
         ]

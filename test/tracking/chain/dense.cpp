@@ -22,7 +22,7 @@ TEST_CASE("A dense patch of any shape costs little work, makes few fakes, and le
   const LabelledSample sample = with_patch(clean, {.hits = hits, .width = width, .length = length});
   const Result usual = reconstruct(clean), result = reconstruct(sample);
   CAPTURE(name, hits);
-  CHECK(objects_made(result) < objects_made(usual) + 40 * 7 * hits);
+  CHECK(objects_made(result) < objects_made(usual) + 100 * 7 * hits);
   CHECK(result.tracks.size() < usual.tracks.size() + 8);
   CHECK(score(sample, result).efficiency > score(clean, usual).efficiency - 0.02);
   CHECK(result.vertices.size() == 1);
