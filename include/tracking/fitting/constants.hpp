@@ -14,6 +14,14 @@ inline constexpr float qopt_prior_scale = 0.02F;
 /// mm; an error of a hit below which it bends the seed's circle no more than scattering does.
 inline constexpr float seed_tolerance = 1;
 
+/// The largest curvature of a filter, times the distance that its track spans. A circle can have at most 2, and the
+/// rest is room for energy loss. Beyond it the filter's steps would be too far from linear for it to come back.
+inline constexpr float tightest_curl = 3;
+
+/// The most by which 1/pT at the outermost hit may exceed the seed's: by a factor, and then by so many 1/GeV.
+inline constexpr float largest_seed_error = 2;
+inline constexpr float stiff_seed_error = 5;
+
 /// The chi2 per degree of freedom above which a track is tried with a heavier mass. One pion in 200 exceeds it.
 inline constexpr float heavier_chi2 = 3;
 

@@ -19,6 +19,8 @@ struct FitNode {
 template <class Real, int Layers>
 class FitSequence {
  public:
+  Real largest_inverse_pt;  ///< 1/GeV; a slower particle could not reach from each track's first hit to its furthest
+
   /// The nodes of the longest track.
   [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_; }
 

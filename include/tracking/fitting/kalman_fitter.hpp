@@ -55,7 +55,10 @@ struct KalmanFitter {
     }
     KalmanState<Real> inner = outer;
     const FilterChi2<Real> outward = filter_pass(sequence, +1, outer, Recorder{innovations, first, +1});
+    // Were it believed, the momentum of a filter that a wrong hit has led astray would excuse every kink on the way in.
+    const Real largest = fitting::largest_seed_error * abs(inner.helix.q_over_pt) + fitting::stiff_seed_error;
     inner.helix = outer.helix;
+    inner.helix.q_over_pt = clamp(inner.helix.q_over_pt, -largest, largest);
     const FilterChi2<Real> inward = filter_pass(sequence, -1, inner, Recorder{innovations, first, -1});
     propagate_to_beam(detector, inner);
     store_fits(first, inner, outer, inward, outward);
@@ -82,6 +85,7 @@ struct KalmanFitter {
 
     const SurfaceParameters<Real> outer = gather<SurfaceParameters>(detector.surfaces, gather(hits.layers, last));
     const Real lever = sqrt(square(to.x - from.x) + square(to.y - from.y) + 1.F) * (1.F / 3);
+    sequence.largest_inverse_pt = fitting::tightest_curl / (3.F * lever * abs(model.curvature_per_qopt) + tiny);
     const Real theta2_per_x0 = scattering_variance_per_x0(square(model.inverse_pt(curvature)) / seed.secant2(), mass);
     const Prior<Real> prior{seed,
                             model.curvature_per_qopt,
@@ -142,6 +146,7 @@ struct KalmanFitter {
       observe(index, chi2.hits, state, residual);
       const Real weight = select(waits, Real{0.F}, node.weight);
       chi2.add(state.update(residual, weight), weight);
+      state.helix.q_over_pt = clamp(state.helix.q_over_pt, -sequence.largest_inverse_pt, sequence.largest_inverse_pt);
       if (direction > 0) state.apply_material(effect, ahead);
       inverse_p2 *= select(waits, Real{1.F}, square(effect.inverse_p_factor));
       // Even a step of no length rounds, and a track must not depend on those in the other lanes.

@@ -44,6 +44,15 @@ TEST_CASE("The bundled ITS2 samples keep their physics") {
     CHECK(width == Approx(1).margin(0.12));
 }
 
+TEST_CASE("A wrong hit does not drive a fit to a momentum that could not reach the track's hits") {
+  const Result result = reconstruct(bundled("its2-pbpb"), preset("thorough"));
+  for (const Track& track : result.tracks) {
+    const double span = std::hypot(track.outermost.x - track.at_beam.x, track.outermost.y - track.at_beam.y);
+    const double diameter = 2 * track.at_beam.pt() / (0.3e-3 * 0.5);  // mm, in 0.5 T
+    CHECK(diameter > span);
+  }
+}
+
 TEST_CASE("In a central collision several hypotheses find more right hits than one") {
   const LabelledSample sample = bundled("its2-pbpb");
   const auto perfect = [&](int hypotheses) {
