@@ -35,6 +35,12 @@ TEST_CASE("A track keeps both hits of a close double layer", "[layouts]") {
   CHECK(reconstruct(sample, {.min_pt = 0.3}).perfect > 0.97);
 }
 
+TEST_CASE("The seed vertexer counts a close double layer once, and so reaches a third", "[layouts]") {
+  const LabelledSample sample =
+      simulate(barrels_at({20, 22, 70, 72, 180, 400}, 1), {.events = 10, .pile_up = 4, .dn_deta = 25, .max_eta = 3});
+  CHECK(run_command_on(sample).counters.at("seed_vertices") >= 38);
+}
+
 TEST_CASE("Where a track can cross only three layers, it is a triplet", "[layouts]") {
   const LabelledSample sample =
       simulate(barrels_at({40, 70, 100}, 3.8F), {.events = 20, .dn_deta = 15, .max_eta = 1, .min_pt = 0.3});

@@ -56,27 +56,30 @@ class RoadStops {
       if (has_layer(pass_.seeding_layers, layer))
         stops.push_back({.crossing = i, .layer = layer, .active_layers = std::popcount(crossed)});
     }
-    drop_twins(ray);
+    const LayerMask twins = drop_twins(ray);
     keep_longest_chain();
     seeding_layers = static_cast<int>(stops.size());
-    cut_at_depth();
+    cut_at_depth(pass_.seeding_layers & ~twins);
   }
 
  private:
   /// A close double layer is one stop: its two hits say nothing about the track's direction. The follower adds the
-  /// second.
-  void drop_twins(const Ray& ray) {
+  /// second. Returns the layers that were dropped.
+  LayerMask drop_twins(const Ray& ray) {
+    LayerMask twins = 0;
     const auto arc = [&](int stop) {
       return stop < 0 ? 0 : stop < std::ssize(stops) ? ray.crossings[stops[stop].crossing].arc : huge;
     };
     for (int stop = 1; stop < std::ssize(stops) && std::ssize(stops) > pass_.road_layers;) {
       const float gaps_beside = std::min(arc(stop - 1) - arc(stop - 2), arc(stop + 1) - arc(stop));
       if (arc(stop) - arc(stop - 1) < seeding::twin_gap_share * gaps_beside) {
+        twins |= layer_bit(stops[stop].layer);
         stops.erase(stops.begin() + stop);
       } else {
         ++stop;
       }
     }
+    return twins;
   }
 
   /// Keeps the most stops that the detector's links join. No link leads from a disk back to a barrel, for example.
@@ -101,12 +104,11 @@ class RoadStops {
     }
   }
 
-  void cut_at_depth() {
+  void cut_at_depth(LayerMask counted) {
     int depth = 0, skipped = 0, kept = 0;
     for (const RoadStop& stop : stops) {
       // The barrels inside this one count towards its depth, even if the ray passed beyond their ends.
-      if (stop.layer < detector_.barrels)
-        depth = std::max(depth, std::popcount(pass_.seeding_layers & (layer_bit(stop.layer) - 1)));
+      if (stop.layer < detector_.barrels) depth = std::max(depth, std::popcount(counted & (layer_bit(stop.layer) - 1)));
       if (depth < pass_.skipped_depth) ++skipped;
       if (depth++ < pass_.seeding_depth) ++kept;
     }
