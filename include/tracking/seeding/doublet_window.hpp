@@ -55,8 +55,8 @@ TRELLIS_LARGE_STEP Window<Real> window_toward(const SeedingConfig& config, const
           .half_angle = max(half_curvature * (arc - inner_arc), Real{0.F}) + margin / inner_r};
 }
 
-/// The window of a query. One that would hold more than `max_partners` hits, at the mean density of its rows, narrows
-/// to stiffer tracks.
+/// The window of a query. One that would hold more than `max_partners` hits narrows to stiffer tracks. Its rows are
+/// taken to be as crowded as the outer hit's, since a shower goes through neighbouring layers.
 template <class Real>
 struct DoubletWindow {
   SpacePoint<Real> outer;
@@ -72,10 +72,11 @@ struct DoubletWindow {
         binning{gather<Binning>(input.hits.rof_table.rofs, query.rof)},
         inverse_pt{input.config.largest_inverse_pt} {
     window = window_toward(input.config, link, outer, query.origins, inverse_pt);
+    const Real allowed = as_real(input.config.max_partners) / gather(input.hits.crowding, query.outer);
     const auto allowed_share = [&] {
       const Real partners = input.grid.hits_per_mm(binning, window.low, window.high) * (window.high - window.low) *
                             min(window.half_angle, Real{pi}) * (1 / pi);
-      return min(as_real(input.config.max_partners) / max(partners, Real{tiny}), Real{1.F});
+      return min(allowed / max(partners, Real{tiny}), Real{1.F});
     };
     // Both sides of a window grow with 1/pT, at most in proportion. What is then still too much goes in azimuth.
     if (const Real share = allowed_share(); any(share < Real{1.F})) {

@@ -36,6 +36,11 @@ TEST_CASE("A ring of hits on each layer costs work in proportion to its hits") {
   CHECK(work(10'000) < 15 * work(1000));
 }
 
+TEST_CASE("A shower that is thin enough to be searched costs work in proportion to its hits") {
+  const auto work = [](int hits) { return objects_made(reconstruct(with_patch({Its2::geometry()}, {.hits = hits}))); };
+  CHECK(work(1500) < 15 * work(150));
+}
+
 TEST_CASE("The core of a jet is no dense patch") {
   Collision jet{{}, 1};
   for (int i = 0; i < 40; ++i)
