@@ -72,11 +72,12 @@ struct DoubletWindow {
         binning{gather<Binning>(input.hits.rof_table.rofs, query.rof)},
         inverse_pt{input.config.largest_inverse_pt} {
     window = window_toward(input.config, link, outer, query.origins, inverse_pt);
-    const Real allowed = as_real(input.config.max_partners) / gather(input.hits.crowding, query.outer);
+    const Real crowding = gather(input.hits.crowding, query.outer);
     const auto allowed_share = [&] {
+      // However crowded its rows are, a window holds no more than all their hits.
       const Real partners = input.grid.hits_per_mm(binning, window.low, window.high) * (window.high - window.low) *
-                            min(window.half_angle, Real{pi}) * (1 / pi);
-      return min(allowed / max(partners, Real{tiny}), Real{1.F});
+                            min(crowding * window.half_angle, Real{pi}) * (1 / pi);
+      return min(as_real(input.config.max_partners) / max(partners, Real{tiny}), Real{1.F});
     };
     // Both sides of a window grow with 1/pT, at most in proportion. What is then still too much goes in azimuth.
     if (const Real share = allowed_share(); any(share < Real{1.F})) {
