@@ -66,7 +66,7 @@ if(TRELLIS_BUILD_COMMAND)
   trellis_compile_as_one(trellis_subcommands)
   set_property(TARGET trellis_subcommands PROPERTY UNITY_BUILD_UNIQUE_ID registered) # the one name that they all use
 
-  add_library(trellis_layouts OBJECT ${layout_sources} back_end/back_end.cpp)
+  add_library(trellis_layouts OBJECT ${layout_sources} back_end/back_end.cpp back_end/host_cores.cpp)
   target_link_libraries(trellis_layouts PUBLIC Trellis::trellis trellis_reco)
 
   add_executable(trellis_command)

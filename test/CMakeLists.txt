@@ -43,7 +43,7 @@ if(TRELLIS_GPU_ALGORITHMS)
 endif()
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER tool_sources EXCLUDE REGEX "^(tracking|support|fuzz|packaging|compile_failure|release|topologies)/")
+list(FILTER tool_sources EXCLUDE REGEX "^(tracking|support|back_end|fuzz|packaging|compile_failure|release|topologies)/")
 if(tool_sources AND TRELLIS_BUILD_COMMAND)
   trellis_add_tests(tool_tests ${tool_sources})
   target_link_libraries(tool_tests PRIVATE trellis_convert trellis_reco)
@@ -54,6 +54,14 @@ if(tool_sources AND TRELLIS_BUILD_COMMAND)
   list(JOIN TRELLIS_TOPOLOGIES , built)
   target_compile_definitions(tool_tests PRIVATE TRELLIS_BUILT_TOPOLOGIES=${built})
   add_dependencies(tool_tests trellis_command)
+endif()
+
+if(Kokkos_ENABLE_OPENMP AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_executable(bound_threads back_end/bound_threads.cpp ${PROJECT_SOURCE_DIR}/src/back_end/host_cores.cpp)
+  target_link_libraries(bound_threads PRIVATE Trellis::trellis trellis_base)
+  add_test(NAME bound_threads COMMAND bound_threads)
+  set_tests_properties(bound_threads PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped"
+                       ENVIRONMENT_MODIFICATION "OMP_PROC_BIND=set:true;OMP_NUM_THREADS=unset:;OMP_PLACES=unset:")
 endif()
 
 if(TRELLIS_MPI AND TRELLIS_BUILD_COMMAND)

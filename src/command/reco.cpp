@@ -1,12 +1,10 @@
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <back_end/back_end.hpp>
 #include <command/settings_options.hpp>
 #include <reco/batch.hpp>
 #include <reco/ranks.hpp>
-#include <thread>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -16,14 +14,6 @@ namespace trellis::command {
 namespace {
 
 constexpr int most_threads = 1024;  // more is a slip of the finger
-
-/// A batch system may grant only a few of the machine's.
-int usable_cores() {
-#ifdef CPU_COUNT
-  if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 /// glibc moves large blocks into its heaps once one was freed, and a stream's portions then fragment them.
 void return_large_blocks_to_system() {
@@ -49,12 +39,14 @@ class Reco : public Subcommand {
         "Reconstruct tracks and vertices from hits",
         {{"SAMPLE", &samples_, "Folders with detector.json and hits.csv, hits.csv.gz or hits.bin", true},
          {"-o,--output", &output_, "The result folder; with several samples, each gets a subfolder", true},
+         {"--format", &format_, "Write the tables as text, or as NumPy files, which is faster", false, {"csv", "npy"}},
          {"--threads", &threads_, "Host threads: by default one for each core, or 1 under MPI"},
          {"--repeat", &repeats_, "Load the hits whole and reconstruct them so many times, to measure the speed"},
          {"--resume", &resume_, "Skip samples whose result is complete and up to date"},
          {"--strict", &strict_, "Exit with status 4 if a sample has a warning; its result is still written"}},
         {"trellis reco data/its2-pbpb -o result",
          "trellis reco data/its2-pbpb -o result --preset online --set passes.0.min_pt=0.5",
+         "trellis reco packed -o result --format npy",
          "trellis reco runs/* -o results --threads 8 --max-memory 2G --resume"}};
     settings_.add_to(usage.options);
     return usage;
@@ -73,13 +65,14 @@ class Reco : public Subcommand {
     const bool alone = ranks.count() == 1;
     const reco::Options options{.program = version(),
                                 .settings = settings,
-                                .threads = threads_.value_or(alone ? usable_cores() : 1),
+                                .format = format_ == "npy" ? io::TableFormat::npy : io::TableFormat::csv,
+                                .threads = threads_.value_or(alone ? back_end::default_threads() : 1),
                                 .repeats = repeats_,
                                 .resume = resume_,
                                 .show_stages = jobs.size() == 1,
                                 .show_progress = alone};
-    const auto kokkos = back_end::start(options.threads);
-    const reco::Tally tally = reco::run_batch(own_share(jobs, ranks), options);
+    back_end::unbind_new_threads();
+    const reco::Tally tally = reco::run_batch(own_share(jobs, ranks), options, back_end::start);
 
     // mpirun ends all ranks as soon as one exits with a fault, so none may leave before the others are done.
     const int failed = ranks.sum(tally.failed);
@@ -104,6 +97,7 @@ class Reco : public Subcommand {
 
   std::vector<std::string> samples_;
   std::filesystem::path output_;
+  std::string format_ = "csv";
   SettingsOptions settings_;
   std::optional<int> threads_, repeats_;
   bool resume_ = false, strict_ = false;

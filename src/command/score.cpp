@@ -35,7 +35,7 @@ class ScoreCommand : public Subcommand {
     Usage usage{"score",
                 "Compare a result with the truth of its sample",
                 {{"SAMPLE", &sample_, "A sample folder with truth", true},
-                 {"RESULT", &result_, "A folder with tracks.csv and, optionally, vertices.csv", true},
+                 {"RESULT", &result_, "A folder with tracks and, optionally, vertices, as .csv or .npy", true},
                  {"--json", &json_, "Print the figures as one JSON object"}},
                 {"trellis score data/its2-pbpb result", "trellis score data/pixel-ttbar result --pt 0.9 --json"}};
     range_.add_to(usage.options);

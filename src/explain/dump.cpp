@@ -2,6 +2,7 @@
 
 #include <explain/causes.hpp>
 #include <explain/explanation.hpp>
+#include <io/csv_writer.hpp>
 #include <io/output_folder.hpp>
 #include <io/result_tables.hpp>
 #include <map>

@@ -1,20 +1,19 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <charconv>
 #include <io/csv_writer.hpp>
+#include <io/digits.hpp>
 #include <stdexcept>
 
 namespace trellis::io {
 namespace {
 
 constexpr std::size_t flush_bytes = 1 << 16;  // stays in cache
-constexpr std::size_t longest_number = 32;    // a double takes up to 24 characters
 
 template <class Number>
 void append_number(std::string& text, Number number) {
   std::array<char, longest_number> digits{};
-  const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
+  const char* end = print_number(digits.data(), number);
   text.append(digits.data(), end - digits.data());
 }
 

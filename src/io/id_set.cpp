@@ -3,11 +3,18 @@
 
 namespace trellis::io {
 
-void IdSet::add_run(std::uint64_t id) {
+void IdSet::add(const IdSet& other) {
+  for (const Run run : other.runs_) add_run(run);
+  if (other.repeat_) note_repeat(*other.repeat_);
+}
+
+void IdSet::note_repeat(std::uint64_t id) { repeat_ = std::min(repeat_.value_or(id), id); }
+
+void IdSet::add_run(Run run) {
   // Merging only when the runs have doubled keeps the whole at the cost of one sort.
   constexpr std::size_t fewest_runs = 1 << 16;
   if (runs_.size() >= 2 * merged_ + fewest_runs) merge();
-  runs_.push_back({id, id});
+  runs_.push_back(run);
 }
 
 void IdSet::merge() {
@@ -19,7 +26,8 @@ void IdSet::merge() {
   for (const Run run : runs_) {
     Run* const previous = merged_ > 0 ? &runs_[merged_ - 1] : nullptr;
     if (previous != nullptr && run.first <= previous->last) {
-      repeat_ = repeat_.value_or(run.first);
+      note_repeat(run.first);
+      previous->last = std::max(previous->last, run.last);
     } else if (previous != nullptr && run.first - 1 == previous->last) {
       previous->last = run.last;
     } else {

@@ -14,11 +14,14 @@ class IdSet {
     if (runs_.size() > merged_ && id != 0 && id - 1 == runs_.back().last) {
       runs_.back().last = id;
     } else {
-      add_run(id);
+      add_run({id, id});
     }
   }
 
-  /// An id that was added twice.
+  /// Adds all ids of another set, which is quick if that was asked for its repeat.
+  void add(const IdSet& other);
+
+  /// The smallest id that was added twice.
   std::optional<std::uint64_t> find_repeat();
 
  private:
@@ -26,7 +29,8 @@ class IdSet {
     std::uint64_t first, last;
   };
 
-  void add_run(std::uint64_t id);
+  void add_run(Run run);
+  void note_repeat(std::uint64_t id);
   void merge();
 
   std::vector<Run> runs_;

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -43,6 +44,12 @@ std::size_t InputFile::read(std::span<char> buffer) {
     throw InputError{path_, fmt::format("decompresses beyond the limit of {} times its size or {} bytes",
                                         limits::compression_ratio, limits::decompressed_bytes)};
   }
+  return count;
+}
+
+std::size_t InputFile::read_at(std::uint64_t offset, std::span<char> buffer) const {
+  const ssize_t count = ::pread(fileno(file_.get()), buffer.data(), buffer.size(), static_cast<off_t>(offset));
+  if (count < 0) throw InputError{path_, "cannot be read: " + system_cause()};
   return count;
 }
 

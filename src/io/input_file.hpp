@@ -21,6 +21,9 @@ class InputFile {
   /// Returns the number of bytes read, which is less than asked for only at the end.
   std::size_t read(std::span<char> buffer);
 
+  /// The same for the stored bytes at an offset. It leaves `read` where it was, and threads may call it at once.
+  std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const;
+
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// The share of the file that has been read.
   [[nodiscard]] double progress() const;

@@ -9,6 +9,7 @@
 #include <io/errors.hpp>
 #include <io/messages.hpp>
 #include <io/output_folder.hpp>
+#include <io/table_format.hpp>
 
 namespace trellis::io {
 namespace {
@@ -39,10 +40,25 @@ void flush_to_disk(const fs::path& path) {
   if (!flushed) throw OutputError{path, "cannot be written: " + cause};
 }
 
+bool has_tracks(const fs::path& folder, TableFormat format) {
+  return fs::exists(folder / table_name("tracks", format));
+}
+
+/// The tables of an earlier result in a format that the new one does not have.
+std::vector<std::string> stale_tables(const fs::path& earlier, const fs::path& staging) {
+  using enum TableFormat;
+  for (const auto& [now, before] : {std::pair{csv, npy}, std::pair{npy, csv}}) {
+    if (has_tracks(staging, now) && !has_tracks(earlier, now)) return table_names(before);
+  }
+  return {};
+}
+
 /// Links, not moves, so that the earlier result stays whole until it is replaced.
 void keep_other_files(const fs::path& earlier, const fs::path& staging) {
   using enum fs::copy_options;
+  const std::vector<std::string> stale = stale_tables(earlier, staging);
   for (const fs::directory_entry& entry : fs::directory_iterator{earlier}) {
+    if (std::ranges::count(stale, entry.path().filename().string()) > 0) continue;
     const fs::path kept = staging / entry.path().filename();
     if (!fs::exists(kept)) fs::copy(entry.path(), kept, recursive | copy_symlinks | create_hard_links);
   }
@@ -83,8 +99,8 @@ void check_destination(const fs::path& destination, FolderKind kind) {
     if (is_sample(folder)) throw OutputError{destination, "holds a sample, which is never written over"};
     require_writable(folder);
     const bool is_dump = fs::exists(folder / dump_marker);
-    const bool is_earlier =
-        is_dump ? kind == FolderKind::dump : kind == FolderKind::result && fs::exists(folder / "tracks.csv");
+    const bool is_result = has_tracks(folder, TableFormat::csv) || has_tracks(folder, TableFormat::npy);
+    const bool is_earlier = is_dump ? kind == FolderKind::dump : kind == FolderKind::result && is_result;
     if (!is_earlier && !fs::is_empty(folder)) {
       throw OutputError{destination, "holds other files; name a new or empty folder"};
     }

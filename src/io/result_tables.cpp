@@ -1,58 +1,120 @@
-#include <fmt/core.h>
-
+#include <algorithm>
+#include <cstring>
+#include <io/digits.hpp>
+#include <io/messages.hpp>
+#include <io/result_columns.hpp>
 #include <io/result_tables.hpp>
+#include <utility>
 
 namespace trellis::io {
 namespace {
 
-constexpr int track_parameters = inverse_pt + 1;
+/// Lists the columns of a row as a format has them.
+struct ColumnList {
+  TableFormat format;
+  std::vector<NpyField> columns{};
 
-std::string_view name_of(Quality quality) {
-  constexpr std::array<std::string_view, 4> names{"duplicate", "loose", "tight", "high_purity"};
-  return names.at(static_cast<std::size_t>(quality));
+  template <class Number>
+  void operator()(const char* name, Number /*value*/) {
+    columns.push_back(npy_field<Number>(name));
+  }
+  void operator()(const char* name, const HitList& /*hits*/) {
+    if (format == TableFormat::csv) return columns.push_back({name});
+    columns.insert(columns.end(), {npy_field<std::int64_t>("first_hit"), npy_field<std::int32_t>("n_hits")});
+  }
+};
+
+std::vector<NpyField> columns_of(const auto& row, TableFormat format) {
+  ColumnList list{format};
+  row.describe(list);
+  return list.columns;
 }
 
-std::vector<std::string> track_columns(const OutputSettings& settings) {
-  // A line here for each line of append_tracks.
-  // clang-format off
-  std::vector<std::string> columns{
-      "track_id", "q", "pt", "eta", "phi", "d0", "z0",
-      "sigma_d0", "sigma_z0", "sigma_qopt", "chi2", "ndf", "hit_ids",
-      "x", "y", "t_min", "t_max", "vertex_id", "pass", "seed",
-      "quality", "score", "mass", "layers", "added_layers",
-      "shares_hits", "pt_measured",
-      "outer_x", "outer_y", "outer_z", "outer_phi", "outer_tan_lambda", "outer_qopt"};
-  // clang-format on
-  if (!settings.covariances) return columns;
-  for (const char* prefix : {"cov", "outer_cov"}) {
-    for (int row = 0; row < track_parameters; ++row) {
-      for (int column = 0; column <= row; ++column) columns.push_back(fmt::format("{}_{}{}", prefix, row, column));
+/// Prints each field with a comma after it.
+struct CsvFields {
+  char* end;
+
+  void operator()(const char* /*name*/, auto number) {
+    end = print_number(end, number);
+    *end++ = ',';
+  }
+  void operator()(const char* /*name*/, Quality quality) {
+    static constexpr std::array<std::string_view, 4> words{"duplicate,", "loose,", "tight,", "high_purity,"};
+    end = std::ranges::copy(words.at(static_cast<std::size_t>(quality)), end).out;
+  }
+  void operator()(const char* /*name*/, const HitList& hits) {
+    for (const std::uint64_t id : hits.ids) {
+      end = print_number(end, id);
+      *end++ = ' ';
     }
+    end -= hits.ids.empty() ? 0 : 1;
+    *end++ = ',';
   }
-  return columns;
-}
+};
 
-std::vector<std::string> vertex_columns() {
-  return {"vertex_id", "x",       "y",      "z",      "t_min",  "t_max", "n_tracks", "sigma_x",
-          "sigma_y",   "sigma_z", "cov_xy", "cov_xz", "cov_yz", "chi2",  "sum_pt2",  "peripheral"};
-}
+struct NpyFields {
+  char* end;
 
-void append_vertices(CsvWriter& table, const std::vector<Vertex>& vertices) {
-  for (const Vertex& vertex : vertices) {
-    const auto covariance = [&](int row, int column) { return vertex.covariance[triangle_index(row, column)]; };
-    table.row(table.rows(), vertex.x, vertex.y, vertex.z, vertex.time.begin, vertex.time.end, vertex.contributors,
-              std::sqrt(covariance(0, 0)), std::sqrt(covariance(1, 1)), std::sqrt(covariance(2, 2)), covariance(0, 1),
-              covariance(0, 2), covariance(1, 2), vertex.chi2, vertex.sum_pt2, vertex.peripheral);
+  void operator()(const char* /*name*/, auto number) {
+    std::memcpy(end, &number, sizeof number);
+    end += sizeof number;
   }
-}
+  void operator()(const char* name, const HitList& hits) {
+    (*this)(name, hits.first);
+    (*this)(name, static_cast<std::int32_t>(hits.ids.size()));
+  }
+};
+
+std::size_t hits_in(const TrackRow& row) { return row.hits.ids.size(); }
+std::size_t hits_in(const VertexRow& /*row*/) { return 0; }
 
 }  // namespace
 
-ResultTables::ResultTables(const std::filesystem::path& folder, const OutputSettings& settings)
+ResultTables::ResultTables(const std::filesystem::path& folder, const OutputSettings& settings, TableFormat format,
+                           int threads)
     : settings_{settings},
-      tracks_{folder / "tracks.csv", track_columns(settings)},
-      vertices_{folder / "vertices.csv", vertex_columns()},
-      seed_vertices_{folder / "seed_vertices.csv", vertex_columns()} {}
+      format_{format},
+      threads_{threads},
+      tracks_{
+          open(folder, "tracks", columns_of(TrackRow{.track = {}, .has_covariances = settings.covariances}, format))},
+      vertices_{open(folder, "vertices", columns_of(VertexRow{.vertex = {}}, format))},
+      seed_vertices_{open(folder, "seed_vertices", vertices_.layout.fields)} {
+  if (format == TableFormat::npy) hit_ids_ = open(folder, "hit_ids", {npy_field<std::uint64_t>()});
+}
+
+ResultTables::Table ResultTables::open(const std::filesystem::path& folder, const std::string& table,
+                                       std::vector<NpyField> columns) const {
+  const std::string name = table_name(table, format_);
+  const NpyHeader layout{std::move(columns)};
+  return {name, layout, TableWriter{folder / name, header_of(layout).size(), threads_}};
+}
+
+std::string ResultTables::header_of(const NpyHeader& layout) const {
+  if (format_ == TableFormat::npy) return format_npy_header(layout);
+  std::vector<std::string> names;
+  for (const NpyField& column : layout.fields) names.push_back(column.name);
+  return join(names, ",") + '\n';
+}
+
+void ResultTables::append_rows(Table& table, std::size_t count, const auto& row_at) const {
+  const std::size_t columns = table.layout.fields.size(), row_bytes = table.layout.row_bytes();
+  if (format_ == TableFormat::csv) {
+    table.writer.append(count, [&](std::size_t index, ByteBuffer& buffer) {
+      const auto row = row_at(index);
+      CsvFields fields{buffer.room_for((columns + hits_in(row)) * (longest_number + 1))};
+      row.describe(fields);
+      fields.end[-1] = '\n';
+      buffer.end_at(fields.end);
+    });
+  } else {
+    table.writer.append(count, [&](std::size_t index, ByteBuffer& buffer) {
+      NpyFields fields{buffer.room_for(row_bytes)};
+      row_at(index).describe(fields);
+      buffer.end_at(fields.end);
+    });
+  }
+  table.layout.rows += count;
+}
 
 void ResultTables::append(const Result& part) {
   append_tracks(part);  // first: they count their vertices from the rows so far
@@ -61,28 +123,43 @@ void ResultTables::append(const Result& part) {
 }
 
 void ResultTables::append_tracks(const Result& part) {
-  CsvWriter& table = tracks_;
-  for (const Track& track : part.tracks) {
-    const TrackState& beam = track.at_beam;
-    const TrackState& outer = track.outermost;
-    const std::span<const std::uint64_t> hits = part.hits_of(track);
-    const std::int64_t vertex = track.vertex < 0 ? -1 : vertices_.rows() + track.vertex;
-    table.fields(table.rows(), beam.charge(), beam.pt(), beam.eta(), beam.phi, track.d0, beam.z);
-    table.fields(beam.sigma(across), beam.sigma(height), beam.sigma(inverse_pt), track.chi2, track.ndf, hits);
-    table.fields(beam.x, beam.y, track.time.begin, track.time.end, vertex, track.pass, track.seed);
-    table.fields(name_of(track.quality), track.score, track.mass, track.layers, track.added_layers);
-    table.fields(track.shares_hits, track.pt_measured);
-    table.fields(outer.x, outer.y, outer.z, outer.phi, outer.tan_lambda, outer.q_over_pt);
-    if (settings_.covariances) {
-      for (const float element : beam.covariance) table.fields(element);
-      for (const float element : outer.covariance) table.fields(element);
-    }
-    table.end_row();
-  }
+  first_hits_.resize(part.tracks.size());
+  if (hit_ids_) append_hit_ids(part, *hit_ids_);
+  const auto first_vertex = static_cast<std::int64_t>(vertices_.layout.rows);
+  append_rows(tracks_, part.tracks.size(), [&](std::size_t index) {
+    const Track& track = part.tracks[index];
+    return TrackRow{.track = track,
+                    .id = static_cast<std::int64_t>(tracks_.layout.rows + index),
+                    .vertex_id = track.vertex < 0 ? -1 : first_vertex + track.vertex,
+                    .hits = {part.hits_of(track), first_hits_[index]},
+                    .has_covariances = settings_.covariances};
+  });
 }
 
-void ResultTables::close() {
-  for (CsvWriter* table : {&tracks_, &vertices_, &seed_vertices_}) table->close();
+void ResultTables::append_hit_ids(const Result& part, Table& table) {
+  table.writer.append(part.tracks.size(), [&](std::size_t index, ByteBuffer& buffer) {
+    const std::span<const std::uint64_t> ids = part.hits_of(part.tracks[index]);
+    NpyFields fields{buffer.room_for(ids.size_bytes())};
+    for (const std::uint64_t id : ids) fields("", id);
+    buffer.end_at(fields.end);
+    first_hits_[index] = std::ssize(ids);
+  });
+  // The counts become places.
+  for (std::int64_t& first : first_hits_) table.layout.rows += std::exchange(first, table.layout.rows);
+}
+
+void ResultTables::append_vertices(Table& table, const std::vector<Vertex>& vertices) const {
+  append_rows(table, vertices.size(), [&](std::size_t index) {
+    return VertexRow{vertices[index], static_cast<std::int64_t>(table.layout.rows + index)};
+  });
+}
+
+Checksums ResultTables::close() {
+  Checksums checksums;
+  for (Table* table : {&tracks_, &vertices_, &seed_vertices_, hit_ids_ ? &*hit_ids_ : nullptr}) {
+    if (table != nullptr) checksums[table->name] = table->writer.close(header_of(table->layout));
+  }
+  return checksums;
 }
 
 }  // namespace trellis::io

@@ -1,27 +1,46 @@
 #pragma once
 
 #include <filesystem>
-#include <io/csv_writer.hpp>
+#include <io/npy_header.hpp>
 #include <io/run_settings.hpp>
+#include <io/table_writer.hpp>
+#include <optional>
 #include <tracking/result.hpp>
 
 namespace trellis::io {
 
-/// Writes tracks.csv, vertices.csv and seed_vertices.csv into a folder that exists.
+/// Writes the tables of a result into a folder that exists. Their bytes do not depend on the number of threads.
 class ResultTables {
  public:
-  ResultTables(const std::filesystem::path& folder, const OutputSettings& settings);
+  ResultTables(const std::filesystem::path& folder, const OutputSettings& settings,
+               TableFormat format = TableFormat::csv, int threads = 1);
 
-  /// Adds the result of a later stretch of time.
+  /// Adds the result of a later stretch of time. It is no longer needed afterwards, though writing may go on.
   void append(const Result& part);
   /// Must be called: only then are the files complete.
-  void close();
+  Checksums close();
 
  private:
+  struct Table {
+    std::string name;
+    NpyHeader layout;  ///< its columns, and its rows so far
+    TableWriter writer;
+  };
+
+  [[nodiscard]] Table open(const std::filesystem::path& folder, const std::string& table,
+                           std::vector<NpyField> columns) const;
+  [[nodiscard]] std::string header_of(const NpyHeader& layout) const;
+  void append_rows(Table& table, std::size_t count, const auto& row_at) const;
   void append_tracks(const Result& part);
+  void append_hit_ids(const Result& part, Table& table);
+  void append_vertices(Table& table, const std::vector<Vertex>& vertices) const;
 
   OutputSettings settings_;
-  CsvWriter tracks_, vertices_, seed_vertices_;
+  TableFormat format_;
+  int threads_;
+  Table tracks_, vertices_, seed_vertices_;
+  std::optional<Table> hit_ids_;          ///< only beside tracks.npy
+  std::vector<std::int64_t> first_hits_;  ///< of the tracks of one part
 };
 
 }  // namespace trellis::io

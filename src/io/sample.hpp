@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <geometry/geometry.hpp>
 #include <io/id_set.hpp>
 #include <io/sample_formats.hpp>
@@ -22,12 +23,12 @@ std::uintmax_t estimate_hits(const std::filesystem::path& file);
 /// latest with the last portion, a repeated id. It opens no truth file.
 class SampleReader {
  public:
-  explicit SampleReader(const std::filesystem::path& folder);
+  explicit SampleReader(const std::filesystem::path& folder, int threads = 1);
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
 
-  /// The next hits; fewer than `count` only at the end.
-  std::vector<Hit> read(std::size_t count);
+  /// Fills `hits` with the next ones, and returns their number, which is less only at the end.
+  std::size_t read(std::span<Hit> hits);
   /// All hits, whatever was read before.
   std::vector<Hit> read_all();
 
@@ -36,11 +37,14 @@ class SampleReader {
 
  private:
   [[nodiscard]] std::unique_ptr<HitFile> open() const;
-  void remember(std::uint64_t id);
+  void read_again(const std::function<void(std::span<const Hit>)>& take) const;
+  [[nodiscard]] bool ids_rise(std::span<const Hit> hits) const;
+  void keep_ids(std::span<const Hit> hits);
   void check_ids();
 
   std::filesystem::path path_;
   Geometry geometry_;
+  int threads_;
   std::unique_ptr<HitFile> file_;
   std::uint64_t hits_read_ = 0, last_id_ = 0;
   std::optional<IdSet> ids_;  ///< needed only once an id has not risen

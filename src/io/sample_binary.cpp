@@ -6,6 +6,7 @@
 #include <io/errors.hpp>
 #include <io/input_file.hpp>
 #include <io/output_file.hpp>
+#include <io/parallel.hpp>
 #include <io/sample_formats.hpp>
 #include <tracking/result.hpp>
 
@@ -14,45 +15,17 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "hits.bin is little-endian");
 
-/// The file's own layout, so that Hit is free to change.
-struct Record {
-  std::uint64_t id;
-  std::int64_t frame;
-  std::int32_t layer;
-  float x, y, z, alpha, stereo, sigma_u, sigma_v;
-};
-
 struct Header {
   std::array<char, 8> magic{'T', 'R', 'L', 'S', 'H', 'I', 'T', 'S'};
   std::uint32_t version = 1;
-  std::uint32_t record_bytes = sizeof(Record);
+  std::uint32_t record_bytes = sizeof(Hit);
   std::uint64_t hits = 0;
 };
 
-static_assert(sizeof(Header) == 24 && sizeof(Record) == 48, "as docs/formats.md has them, without padding");
+// A record is a Hit as it lies in memory, so that it is read in place. A test reads a stored file field by field.
+static_assert(sizeof(Header) == 24 && sizeof(Hit) == 48, "as docs/formats.md has them, without padding");
 
 constexpr std::size_t chunk_records = 4096;  // stay in cache
-
-template <class To, class From>
-To convert(const From& from) {
-  return {.id = from.id,
-          .frame = from.frame,
-          .layer = from.layer,
-          .x = from.x,
-          .y = from.y,
-          .z = from.z,
-          .alpha = from.alpha,
-          .stereo = from.stereo,
-          .sigma_u = from.sigma_u,
-          .sigma_v = from.sigma_v};
-}
-
-template <class Item>
-void read_items(InputFile& file, std::span<Item> items) {
-  if (file.read({reinterpret_cast<char*>(items.data()), items.size_bytes()}) != items.size_bytes()) {
-    throw InputError{file.path(), "the file is truncated"};
-  }
-}
 
 template <class Item>
 void write_item(OutputFile& file, const Item& item) {
@@ -62,15 +35,16 @@ void write_item(OutputFile& file, const Item& item) {
 std::size_t read_hit_count(InputFile& file) {
   constexpr Header expected;
   Header header;
-  read_items(file, std::span{&header, 1});
+  if (file.read({reinterpret_cast<char*>(&header), sizeof header}) != sizeof header)
+    throw InputError{file.path(), "the file is truncated"};
   if (header.magic != expected.magic) throw InputError{file.path(), "is not a binary file of Trellis hits"};
   if (header.version != expected.version || header.record_bytes != expected.record_bytes) {
     throw InputError{file.path(),
                      fmt::format("has version {} with {} bytes a hit; this Trellis reads version {} with {}",
-                                 header.version, header.record_bytes, expected.version, sizeof(Record))};
+                                 header.version, header.record_bytes, expected.version, sizeof(Hit))};
   }
   const std::uintmax_t bytes = file_size(file.path());
-  if (header.hits > bytes / sizeof(Record) || bytes != sizeof(Header) + header.hits * sizeof(Record)) {
+  if (header.hits > bytes / sizeof(Hit) || bytes != sizeof(Header) + header.hits * sizeof(Hit)) {
     throw InputError{file.path(),
                      fmt::format("is truncated or damaged: {} bytes cannot be {} hits", bytes, header.hits)};
   }
@@ -82,28 +56,37 @@ class BinaryHits final : public HitFile {
   BinaryHits(const std::filesystem::path& file, const Geometry& geometry)
       : file_{file}, check_{geometry}, count_{read_hit_count(file_)} {}
 
-  bool next(Hit& hit) override {
-    if (read_ == count_) return false;
-    if (read_ % chunk_records == 0) {
-      chunk_.resize(std::min(chunk_records, count_ - read_));
-      read_items(file_, std::span{chunk_});
-    }
-    hit = convert<Hit>(chunk_[read_++ % chunk_records]);
-    if (!check_.accepts(hit)) fail(check_.cause(hit));
-    return true;
+  std::size_t read(std::span<Hit> hits, int threads) override {
+    hits = hits.first(std::min(hits.size(), count_ - read_));
+    parallel_for(threads, count_pieces(hits.size(), chunk_records), [&](std::size_t chunk) {
+      read_chunk(read_ + chunk * chunk_records, piece_of(hits, chunk, chunk_records));
+    });
+    read_ += hits.size();
+    return hits.size();
   }
+  void skip(std::uint64_t hits) override { read_ += hits; }
 
-  [[nodiscard]] double progress() const override { return file_.progress(); }
+  [[nodiscard]] double progress() const override { return static_cast<double>(read_) / std::max<double>(count_, 1); }
   [[nodiscard]] std::string place() const override { return fmt::format("in record {}", read_ - 1); }
-  [[noreturn]] void fail(const std::string& cause) const override {
-    throw InputError{file_.path(), fmt::format("record {}: {}", read_ - 1, cause)};
-  }
+  [[noreturn]] void fail(const std::string& cause) const override { fail_at(read_ - 1, cause); }
 
  private:
+  void read_chunk(std::size_t first, std::span<Hit> hits) const {
+    const std::span bytes{reinterpret_cast<char*>(hits.data()), hits.size_bytes()};
+    if (file_.read_at(sizeof(Header) + first * sizeof(Hit), bytes) != bytes.size())
+      throw InputError{file_.path(), "the file is truncated"};
+    for (const Hit& hit : hits) {
+      if (!check_.accepts(hit)) fail_at(first + (&hit - hits.data()), check_.cause(hit));
+    }
+  }
+
+  [[noreturn]] void fail_at(std::size_t record, const std::string& cause) const {
+    throw InputError{file_.path(), fmt::format("record {}: {}", record, cause)};
+  }
+
   InputFile file_;
   HitCheck check_;
   std::size_t count_, read_ = 0;
-  std::vector<Record> chunk_;
 };
 
 }  // namespace
@@ -124,7 +107,7 @@ std::vector<TimedHit> order_by_time(const Geometry& geometry, std::span<const Hi
 void write_binary_hits(const std::filesystem::path& file, const Geometry& geometry, std::span<const Hit> hits) {
   OutputFile output{file};
   write_item(output, Header{.hits = hits.size()});
-  for (const auto& [start, index] : order_by_time(geometry, hits)) write_item(output, convert<Record>(hits[index]));
+  for (const auto& [start, index] : order_by_time(geometry, hits)) write_item(output, hits[index]);
   output.close();
 }
 

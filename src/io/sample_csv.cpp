@@ -4,8 +4,10 @@
 #include <cmath>
 #include <io/csv_writer.hpp>
 #include <io/messages.hpp>
+#include <io/parallel.hpp>
 #include <io/sample_formats.hpp>
 #include <io/table_reader.hpp>
+#include <utility>
 
 namespace trellis::io {
 namespace {
@@ -17,21 +19,19 @@ class CsvHits final : public HitFile {
   CsvHits(const std::filesystem::path& file, const Geometry& geometry)
       : table_{open_hits(file)}, check_{geometry}, barrels_{count_layers(geometry).barrels} {}
 
-  bool next(Hit& hit) override {
-    if (!table_.next()) return false;
-    hit.id = table_.get<std::uint64_t>(id_);
-    hit.layer = table_.get<int>(layer_);
-    hit.frame = table_.get<std::int64_t>(frame_, 0);
-    hit.x = table_.get<float>(x_);
-    hit.y = table_.get<float>(y_);
-    hit.z = table_.get<float>(z_);
-    hit.alpha = table_.get<float>(alpha_, 0);
-    hit.stereo = zero_if_blank(stereo_);
-    hit.sigma_u = zero_if_blank(sigma_u_);
-    hit.sigma_v = zero_if_blank(sigma_v_);
-    if (!check_.accepts(hit)) fail(check_.cause(hit));
-    if (!alpha_ && hit.layer < barrels_) hit.alpha = std::atan2(hit.y, hit.x);
-    return true;
+  std::size_t read(std::span<Hit> hits, int threads) override {
+    std::size_t count = 0;
+    while (count < hits.size() && table_.has_more()) {
+      if (threads > 1 && table_.can_split()) {
+        count += read_parts(hits.subspan(count), threads);
+      } else if (table_.next()) {
+        hits[count++] = parse(table_);
+      }
+    }
+    return count;
+  }
+  void skip(std::uint64_t hits) override {
+    while (hits > 0 && table_.next()) --hits;
   }
 
   [[nodiscard]] double progress() const override { return table_.progress(); }
@@ -39,8 +39,49 @@ class CsvHits final : public HitFile {
   [[noreturn]] void fail(const std::string& cause) const override { table_.fail(cause); }
 
  private:
-  [[nodiscard]] float zero_if_blank(std::optional<Column> column) const {
-    return column && !table_.text(*column).empty() ? table_.get<float>(*column) : 0;
+  /// Each part has a place for a hit on each of its lines. Blank lines leave gaps, which are closed afterwards.
+  std::size_t read_parts(std::span<Hit> hits, int threads) {
+    constexpr std::size_t part_lines = 1024;      // stay in cache
+    constexpr std::size_t parts_per_thread = 64;  // enough to share evenly
+    const std::size_t parts = std::min(count_pieces(hits.size(), part_lines), parts_per_thread * threads);
+    std::vector<std::optional<TableReader>> tables(parts);
+    std::vector<std::size_t> counts(parts);
+    const auto cut = [&](std::size_t part) {
+      tables[part] = table_.split_off(piece_of(hits, part, part_lines).size());
+    };
+    const auto parse_part = [&](std::size_t part) {
+      TableReader table = *std::exchange(tables[part], std::nullopt);
+      std::size_t count = 0;
+      while (table.next()) hits[part * part_lines + count++] = parse(table);
+      counts[part] = count;
+    };
+    parallel_for(threads, parts, parse_part, cut);
+
+    std::size_t count = 0;
+    for (std::size_t part = 0; part < parts; count += counts[part++]) {
+      if (count < part * part_lines) std::ranges::copy(hits.subspan(part * part_lines, counts[part]), &hits[count]);
+    }
+    return count;
+  }
+
+  [[nodiscard]] Hit parse(const TableReader& table) const {
+    const auto zero_if_blank = [&](std::optional<Column> column) {
+      return column && !table.text(*column).empty() ? table.get<float>(*column) : 0;
+    };
+    Hit hit;
+    hit.id = table.get<std::uint64_t>(id_);
+    hit.layer = table.get<int>(layer_);
+    hit.frame = table.get<std::int64_t>(frame_, 0);
+    hit.x = table.get<float>(x_);
+    hit.y = table.get<float>(y_);
+    hit.z = table.get<float>(z_);
+    hit.alpha = table.get<float>(alpha_, 0);
+    hit.stereo = zero_if_blank(stereo_);
+    hit.sigma_u = zero_if_blank(sigma_u_);
+    hit.sigma_v = zero_if_blank(sigma_v_);
+    if (!check_.accepts(hit)) table.fail(check_.cause(hit));
+    if (!alpha_ && hit.layer < barrels_) hit.alpha = std::atan2(hit.y, hit.x);
+    return hit;
   }
 
   TableReader table_;

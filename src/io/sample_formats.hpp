@@ -12,13 +12,15 @@
 /// The two forms of a sample's hits, and what both must satisfy.
 namespace trellis::io {
 
-/// A file of hits, read one by one. A hit that does not belong to the detector is an InputError.
+/// A file of hits. One that does not belong to the detector is an InputError, the first whatever the threads.
 class HitFile {
  public:
   virtual ~HitFile() = default;
 
-  /// False at the end.
-  virtual bool next(Hit& hit) = 0;
+  /// Fills `hits` with the next ones, and returns their number, which is less only at the end.
+  virtual std::size_t read(std::span<Hit> hits, int threads) = 0;
+  /// Passes over hits that are known to be there.
+  virtual void skip(std::uint64_t hits) = 0;
   [[nodiscard]] virtual double progress() const = 0;
 
   /// Where the last hit stands, such as "on line 7".

@@ -1,4 +1,3 @@
-#include <zlib.h>
 #include <io/errors.hpp>
 #include <io/health_json.hpp>
 #include <io/input_file.hpp>
@@ -49,19 +48,23 @@ ordered_json as_json(const std::vector<SkippedFrame>& frames) {
   return list;
 }
 
-ordered_json checksums(const std::filesystem::path& folder) {
-  constexpr std::size_t buffer_bytes = 1 << 16;
+ordered_json as_json(const Checksums& checksums, TableFormat format) {
   ordered_json tables;
-  std::vector<char> buffer(buffer_bytes);
-  for (const char* name : {"tracks.csv", "vertices.csv", "seed_vertices.csv"}) {
-    InputFile file{folder / name};
-    std::uint64_t bytes = 0;
-    uLong sum = 0;
-    for (std::size_t count = 0; (count = file.read(buffer)) > 0; bytes += count)
-      sum = crc32_z(sum, reinterpret_cast<const Bytef*>(buffer.data()), count);
-    tables[name] = {{"bytes", bytes}, {"crc32", sum}};
-  }
+  for (const std::string& name : table_names(format))
+    tables[name] = {{"bytes", checksums.at(name).bytes}, {"crc32", checksums.at(name).crc32}};
   return tables;
+}
+
+Checksums read_checksums(const std::filesystem::path& folder, TableFormat format) {
+  constexpr std::size_t buffer_bytes = 1 << 16;
+  Checksums checksums;
+  std::vector<char> buffer(buffer_bytes);
+  for (const std::string& name : table_names(format)) {
+    InputFile file{folder / name};
+    Checksum& checksum = checksums[name];
+    while (const std::size_t count = file.read(buffer)) checksum.add(std::string_view{buffer.data(), count});
+  }
+  return checksums;
 }
 
 }  // namespace
@@ -124,7 +127,7 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report,
   summary["warnings"] = report.warnings;
   summary["health"] = health_json(geometry, counters, totals.health);
   summary["stages"] = as_json(counters.stages);
-  summary["tables"] = checksums(folder);
+  summary["tables"] = as_json(report.tables, report.provenance.format);
   summary.update(as_json(report.provenance));
   write_document(folder / summary_name, to_text(summary) + '\n');
 }
@@ -138,7 +141,7 @@ std::optional<std::vector<std::string>> warnings_if_complete(const std::filesyst
       if (summary.at(key) != value) return std::nullopt;
     }
     if (summary.at("format_version") != result_format_version || !summary.at("skipped_frames").empty() ||
-        summary.at("tables") != checksums(folder))
+        summary.at("tables") != as_json(read_checksums(folder, provenance.format), provenance.format))
       return std::nullopt;
     return summary.at("warnings").get<std::vector<std::string>>();
   } catch (const InputError&) {

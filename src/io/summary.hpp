@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <io/run_settings.hpp>
+#include <io/table_format.hpp>
 #include <optional>
 #include <string>
 #include <tracking/beam.hpp>
@@ -27,6 +28,7 @@ struct Provenance {
   std::string program;
   std::vector<FileStamp> inputs;
   RunSettings settings;
+  TableFormat format = TableFormat::csv;
 };
 
 /// What a result holds besides its rows, summed over its parts.
@@ -48,12 +50,13 @@ struct RunReport {
   bool streamed = false;
   std::size_t hits = 0;
   Totals totals{};
+  Checksums tables{};
   std::vector<std::string> warnings{};  ///< the likeliest cause first
   double read_seconds = 0, write_seconds = 0;
   double reconstruct_seconds = 0;  ///< of the fastest repeat
 };
 
-/// The folder must have its tables already. The geometry has the beam that was used.
+/// The geometry has the beam that was used.
 void write_summary(const std::filesystem::path& folder, const RunReport& report, const Geometry& geometry);
 
 /// The warnings of a folder's result, if it has this provenance, whole tables and no skipped frame. Otherwise nothing.

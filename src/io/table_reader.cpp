@@ -57,6 +57,14 @@ TableReader::TableReader(const std::filesystem::path& path, const std::vector<st
   read_header(required);
 }
 
+TableReader::TableReader(const TableReader& whole, LineReader lines)
+    : lines_{std::move(lines)},
+      separator_{whole.separator_},
+      header_line_{whole.header_line_},
+      names_{whole.names_},
+      decimal_mark_{whole.decimal_mark_},
+      mark_is_certain_{whole.mark_is_certain_} {}
+
 void TableReader::read_header(const std::vector<std::string_view>& required) {
   // If no line has all the names, the message is about the one that has most.
   std::vector<std::string_view> fewest_missing = required;

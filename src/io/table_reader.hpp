@@ -36,6 +36,14 @@ class TableReader {
   /// Moves to the next row that is not blank; false at the end.
   bool next();
 
+  /// Whether the rows to come can be read in any order: the decimal mark is known, so that none changes how another
+  /// is read.
+  [[nodiscard]] bool can_split() const { return mark_is_certain_; }
+  /// Hands the next lines, at most so many, to a reader of their own, for another thread.
+  TableReader split_off(std::size_t lines) { return {*this, lines_.split_off(lines)}; }
+  /// Whether a row may still come.
+  [[nodiscard]] bool has_more() const { return lines_.has_more(); }
+
   /// A finite float or double, or an exact int, std::int64_t or std::uint64_t.
   template <class Number>
   [[nodiscard]] Number get(Column column) const {
@@ -69,6 +77,8 @@ class TableReader {
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
+  TableReader(const TableReader& whole, LineReader lines);
+
   void read_header(const std::vector<std::string_view>& required);
   bool split_plain(std::string_view line);
   bool split(std::string_view line);

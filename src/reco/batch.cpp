@@ -16,7 +16,8 @@ namespace {
 using Start = std::variant<SampleRun, std::vector<std::string>>;
 
 Start start_run(const Job& job, const Options& options) {
-  io::Provenance provenance{options.program, stamp_inputs(job.sample, options.settings.input), options.settings};
+  io::Provenance provenance{options.program, stamp_inputs(job.sample, options.settings.input), options.settings,
+                            options.format};
   if (auto warnings = options.resume ? io::warnings_if_complete(job.result, provenance) : std::nullopt)
     return std::move(*warnings);
   io::check_destination(job.result, io::FolderKind::result);
@@ -80,16 +81,17 @@ class Batch {
 
 }  // namespace
 
-Tally run_batch(const std::vector<Job>& jobs, const Options& options) {
-  const auto start = [&](std::size_t index, std::launch policy) {
-    return index < jobs.size() ? std::async(policy, start_run, std::cref(jobs[index]), std::cref(options))
+Tally run_batch(const std::vector<Job>& jobs, const Options& options, const StartBackEnd& start_back_end) {
+  const auto start = [&](std::size_t index) {
+    return index < jobs.size() ? std::async(std::launch::async, start_run, std::cref(jobs[index]), std::cref(options))
                                : std::future<Start>{};
   };
+  auto next = start(0);  // a GPU takes long enough to wake for the first hits to be read meanwhile
+  const auto back_end = start_back_end(options.threads);
   Batch batch{options, jobs.size()};
-  auto next = start(0, std::launch::deferred);
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     next.wait();  // so that no more than two samples are in memory
-    batch.process(index, jobs[index], std::exchange(next, start(index + 1, std::launch::async)));
+    batch.process(index, jobs[index], std::exchange(next, start(index + 1)));
   }
   return batch.tally();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <io/run_settings.hpp>
+#include <io/table_format.hpp>
 #include <optional>
 #include <string>
 
@@ -9,6 +10,7 @@ namespace trellis::reco {
 struct Options {
   std::string program;
   io::RunSettings settings;
+  io::TableFormat format = io::TableFormat::csv;
   int threads = 1;
   std::optional<int> repeats;  ///< if given, even as 1, a sample is loaded whole
   bool resume = false;

@@ -1,9 +1,8 @@
-
 #include <algorithm>
 #include <future>
 #include <io/errors.hpp>
 #include <io/output_folder.hpp>
-#include <io/result_tables.hpp>
+#include <reco/feeder.hpp>
 #include <reco/sample_run.hpp>
 #include <reco/stopwatch.hpp>
 #include <reco/time_order.hpp>
@@ -27,7 +26,7 @@ SampleRun::SampleRun(const Job& job, const Options& options, io::Provenance prov
     : job_{job},
       options_{&options},
       portion_{portion_for(options)},
-      reader_{job.sample},
+      reader_{job.sample, options.threads},
       conditions_{options.settings.input, job.sample},
       report_{.provenance = std::move(provenance),
               .sample = job.sample.string(),
@@ -38,12 +37,18 @@ SampleRun::SampleRun(const Job& job, const Options& options, io::Provenance prov
   const Layout* layout = find_layout(reader_.geometry());
   if (layout == nullptr) throw io::InputError{job.sample / "detector.json", explain_missing_layout(reader_.geometry())};
   report_.topology = layout->name;
-  if (report_.streamed) {
-    hits_ = read_portion();
-    report_.streamed = hits_.size() == portion_;  // or that was all
-  } else {
+  if (!report_.streamed) {
     load_whole();
+    return;
   }
+  read_portion(portions_.emplace_back(portion_, reader_.geometry(), options.threads));
+  if (portions_[0].is_last()) {
+    hits_ = portions_[0].hits();
+    report_.streamed = false;
+    return;
+  }
+  read_portion(portions_.emplace_back(portion_, reader_.geometry(), options.threads));
+  portions_.emplace_back(portion_, reader_.geometry(), options.threads);
 }
 
 io::RunReport SampleRun::finish(EngineCache& engines, const Progress& progress) {
@@ -70,35 +75,36 @@ io::RunReport SampleRun::finish(EngineCache& engines, const Progress& progress) 
   return report_;
 }
 
-/// While one portion is reconstructed, the next is read and the last one's result written. False if out of order.
+/// While one portion is reconstructed, the last one's result is written. The next says which frames are complete, and
+/// the one after it is read. False if they are out of order.
 bool SampleRun::stream(Engine& engine, const std::filesystem::path& folder, const Progress& progress) {
-  io::ResultTables tables{folder, options_->settings.output};
+  io::ResultTables tables = open_tables(folder);
+  Feeder feeder{engine, reader_.geometry(), conditions_.view(), options_->settings.tracker.max_memory != 0};
+  Portion &current = portions_[0], &next = portions_[1], &later = portions_[2];
   TimeOrder order{reader_.geometry()};
-  engine.start_stream(conditions_.view());
-  std::future<void> writing;
-  for (bool is_last = false; !is_last;) {
+  order.closed_by(current.extent());
+  for (bool is_last = false; !is_last; std::ranges::rotate(portions_, portions_.begin() + 1)) {
     progress(reader_.progress());
-    is_last = hits_.size() < portion_;
-    const std::optional<std::int64_t> closed_before = order.closed_after(hits_);
+    is_last = current.is_last();
+    const std::optional<std::int64_t> closed_before = is_last ? end_of_time : order.closed_by(next.extent());
     if (!closed_before) return false;
-    std::future<std::vector<Hit>> reading;
-    if (!is_last) reading = std::async(std::launch::async, &SampleRun::read_portion, this);
+    std::future<void> reading;
+    if (!is_last && !next.is_last()) reading = std::async(std::launch::async, [&] { read_portion(later); });
 
-    Result result;
+    const Result* result = nullptr;
     {
       const Stopwatch watch{report_.reconstruct_seconds};
-      result = engine.feed(hits_, is_last ? end_of_time : *closed_before);
+      result = &feeder.feed(current, *closed_before);
     }
-    report_.totals.add(result);
-    if (writing.valid()) writing.get();
-    writing = std::async(std::launch::async, [this, &tables, result = std::move(result)] {
+    report_.totals.add(*result);
+    {
       const Stopwatch watch{report_.write_seconds};
-      tables.append(result);
-    });
-    if (!is_last) hits_ = reading.get();
+      tables.append(*result);
+    }
+    if (reading.valid()) reading.get();
   }
-  writing.get();
-  tables.close();
+  const Stopwatch watch{report_.write_seconds};
+  report_.tables = tables.close();
   return true;
 }
 
@@ -119,9 +125,9 @@ void SampleRun::run_whole(Engine& engine, const std::filesystem::path& folder, c
   }
   report_.totals.add(*result);
   const Stopwatch watch{report_.write_seconds};
-  io::ResultTables tables{folder, options_->settings.output};
+  io::ResultTables tables = open_tables(folder);
   tables.append(*result);
-  tables.close();
+  report_.tables = tables.close();
 }
 
 Result SampleRun::feed_sorted(Engine& engine) {
@@ -137,18 +143,23 @@ Result SampleRun::feed_sorted(Engine& engine) {
   return result;
 }
 
-std::vector<Hit> SampleRun::read_portion() {
+io::ResultTables SampleRun::open_tables(const std::filesystem::path& folder) const {
+  return {folder, options_->settings.output, options_->format, options_->threads};
+}
+
+void SampleRun::read_portion(Portion& portion) {
   const Stopwatch watch{report_.read_seconds};
-  std::vector<Hit> hits = reader_.read(portion_);
-  report_.hits += hits.size();
-  layers_with_hits_ |= layers_of(hits);
-  return hits;
+  portion.read(reader_);
+  report_.hits += portion.hits().size();
+  layers_with_hits_ |= portion.extent().layers;
 }
 
 /// Forgets whatever a stream has done.
 void SampleRun::load_whole() {
   const Stopwatch watch{report_.read_seconds};
-  hits_ = reader_.read_all();
+  portions_.clear();
+  loaded_ = reader_.read_all();
+  hits_ = loaded_;
   layers_with_hits_ = layers_of(hits_);
   report_.hits = hits_.size();
   report_.totals = {};

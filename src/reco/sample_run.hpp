@@ -2,10 +2,12 @@
 
 #include <functional>
 #include <io/condition_files.hpp>
+#include <io/result_tables.hpp>
 #include <io/sample.hpp>
 #include <reco/engine.hpp>
 #include <reco/jobs.hpp>
 #include <reco/options.hpp>
+#include <reco/portion.hpp>
 
 namespace trellis::reco {
 
@@ -25,7 +27,8 @@ class SampleRun {
   bool stream(Engine& engine, const std::filesystem::path& folder, const Progress& progress);
   void run_whole(Engine& engine, const std::filesystem::path& folder, const Progress& progress);
   Result feed_sorted(Engine& engine);
-  std::vector<Hit> read_portion();
+  [[nodiscard]] io::ResultTables open_tables(const std::filesystem::path& folder) const;
+  void read_portion(Portion& portion);
   void load_whole();
 
   Job job_;
@@ -34,7 +37,9 @@ class SampleRun {
   io::SampleReader reader_;
   io::StoredConditions conditions_;
   io::RunReport report_;
-  std::vector<Hit> hits_;  ///< the current portion, or all
+  std::vector<Portion> portions_;  ///< of a stream: the current one, the next, and the one that is being read
+  std::vector<Hit> loaded_;
+  std::span<const Hit> hits_;  ///< all, if they are not streamed: in `loaded_`, or in the only portion
   LayerMask layers_with_hits_ = 0;
 };
 

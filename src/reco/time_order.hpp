@@ -3,10 +3,7 @@
 #include <cstdint>
 #include <geometry/geometry.hpp>
 #include <optional>
-#include <span>
-#include <tracking/conditions.hpp>
-#include <tracking/hit.hpp>
-#include <vector>
+#include <reco/portion.hpp>
 
 namespace trellis::reco {
 
@@ -16,11 +13,11 @@ class TimeOrder {
  public:
   explicit TimeOrder(const Geometry& geometry);
 
-  /// Takes the next portion. Returns the time before which no later one has a frame, or nothing if it breaks the order.
-  std::optional<std::int64_t> closed_after(std::span<const Hit> portion);
+  /// Takes the next portion. Returns the time before which neither it nor a later one has a frame, or nothing if it
+  /// breaks the order.
+  std::optional<std::int64_t> closed_by(const Extent& portion);
 
  private:
-  std::vector<Layer> layers_;
   std::int64_t slack_ = 0;  ///< ns; the longest frame, as a file may be sorted by the frames' ends or numbers
   /// What the portions so far demand of the next one, and of the one after it.
   std::int64_t next_from_ = start_of_time, later_from_ = start_of_time;

@@ -30,7 +30,7 @@ struct Reconstruction {
 
 Reconstruction to_reconstruction(const Result& result);
 
-/// Reads tracks.csv and, if it is there, vertices.csv.
+/// Reads the tracks and, if they are there, the vertices, as CSV or as NumPy files.
 Reconstruction read_reconstruction(const std::filesystem::path& folder);
 
 }  // namespace trellis

@@ -51,6 +51,7 @@ TEST_CASE_METHOD(LongSample, "Rows in rough time order stream, others are loaded
     CHECK((tables(name + "-result") == whole));
   };
   check("long", true, "--threads 3");
+  check("long", true, "--threads 1 --max-memory 8M");
 
   std::vector<Hit>& hits = sample.hits;
   std::mt19937 random{1};
@@ -62,6 +63,26 @@ TEST_CASE_METHOD(LongSample, "Rows in rough time order stream, others are loaded
   std::shuffle(hits.begin(), hits.end(), random);
   check("shuffled", false);
   check("shuffled", false, "--threads 1 --max-memory 8M");
+}
+
+TEST_CASE_METHOD(LongSample, "Frames longer than a portion stream, and hits off their layer are counted once") {
+  make(false);
+  constexpr int portion = 1024, frames_merged = 25;
+  for (Hit& hit : sample.hits) hit.frame /= frames_merged;
+  // The command lets these pass, and the tracker leaves them out.
+  for (std::size_t row = 0; row < sample.hits.size(); row += 50) {
+    if (Hit& hit = sample.hits[row]; hit.layer == 0) hit.z = sample.geometry.layers[0].z_max + 10;
+  }
+  if (GENERATE(false, true)) sample.hits.resize(sample.hits.size() / portion * portion);
+  save("merged");
+  succeed(reco("merged", "--repeat 1"));
+  const std::string whole = tables("merged-result");
+  const nlohmann::json counters = summary("merged-result").at("counters");
+  REQUIRE(counters.at("off_layer_hits") > 0);
+  succeed(reco("merged"));
+  CHECK(summary("merged-result").at("streamed") == true);
+  CHECK(summary("merged-result").at("counters") == counters);
+  CHECK((tables("merged-result") == whole));
 }
 
 TEST_CASE_METHOD(LongSample, "A fault at the end of a stream leaves the earlier result as it was", "[threads]") {

@@ -81,6 +81,12 @@ void tables(std::string_view bytes) {
   io::read_labelled_sample(folder.path());
 }
 
+void npy_tables(std::string_view bytes) {
+  spread(bytes, {"tracks.npy", "hit_ids.npy", "vertices.npy"});
+  allow_refusal([] { read_reconstruction(folder.path()); });
+  io::read_vertices(folder.write("given.npy", bytes));
+}
+
 void converters(std::string_view bytes) {
   spread(bytes, {"event-hits.csv", "event-particles.csv", "event-truth.csv", "detectors.csv"});
   allow_refusal([] { convert_acts(folder.path()); });

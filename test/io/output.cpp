@@ -90,4 +90,29 @@ TEST_CASE("A result's tables are written as version 1 has them") {
   }
 }
 
+TEST_CASE("The bytes and checksums of a table depend neither on threads nor on how it is divided", "[threads]") {
+  Result whole;
+  for (int index = 0; index < 5000; ++index) {
+    const Result one{.tracks = {{.d0 = 0.1F * index, .vertex = 0, .hit_count = index % 3}},
+                     .hit_ids = {index + 1U, index + 2U},
+                     .vertices = {{.z = 0.3F * index}}};
+    whole.append(one);
+  }
+  const auto format = GENERATE(io::TableFormat::csv, io::TableFormat::npy);
+  const Scratch once, in_parts;
+  Result twice = whole;
+  twice.append(whole);
+  io::ResultTables serial{once.path(), {}, format, 1}, parallel{in_parts.path(), {}, format, 3};
+  serial.append(twice);
+  serial.close();
+  for (const Result& part : {whole, Result{}, whole}) parallel.append(part);
+  const io::Checksums checksums = parallel.close();
+  for (const std::string& name : io::table_names(format)) {
+    io::Checksum expected;
+    expected.add(contents(once / name));
+    CHECK((contents(in_parts / name) == contents(once / name)));
+    CHECK(std::pair{checksums.at(name).bytes, checksums.at(name).crc32} == std::pair{expected.bytes, expected.crc32});
+  }
+}
+
 }  // namespace trellis::test::output

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <tracking/result.hpp>
+
+/// The columns of a result's tables, for both formats. A row calls `visit(name, value)` for each, in their order.
+namespace trellis::io {
+
+struct HitList {
+  std::span<const std::uint64_t> ids{};
+  std::int64_t first = 0;  ///< its place among the hits of all tracks
+};
+
+struct TrackRow {
+  const Track& track;
+  std::int64_t id = 0, vertex_id = 0;
+  HitList hits{};
+  bool has_covariances = false;
+
+  void describe(auto&& visit) const {
+    const TrackState &beam = track.at_beam, &outer = track.outermost;
+    visit("track_id", id), visit("q", std::int32_t{beam.charge()});
+    visit("pt", beam.pt()), visit("eta", beam.eta()), visit("phi", beam.phi);
+    visit("d0", track.d0), visit("z0", beam.z);
+    visit("sigma_d0", beam.sigma(across)), visit("sigma_z0", beam.sigma(height));
+    visit("sigma_qopt", beam.sigma(inverse_pt)), visit("chi2", track.chi2), visit("ndf", track.ndf);
+    visit("hit_ids", hits), visit("x", beam.x), visit("y", beam.y);
+    visit("t_min", track.time.begin), visit("t_max", track.time.end);
+    visit("vertex_id", vertex_id), visit("pass", track.pass), visit("seed", track.seed);
+    visit("quality", track.quality), visit("score", track.score), visit("mass", track.mass);
+    visit("layers", track.layers), visit("added_layers", track.added_layers);
+    visit("shares_hits", track.shares_hits), visit("pt_measured", track.pt_measured);
+    visit("outer_x", outer.x), visit("outer_y", outer.y), visit("outer_z", outer.z), visit("outer_phi", outer.phi);
+    visit("outer_tan_lambda", outer.tan_lambda), visit("outer_qopt", outer.q_over_pt);
+    if (!has_covariances) return;
+    describe_covariance(std::to_array("cov_00"), beam, visit);
+    describe_covariance(std::to_array("outer_cov_00"), outer, visit);
+  }
+
+ private:
+  /// The name ends in two digits, for the row and the column.
+  template <std::size_t Size>
+  static void describe_covariance(std::array<char, Size> name, const TrackState& state, auto&& visit) {
+    for (int row = 0; row <= inverse_pt; ++row) {
+      for (int column = 0; column <= row; ++column) {
+        name[Size - 3] = '0' + row;
+        name[Size - 2] = '0' + column;
+        visit(name.data(), state.covariance[triangle_index(row, column)]);
+      }
+    }
+  }
+};
+
+struct VertexRow {
+  const Vertex& vertex;
+  std::int64_t id = 0;
+
+  void describe(auto&& visit) const {
+    const auto covariance = [&](int row, int column) { return vertex.covariance[triangle_index(row, column)]; };
+    const auto sigma = [&](int axis) { return std::sqrt(covariance(axis, axis)); };
+    visit("vertex_id", id), visit("x", vertex.x), visit("y", vertex.y), visit("z", vertex.z);
+    visit("t_min", vertex.time.begin), visit("t_max", vertex.time.end), visit("n_tracks", vertex.contributors);
+    visit("sigma_x", sigma(0)), visit("sigma_y", sigma(1)), visit("sigma_z", sigma(2));
+    visit("cov_xy", covariance(0, 1)), visit("cov_xz", covariance(0, 2)), visit("cov_yz", covariance(1, 2));
+    visit("chi2", vertex.chi2), visit("sum_pt2", vertex.sum_pt2), visit("peripheral", vertex.peripheral);
+  }
+};
+
+}  // namespace trellis::io

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+/// The two forms of a result's tables.
+namespace trellis::io {
+
+enum class TableFormat { csv, npy };
+
+/// Such as "tracks.npy".
+std::string table_name(const std::string& table, TableFormat format);
+/// The files of all tables of a result.
+std::vector<std::string> table_names(TableFormat format);
+
+/// A table of a result, in whichever form it is there. It is an InputError if there are two.
+std::optional<std::filesystem::path> find_result_table(const std::filesystem::path& folder, const std::string& table);
+
+inline bool is_npy(const std::filesystem::path& file) { return file.extension() == ".npy"; }
+
+struct Checksum {
+  std::uint64_t bytes = 0, crc32 = 0;
+
+  void add(std::string_view later_bytes);
+  void add(const Checksum& later);
+};
+
+/// By the name of the file.
+using Checksums = std::map<std::string, Checksum>;
+
+}  // namespace trellis::io

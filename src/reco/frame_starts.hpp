@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <tracking/hit.hpp>
+#include <tracking/result.hpp>
+
+namespace trellis::reco {
+
+/// The time at which a hit's frame starts. It remembers each layer's last frame, which neighbouring rows mostly share.
+class FrameStarts {
+ public:
+  explicit FrameStarts(std::span<const Layer> layers) : layers_{layers} {
+    for (std::size_t layer = 0; layer < layers.size(); ++layer) known_[layer] = {0, frame_time(layers[layer], 0).begin};
+  }
+
+  std::int64_t operator()(const Hit& hit) {
+    Frame& known = known_[hit.layer];
+    if (known.number != hit.frame) known = {hit.frame, frame_time(layers_[hit.layer], hit.frame).begin};
+    return known.start;
+  }
+
+ private:
+  struct Frame {
+    std::int64_t number, start;
+  };
+
+  std::span<const Layer> layers_;
+  std::array<Frame, max_layers> known_{};
+};
+
+}  // namespace trellis::reco
