@@ -9,7 +9,6 @@ set(TRELLIS_REQUIRED_BACKEND "" CACHE STRING "Refuse a Kokkos without this back 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
-string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}") # as fast, and builds sooner
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -27,17 +26,7 @@ if(TRELLIS_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER AND NOT Kokkos_ENA
   set(CMAKE_CXX_COMPILER_LAUNCHER ${TRELLIS_CCACHE})
 endif()
 
-# Setting errno stops loops with a square root from being vectorised. Unlike -ffast-math, this changes no result.
-add_compile_options(-fno-math-errno)
-# GCC copies structs of vectors in halves and pairs up unrelated numbers; either makes the next load wait.
-include(CheckCXXCompilerFlag)
-if(NOT Kokkos_ENABLE_CUDA AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  add_compile_options(-fno-tree-slp-vectorize)
-  check_cxx_compiler_flag(-mmove-max=256 TRELLIS_HAS_WIDE_MOVES)
-  if(TRELLIS_HAS_WIDE_MOVES)
-    add_compile_options(-mmove-max=256 -mstore-max=256)
-  endif()
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/Optimisation.cmake)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers) # members left out by name keep their defaults
 if(TRELLIS_NATIVE)
   add_compile_options(-march=native)

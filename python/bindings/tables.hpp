@@ -8,6 +8,8 @@
 #include <functional>
 #include <io/sample_truth.hpp>
 #include <score/reconstruction.hpp>
+#include <span>
+#include <utility>
 
 /// Vectors of structs to and from tables: dicts of NumPy arrays, with the column names of the files.
 namespace trellis::python {
@@ -80,16 +82,26 @@ py::dict to_table(const std::vector<Row>& rows) {
 /// A column that the table lacks keeps its default; the Python side has refused tables without a required one.
 template <class Row>
 std::vector<Row> from_table(const py::dict& table) {
-  std::vector<Row> rows(table.empty() ? 0 : py::len(table.begin()->second));
+  const std::size_t count = table.empty() ? 0 : py::len(table.begin()->second);
+  std::vector<Row> rows;
+  std::vector<std::function<void(std::size_t)>> fillers;  // each fills its member, from a row to the last so far
   describe_columns(rows.data(), [&]<class Value>(const char* name, Value Row::*member) {
     if (!table.contains(name)) return;
     const Column<Value> column{py::object{table[name]}};
-    if (column.ndim() != 1 || column.size() != std::ssize(rows)) {
+    if (column.ndim() != 1 || std::cmp_not_equal(column.size(), count)) {
       throw py::value_error{std::string{"column '"} + name + "' differs in shape from the others"};
     }
-    const Value* values = column.data();
-    for (Row& row : rows) row.*member = *values++;
+    fillers.emplace_back([&rows, column, member](std::size_t first) {
+      const Value* value = column.data() + first;
+      for (Row& row : std::span{rows}.subspan(first)) row.*member = *value++;
+    });
   });
+  constexpr std::size_t block_rows = 512;  // stay in cache for all columns
+  rows.reserve(count);
+  for (std::size_t first = 0; first < count; first += block_rows) {
+    rows.resize(std::min(first + block_rows, count));
+    for (const auto& fill : fillers) fill(first);
+  }
   return rows;
 }
 

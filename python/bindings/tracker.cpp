@@ -1,5 +1,6 @@
 #include <io/condition_files.hpp>
 #include <io/health_json.hpp>
+#include <io/result_columns.hpp>
 #include <io/settings_file.hpp>
 #include <mutex>
 #include <nlohmann/json.hpp>
@@ -23,81 +24,40 @@ io::RunSettings make_settings(const std::string& preset_name, const std::optiona
   return settings;
 }
 
-/// The columns of tracks.csv but the hit ids; the quality is its index.
-py::dict track_table(const std::vector<Track>& tracks, bool covariances) {
-  const auto of = [&](auto get) { return column_of(tracks, get); };
-  const auto beam = [&](auto get) { return of([&](const Track& one) { return std::invoke(get, one.at_beam); }); };
-  const auto outer = [&](auto get) { return of([&](const Track& one) { return std::invoke(get, one.outermost); }); };
-  const auto sigma = [&](Parameter which) { return of([&](const Track& one) { return one.at_beam.sigma(which); }); };
+/// The columns of a result's table, but for the hit ids; the quality is its index. `blank` is any row.
+py::dict result_table(const auto& blank, py::ssize_t rows, const auto& row_at) {
   py::dict table;
-  table["track_id"] = of([&](const Track& one) { return &one - tracks.data(); });
-  table["q"] = beam(&TrackState::charge);
-  table["pt"] = beam(&TrackState::pt);
-  table["eta"] = beam(&TrackState::eta);
-  table["phi"] = beam(&TrackState::phi);
-  table["d0"] = of(&Track::d0);
-  table["z0"] = beam(&TrackState::z);
-  table["sigma_d0"] = sigma(across);
-  table["sigma_z0"] = sigma(height);
-  table["sigma_qopt"] = sigma(inverse_pt);
-  table["chi2"] = of(&Track::chi2);
-  table["ndf"] = of(&Track::ndf);
-  table["x"] = beam(&TrackState::x);
-  table["y"] = beam(&TrackState::y);
-  table["t_min"] = of([](const Track& one) { return one.time.begin; });
-  table["t_max"] = of([](const Track& one) { return one.time.end; });
-  table["vertex_id"] = of(&Track::vertex);
-  table["pass"] = of(&Track::pass);
-  table["seed"] = of(&Track::seed);
-  table["quality"] = of([](const Track& one) { return static_cast<int>(one.quality); });
-  table["score"] = of(&Track::score);
-  table["mass"] = of(&Track::mass);
-  table["layers"] = of(&Track::layers);
-  table["added_layers"] = of(&Track::added_layers);
-  table["shares_hits"] = of(&Track::shares_hits);
-  table["pt_measured"] = of(&Track::pt_measured);
-  table["outer_x"] = outer(&TrackState::x);
-  table["outer_y"] = outer(&TrackState::y);
-  table["outer_z"] = outer(&TrackState::z);
-  table["outer_phi"] = outer(&TrackState::phi);
-  table["outer_tan_lambda"] = outer(&TrackState::tan_lambda);
-  table["outer_qopt"] = outer(&TrackState::q_over_pt);
-  if (!covariances) return table;
-  for (const auto& [prefix, state] : {std::pair{"cov", &Track::at_beam}, std::pair{"outer_cov", &Track::outermost}}) {
-    for (int row = 0; row <= inverse_pt; ++row) {
-      for (int column = 0; column <= row; ++column) {
-        table[py::str("{}_{}{}").format(prefix, row, column)] =
-            of([&, at = state](const Track& one) { return (one.*at).covariance[triangle_index(row, column)]; });
-      }
+  std::vector<void*> columns;
+  blank.describe([&]<class Value>(const char* name, const Value& /*value*/) {
+    if constexpr (std::is_scalar_v<Value>) {
+      Column<Value> column(rows);
+      columns.push_back(column.mutable_data());
+      table[name] = column;
     }
+  });
+  for (py::ssize_t row = 0; row < rows; ++row) {
+    auto column = columns.begin();
+    row_at(row).describe([&]<class Value>(const char* /*name*/, const Value& value) {
+      if constexpr (std::is_scalar_v<Value>) static_cast<Value*>(*column++)[row] = value;
+    });
   }
   return table;
 }
 
+py::dict track_table(const std::vector<Track>& tracks, bool covariances) {
+  const auto row_of = [&](const Track& track, std::int64_t id) {
+    return io::TrackRow{.track = track, .id = id, .vertex_id = track.vertex, .has_covariances = covariances};
+  };
+  const py::dict table =
+      result_table(row_of({}, 0), std::ssize(tracks), [&](py::ssize_t row) { return row_of(tracks[row], row); });
+  table["vertex_id"] = Column<std::int32_t>{py::object{table["vertex_id"]}};  // only a stream needs more
+  return table;
+}
+
 py::dict vertex_table(const std::vector<Vertex>& vertices) {
-  const auto of = [&](auto get) { return column_of(vertices, get); };
-  const auto covariance = [&](int row, int column) {
-    return of([&](const Vertex& one) { return one.covariance[triangle_index(row, column)]; });
-  };
-  const auto sigma = [&](int axis) {
-    return of([&](const Vertex& one) { return std::sqrt(one.covariance[triangle_index(axis, axis)]); });
-  };
-  return py::dict{"vertex_id"_a = of([&](const Vertex& one) { return &one - vertices.data(); }),
-                  "x"_a = of(&Vertex::x),
-                  "y"_a = of(&Vertex::y),
-                  "z"_a = of(&Vertex::z),
-                  "t_min"_a = of([](const Vertex& one) { return one.time.begin; }),
-                  "t_max"_a = of([](const Vertex& one) { return one.time.end; }),
-                  "n_tracks"_a = of(&Vertex::contributors),
-                  "sigma_x"_a = sigma(0),
-                  "sigma_y"_a = sigma(1),
-                  "sigma_z"_a = sigma(2),
-                  "cov_xy"_a = covariance(0, 1),
-                  "cov_xz"_a = covariance(0, 2),
-                  "cov_yz"_a = covariance(1, 2),
-                  "chi2"_a = of(&Vertex::chi2),
-                  "sum_pt2"_a = of(&Vertex::sum_pt2),
-                  "peripheral"_a = of(&Vertex::peripheral)};
+  return result_table(io::VertexRow{.vertex = {}}, std::ssize(vertices), [&](py::ssize_t row) {
+    return io::VertexRow{vertices[row], row};
+  });
 }
 
 /// The part of summary.json that a Result holds.
@@ -164,6 +124,7 @@ class BoundTracker {
     });
 
     std::vector<std::uint64_t> ids;
+    ids.reserve(result.hit_ids.size());
     std::vector<std::int64_t> offsets{0};
     for (const Track& track : result.tracks) {
       std::ranges::copy(result.hits_of(track), std::back_inserter(ids));

@@ -8,6 +8,7 @@ from ._sample import Sample, read_sample, simulate, write_sample
 from ._scoring import Matching, match, score
 from ._tables import Table
 from ._tracker import Result, Tracker, reconstruct, settings
+from ._widths import vector_width
 
 __all__ = [
     "InputError",
@@ -30,6 +31,7 @@ __all__ = [
     "to_cartesian",
     "to_local",
     "to_perigee",
+    "vector_width",
     "write_parquet",
     "write_root",
     "write_sample",

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _npy
 from ._core import InputError
 from ._tables import PathLike, Table
 from ._tracker import QUALITIES, Result
@@ -46,40 +47,55 @@ def _typed(texts: dict[str, list[str]]) -> Table:
     return {name: _narrowest(column) for name, column in texts.items()}
 
 
-def _read_texts(folder: Path, name: str) -> dict[str, list[str]] | None:
-    for path in (folder / f"{name}.csv", folder / f"{name}.csv.gz"):
-        if not path.exists():
-            continue
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file)
-            columns: dict[str, list[str]] = {column: [] for column in next(reader, [])}
-            for row in filter(None, reader):
-                if len(row) != len(columns):
-                    raise InputError(f"{path}:{reader.line_num}: has {len(row)} fields, not {len(columns)}")
-                for column, text in zip(columns.values(), row, strict=True):
-                    column.append(text)
-            return columns
-    return None
+def _read_texts(path: Path) -> dict[str, list[str]]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
+        reader = csv.reader(file)
+        columns: dict[str, list[str]] = {column: [] for column in next(reader, [])}
+        for row in filter(None, reader):
+            if len(row) != len(columns):
+                raise InputError(f"{path}:{reader.line_num}: has {len(row)} fields, not {len(columns)}")
+            for column, text in zip(columns.values(), row, strict=True):
+                column.append(text)
+        return columns
 
 
-def read_result(folder: PathLike) -> Result:
-    """Read a result folder, as `trellis reco` writes it. Only tracks.csv must be there."""
-    folder = Path(folder)
-    tracks, vertices, seeds = (_read_texts(folder, name) for name in ("tracks", "vertices", "seed_vertices"))
-    if tracks is None or "hit_ids" not in tracks:
-        raise InputError(f"{folder}: has no tracks.csv with a column hit_ids")
+def _find_table(folder: Path, name: str) -> Path | None:
+    paths = [path for suffix in ("csv", "csv.gz", "npy") if (path := folder / f"{name}.{suffix}").exists()]
+    if len(paths) > 1 and paths[-1].suffix == ".npy":
+        raise InputError(f"{folder}: has both {paths[0].name} and {paths[-1].name}; remove one")
+    return paths[0] if paths else None
+
+
+def _read_tracks(folder: Path) -> tuple[Table, NDArray[np.uint64], NDArray[np.int64]]:
+    path = _find_table(folder, "tracks")
+    if path and path.suffix == ".npy":
+        return _npy.read_tracks(path)
+    tracks = _read_texts(path) if path else {}
+    if "hit_ids" not in tracks:
+        raise InputError(f"{folder}: has no tracks.csv with a column hit_ids, and no tracks.npy")
     lists = [text.split() for text in tracks.pop("hit_ids")]
     try:
         hit_ids = np.array([int(hit) for hits in lists for hit in hits], np.uint64)
     except (ValueError, OverflowError) as error:
         raise InputError(f"{folder}: tracks.csv has a bad hit id: {error}") from None
+    return _typed(tracks), hit_ids, np.cumsum([0, *map(len, lists)], dtype=np.int64)
+
+
+def _read_vertices(folder: Path, name: str) -> Table | None:
+    path = _find_table(folder, name)
+    if path is None:
+        return None
+    return _npy.read_table(path) if path.suffix == ".npy" else _typed(_read_texts(path)) or None
+
+
+def read_result(folder: PathLike) -> Result:
+    """Read a result folder, as `trellis reco` writes it in either format. Only the tracks must be there."""
+    folder = Path(folder)
     summary = folder / "summary.json"
     return Result(
-        _typed(tracks),
-        hit_ids,
-        np.cumsum([0, *map(len, lists)], dtype=np.int64),
-        _typed(vertices) if vertices else None,
-        _typed(seeds) if seeds else None,
+        *_read_tracks(folder),
+        _read_vertices(folder, "vertices"),
+        _read_vertices(folder, "seed_vertices"),
         json.loads(summary.read_text(encoding="utf-8")) if summary.exists() else {},
     )
 
