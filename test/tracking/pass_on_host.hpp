@@ -48,7 +48,7 @@ inline void with_automaton(const LabelledSample& sample, Settings settings,
   pipeline.run({}, std::span<const Hit>{sample.hits}, {}, [&](const Batch<Its2, TestSpace>& batch) {
     Executor<TestSpace>& executor = batch.executor;
     const SeedVertices<TestSpace> seeds = find_seed_vertices(batch);
-    const SeedingInput<Its2, TestSpace> input = input_of_pass(batch, seeds, 0);
+    const SeedingInput<Its2, TestSpace> input = Passes<Its2, TestSpace>{batch, seeds}.input_of(0);
     const Doublets<TestSpace> doublets = find_doublets(executor, input, seeds.crowded);
     const Cells<TestSpace> cells = find_cells(executor, input, doublets);
     const View<const CellState, TestSpace> states = evolve_cells(executor, input, cells);

@@ -22,7 +22,9 @@ TEST_CASE("The parallel resolver accepts what a serial greedy choice does") {
   Executor<TestSpace> executor = test_executor();
   const View<HitUsage, TestSpace> usage = filled(executor, hits, HitUsage::free);
   std::vector<CandidateStatus> statuses;
-  download(executor, resolve_ambiguities(executor, upload(executor, candidates), usage, {.max_shared_hits = shared}),
+  HitClaims<TestSpace> claims{executor, hits};
+  download(executor,
+           resolve_ambiguities(executor, upload(executor, candidates), usage, claims, {.max_shared_hits = shared}),
            statuses);
 
   std::vector<int> order(candidates.size());

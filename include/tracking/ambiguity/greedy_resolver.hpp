@@ -1,8 +1,9 @@
 #pragma once
 
+#include <tracking/edm/hit_claims.hpp>
 #include <tracking/edm/hits.hpp>
-#include <tracking/edm/priority_key.hpp>
 #include <tracking/edm/tracks.hpp>
+#include <tracking/kokkos_ext/expand.hpp>
 #include <tracking/kokkos_ext/relaxed_atomics.hpp>
 #include <tracking/kokkos_ext/transfer.hpp>
 #include <tracking/settings.hpp>
@@ -18,15 +19,15 @@ struct GreedyAmbiguityResolver {
   View<Candidate<Layers>, Space> candidates;
   View<CandidateStatus, Space> statuses;
   View<HitUsage, Space> usage;
-  View<std::uint64_t, Space> best_keys;  ///< by hit: the highest priority_key among the candidates that want it
-  View<int, Space> open_round;           ///< one number: the last round that left a candidate undecided
   ResolverSettings settings;
-  float min_score;  ///< a candidate below it loses
-  int round = 0;
+  float min_score;                     ///< a candidate below it loses
+  Contest<Space> contest{};            ///< of this round
+  View<const int, Space> undecided{};  ///< the candidates of this round; empty for all
+
+  [[nodiscard]] KOKKOS_FUNCTION int at(int place) const { return size_of(undecided) > 0 ? undecided(place) : place; }
 
   /// A candidate that has lost too many hits drops out; any other puts its key on its hits.
   KOKKOS_FUNCTION void claim(int index) const {
-    if (statuses(index) != CandidateStatus::undecided) return;
     Candidate<Layers>& candidate = candidates(index);
     int shared = 0;
     for (int i = 0; i < candidate.size; ++i) {
@@ -41,21 +42,44 @@ struct GreedyAmbiguityResolver {
       statuses(index) = candidate.size == 0 ? CandidateStatus::empty : CandidateStatus::lost;
       return;
     }
-    const std::uint64_t key = priority_key(candidate.score, index, round);
-    for (int i = 0; i < candidate.size; ++i) Kokkos::atomic_fetch_max(&best_keys(candidate.hits[i]), key);
+    statuses(index) = CandidateStatus::undecided;
+    contest.claim(candidate.hits, candidate.size, contest.key_of(candidate.score, index));
   }
 
-  /// A candidate whose key is the best on all its hits takes them.
-  KOKKOS_FUNCTION void award(int index) const {
-    if (statuses(index) != CandidateStatus::undecided) return;
+  /// A candidate whose key is the best on all its hits takes them. Returns whether it is still undecided.
+  [[nodiscard]] KOKKOS_FUNCTION bool award(int index) const {
+    if (statuses(index) != CandidateStatus::undecided) return false;
     const Candidate<Layers>& candidate = candidates(index);
-    const std::uint64_t key = priority_key(candidate.score, index, round);
-    for (int i = 0; i < candidate.size; ++i) {
-      if (best_keys(candidate.hits[i]) != key) return store_relaxed(open_round(0), round);
-    }
+    if (!contest.wins(candidate.hits, candidate.size, contest.key_of(candidate.score, index))) return true;
     statuses(index) = CandidateStatus::won;
     for (int i = 0; i < candidate.size; ++i)
       usage(candidate.hits[i]) = i == 0 ? HitUsage::taken_as_first : HitUsage::taken;
+    return false;
+  }
+
+  /// Awards the hits, and emits the candidates that need another round.
+  KOKKOS_FUNCTION void operator()(int place, Emitter<int>& emit) const { emit.when(award(at(place)), at(place)); }
+};
+
+/// One team runs all remaining rounds. They share one contest, so those who go on take their claims back each time.
+template <int Layers, class Space>
+struct LastRounds {
+  GreedyAmbiguityResolver<Layers, Space> resolver;
+  int count;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team, int /*item*/) const {
+    const auto is_open = [&](int place) { return resolver.statuses(resolver.at(place)) == CandidateStatus::undecided; };
+    team.for_each(count, [&](int place) { resolver.claim(resolver.at(place)); });
+    while (team.any_of(count, [&](int place) { return resolver.award(resolver.at(place)); })) {
+      team.for_each(count, [&](int place) {
+        const Candidate<Layers>& candidate = resolver.candidates(resolver.at(place));
+        if (is_open(place)) resolver.contest.withdraw(candidate.hits, candidate.size);
+      });
+      team.for_each(count, [&](int place) {
+        if (is_open(place)) resolver.claim(resolver.at(place));
+      });
+    }
   }
 };
 
@@ -63,35 +87,31 @@ struct GreedyAmbiguityResolver {
 template <class Space, int Layers>
 TRELLIS_LAUNCHER View<const CandidateStatus, Space> resolve_ambiguities(
     Executor<Space>& executor, const View<Candidate<Layers>, Space>& candidates, const View<HitUsage, Space>& usage,
-    const ResolverSettings& settings, float min_score = -huge) {
+    HitClaims<Space>& claims, const ResolverSettings& settings, float min_score = -huge) {
   const int count = size_of(candidates);
-  const View<CandidateStatus, Space> statuses = filled(executor, count, CandidateStatus::undecided);
+  const View<CandidateStatus, Space> statuses = allocate<CandidateStatus>(executor, count);
   if (!settings.enabled) {
     executor.for_each(
         "trellis::resolve::none", count,
         KOKKOS_LAMBDA(int i) { statuses(i) = candidates(i).size > 0 ? CandidateStatus::won : CandidateStatus::empty; });
     return statuses;
   }
+
   const WorkspaceScope scope{executor.workspace};
-  GreedyAmbiguityResolver<Layers, Space> resolver{.candidates = candidates,
-                                                  .statuses = statuses,
-                                                  .usage = usage,
-                                                  .best_keys = allocate<std::uint64_t>(executor, size_of(usage)),
-                                                  .open_round = allocate<int>(executor, 1),
-                                                  .settings = settings,
-                                                  .min_score = min_score};
-  for (bool open = count > 0; open; open = read(executor, resolver.open_round) == resolver.round) {
-    // The keys are cleared at first, and whenever the round no longer fits in them.
-    if (resolver.round % ((1 << priority_round_bits) - 1) == 0) {
-      resolver.round = 0;
-      fill(executor, resolver.best_keys, std::uint64_t{0});
-      fill(executor, resolver.open_round, 0);
+  GreedyAmbiguityResolver<Layers, Space> resolver{
+      .candidates = candidates, .statuses = statuses, .usage = usage, .settings = settings, .min_score = min_score};
+  for (int open = count; open > 0; open = size_of(resolver.undecided)) {
+    resolver.contest = claims.next_contest(executor);
+    if constexpr (like_gpu<Space>) {
+      constexpr int few = 1024;  // candidates; one team decides so many sooner than further launches would
+      if (open <= few) {
+        for_each_team(executor, "trellis::resolve::rest", 1, LastRounds<Layers, Space>{resolver, open});
+        break;
+      }
     }
-    ++resolver.round;
     executor.for_each(
-        "trellis::resolve::claim", count, KOKKOS_LAMBDA(int i) { resolver.claim(i); });
-    executor.for_each(
-        "trellis::resolve::award", count, KOKKOS_LAMBDA(int i) { resolver.award(i); });
+        "trellis::resolve::claim", open, KOKKOS_LAMBDA(int place) { resolver.claim(resolver.at(place)); });
+    resolver.undecided = expand<int>(executor, "trellis::resolve::award", open, resolver);
   }
   return statuses;
 }

@@ -66,15 +66,22 @@ struct DenseRunSearch {
   }
 };
 
-/// Fills in the crowding of the hits of a grid, and sets hopeless ones aside. Returns whether there were dense runs.
 template <class Space>
-TRELLIS_LAUNCHER bool mark_dense_patches(Executor<Space>& executor, const LoadedHits<Space>& loaded,
+struct HasManyRuns {
+  View<const int, Space> runs;  ///< by ROF
+
+  KOKKOS_FUNCTION bool operator()(int rof) const { return runs(rof) >= patches::many_runs; }
+};
+
+/// Fills in the crowding of the hits of a grid, and sets hopeless ones aside. Returns whether there were patches.
+template <class Space>
+TRELLIS_LAUNCHER bool mark_dense_patches(Executor<Space>& executor, LoadedHits<Space>& loaded,
                                          const HitGrid<Space>& grid, float max_density) {
-  const WorkspaceScope scope{executor.workspace};
+  WorkspaceScope scope{executor.workspace};
   const View<const DenseRun, Space> runs =
       expand<DenseRun>(executor, "trellis::hits::dense_runs", LoadChunks<Space>{grid.size()}.count(),
                        DenseRunSearch<Space>{.hits = loaded.hits, .grid = grid, .max_density = max_density});
-  if (size_of(runs) == 0) return false;
+  if (size_of(runs) < patches::many_runs) return false;
 
   const int rofs = size_of(loaded.hits.rof_table.rofs);
   const View<int, Space> dense_runs = filled(executor, rofs, 0), hopeless_runs = filled(executor, rofs, 0);
@@ -83,7 +90,10 @@ TRELLIS_LAUNCHER bool mark_dense_patches(Executor<Space>& executor, const Loaded
         Kokkos::atomic_fetch_add(&dense_runs(runs(i).rof), 1);
         if (runs(i).is_hopeless) Kokkos::atomic_fetch_add(&hopeless_runs(runs(i).rof), 1);
       });
-  const View<float, Space> crowding = loaded.crowding;
+  if (count_where(executor, "trellis::hits::patches", rofs, HasManyRuns<Space>{dense_runs}) == 0) return false;
+  const View<float, Space> crowding = filled(executor, loaded.hits.size(), 1.F);
+  loaded.hits.crowding = crowding;
+  scope.keep();
   const View<HitUsage, Space> usage = loaded.usage;
   executor.for_each(
       "trellis::hits::crowding", size_of(runs), KOKKOS_LAMBDA(int i) {
@@ -101,7 +111,7 @@ TRELLIS_LAUNCHER bool mark_dense_patches(Executor<Space>& executor, const Loaded
 /// The grid of the hits that ordinary passes may use, before any is taken. It lacks repeated hits, those that are set
 /// aside, and with `has_closed_rofs` those that are only for peripheral passes.
 template <class Space>
-TRELLIS_LAUNCHER HitGrid<Space> grid_of_usable_hits(Executor<Space>& executor, const LoadedHits<Space>& loaded,
+TRELLIS_LAUNCHER HitGrid<Space> grid_of_usable_hits(Executor<Space>& executor, LoadedHits<Space>& loaded,
                                                     float max_density, bool has_closed_rofs) {
   const auto any_hit_is = [&](HitUsage usage) {
     return count_where(executor, "trellis::hits::unusable", loaded.hits.size(),

@@ -35,7 +35,7 @@ struct BinHits {
     for (int first = places.begin; first < places.end; first += width<Real>) {
       const Index<Real> own = consecutive<Real>(first, places.end);
       const SpacePoint<Real> point = RawHit<Real>::at(input, gather(input_indices, own)).point(beam, shear);
-      const Binning<Real> binning = gather<Binning>(layer_rofs, gather(rofs, own));
+      const Binning<Real> binning = look_up<Binning>(layer_rofs, gather(rofs, own));
       const Real phi_fraction = phi_fraction_of(point.position.x, point.position.y);
       const Index<Real> row = binning.row_of(point.z_or_r(gather(layers, own) >= barrels));
       const Index<Real> bin = binning.first_bin_of(row) + truncated(phi_fraction * as_real(binning.columns));
@@ -127,7 +127,7 @@ struct StoreHits {
     for (int first = hits.begin; first < hits.end; first += width<Real>) {
       const Index<Real> own = consecutive<Real>(first, hits.end);
       const RawHit<Real> raw = RawHit<Real>::at(input, gather(out.input_indices, own));
-      const SurfaceParameters<Real> layer = gather<SurfaceParameters>(surfaces, gather(layers, own));
+      const SurfaceParameters<Real> layer = look_up<SurfaceParameters>(surfaces, gather(layers, own));
       const SpacePoint<Real> point = raw.point(beam, shear);
       unpack(point, &out.points(first));
       const ErrorAxes<Real> axes = raw.axes(layer);
@@ -163,7 +163,6 @@ struct LoadedHits {
   SortedHits<Space> hits;
   HitGrid<Space> grid;          ///< of all hits
   View<HitUsage, Space> usage;  ///< the same as `hits.usage`, for the resolver to write
-  View<float, Space> crowding;  ///< the same as `hits.crowding`, to be written
 };
 
 /// `by_frame` lists the input's hits frame by frame.
@@ -176,7 +175,6 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
   const View<int, Space> rofs = allocate<int>(executor, size.hits),
                          first_of_bin = allocate<int>(executor, size.bins + 1);
   const View<std::uint8_t, Space> layers = allocate<std::uint8_t>(executor, size.hits);
-  const View<float, Space> crowding = filled(executor, size.hits, 1.F);
 
   const WorkspaceScope scope{executor.workspace};
   const int chunks = LoadChunks<Space>{size.hits}.count();
@@ -209,7 +207,6 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
   return {.hits = {.points = columns.points,
                    .axes = columns.axes,
                    .phi_fractions = columns.phi_fractions,
-                   .crowding = crowding,
                    .rofs = rofs,
                    .layers = layers,
                    .usage = columns.usage,
@@ -221,8 +218,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
                    .phi_fractions = columns.phi_fractions,
                    .z_or_r = columns.z_or_r,
                    .first_of_bin = first_of_bin},
-          .usage = columns.usage,
-          .crowding = crowding};
+          .usage = columns.usage};
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -26,9 +26,10 @@ struct DetectorConstants {
   [[nodiscard]] KOKKOS_FUNCTION int disks() const { return layers - barrels; }
 
   /// The layer of the disk that has a rank among all disks by rising z.
-  [[nodiscard]] KOKKOS_FUNCTION int disk_of_rank(int rank) const {
+  template <class Indices>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Indices disk_of_rank(Indices rank) const {
     const int backward_disks = disks() - forward_disks;
-    return rank < backward_disks ? layers - 1 - rank : barrels + rank - backward_disks;
+    return select(rank < backward_disks, Indices{layers - 1} - rank, rank + (barrels - backward_disks));
   }
 
   /// To the closest approach to the beam line.
@@ -66,9 +67,15 @@ struct DetectorView : DetectorConstants {
   MaterialGrid<Space> material;
 
   /// The rank of the first disk that a flight along z, in a direction, has not left behind at some z.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int first_disk_from(float z, int direction) const {
-    const auto is_below = [&](int rank) { return surfaces(disk_of_rank(rank)).position < z; };
-    return partition_point({0, disks()}, is_below) - (direction < 0 ? 1 : 0);
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index<Real> first_disk_from(Real z, Index<Real> direction) const {
+    Index<Real> below = 0;
+    if constexpr (has_lanes<Real>) {
+      for (int disk = barrels; disk < layers; ++disk) below = below + one_if<Real>(Real{surfaces(disk).position} < z);
+    } else {
+      below = partition_point({0, disks()}, [&](int rank) { return surfaces(disk_of_rank(rank)).position < z; });
+    }
+    return below - one_if<Real>(direction < 0);
   }
 
   /// The curvature per q/pT of a track where it is.

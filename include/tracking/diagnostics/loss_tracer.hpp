@@ -39,9 +39,11 @@ template <class Detector, class Space>
 TRELLIS_OUT_OF_LINE Loss why_no_doublet(const SeedingInput<Detector, Space>& input, int outer, int inner) {
   const SeedingConfig& config = input.config;
   Loss loss{.reason = LossReason::no_link, .outer = outer, .inner = inner};
-  DoubletQueryBuilder<Detector, Space>{input}.for_each_query(outer, [&](const DoubletQuery<float>& query) {
-    if (query.rof != input.hits.rofs(inner)) return;
-    const DoubletWindow<float> window{input, query};
+  const int layer = input.hits.layers(outer);
+  const int band = input.plan.layers(layer).banding.of(input.point(outer).z_or_r(layer >= input.detector.barrels));
+  DoubletQueryBuilder<Detector, Space>{input}(input.hits.rofs(outer), [&](const RofQuery& query) {
+    if (query.rof != input.hits.rofs(inner) || !query.is_for(input, outer, band)) return;
+    const DoubletWindow<float> window{input, outer, query};
     const DoubletParameters<float> pair{config, window.link, window.outer, input.point(inner)};
     if (pair.z0 <= query.own.low || pair.z0 > query.own.high) return;
     loss.reason = LossReason::none;
@@ -101,7 +103,8 @@ struct LossTracer {
     cuts.at_least(LossReason::seeding_layers, stops, config.road_layers);
     cuts.holds(LossReason::no_start, false);
     for (int start = own.begin; has_enough && stops >= config.road_layers && start < own.end; ++start) {
-      if (automaton.doublets.depths(hits(start)) == 0) keep_further(retrace(particle, start), furthest);
+      if (is_in_grid(hits(start)) && automaton.doublets.depths(hits(start)) == 0)
+        keep_further(retrace(particle, start), furthest);
     }
     losses(particle) = furthest;
   }
@@ -109,6 +112,12 @@ struct LossTracer {
  private:
   KOKKOS_FUNCTION static void keep_further(const Loss& loss, Loss& furthest) {
     if (loss.is_further_than(furthest)) furthest = loss;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION bool is_in_grid(int hit) const {
+    const HitGrid<Space>& grid = input.grid;
+    const int place = partition_point({0, grid.size()}, [&](int i) { return grid.hits(i) < hit; });
+    return place < grid.size() && grid.hits(place) == hit;
   }
 
   [[nodiscard]] KOKKOS_FUNCTION int doublet_of(int outer_hit, int inner_hit) const {

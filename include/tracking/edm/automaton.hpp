@@ -16,8 +16,9 @@ struct Doublet {
 };
 
 /// What the doublet search did at a hit, as bits. `narrowed` means that its window had more than max_partners hits.
-enum SearchMark : std::uint8_t { searched = 1, paired = 2, narrowed = 4 };
+enum SearchMark : std::uint8_t { searched = 1, narrowed = 2 };
 
+/// Only the hits of the pass's grid have entries in the Views by hit.
 template <class Space>
 struct Doublets {
   static constexpr std::uint8_t unreached = 255;

@@ -16,23 +16,36 @@ struct Window {
 /// The bins that a window touches. In each row they are one run of columns, and a second if it wraps through phi = pi.
 template <class Real>
 struct WindowBins {
-  Real half_width;                  ///< as a fraction of the circle
-  Index<Real> left, right;          ///< the columns of the first run
-  Index<Real> wrapped;              ///< the length of the second, which starts at column 0
-  Index<Real> first_row, last_row;  ///< as the first bin of each
+  Index<Real> left, right;  ///< the columns of the first run
+  Index<Real> wrapped;      ///< the length of the second, which starts at column 0
+  Index<Real> first_bin;    ///< of its first row
+  Index<Real> columns;
+  Index<Real> runs;  ///< in all rows
 
-  KOKKOS_FORCEINLINE_FUNCTION WindowBins(const Binning<Real>& binning, const Window<Real>& window)
-      : half_width{min(window.half_angle * (0.5F / pi), Real{0.5F})},
-        first_row{binning.first_bin_of(binning.row_of(window.low))},
-        last_row{binning.first_bin_of(binning.row_of(window.high))} {
+  /// `half_width` is a fraction of the circle.
+  KOKKOS_FORCEINLINE_FUNCTION static WindowBins of(const Binning<Real>& binning, const Window<Real>& window,
+                                                   Real half_width) {
     const Real columns = as_real(binning.columns);
     // One turn is added so that truncation rounds down.
-    left = truncated((1.F + window.phi_fraction - half_width) * columns);
+    Index<Real> left = truncated((1.F + window.phi_fraction - half_width) * columns);
     const Index<Real> count =
         min(truncated((1.F + window.phi_fraction + half_width) * columns) + 1 - left, binning.columns);
     left = select(left < binning.columns, left, left - binning.columns);
-    right = min(left + count, binning.columns);
-    wrapped = left + count - right;
+    const Index<Real> right = min(left + count, binning.columns), wrapped = left + count - right;
+    const Index<Real> first_row = binning.row_of(window.low), rows = binning.row_of(window.high) + 1 - first_row;
+    return {.left = left,
+            .right = right,
+            .wrapped = wrapped,
+            .first_bin = binning.first_bin_of(first_row),
+            .columns = binning.columns,
+            .runs = select(wrapped > 0, rows + rows, rows)};
+  }
+
+  /// The first bin of a run, and the one behind its last.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Kokkos::pair<Index<Real>, Index<Real>> run(Index<Real> index) const {
+    const Index<Real> wraps = min(wrapped, Index<Real>{1}), row = first_bin + (index >> wraps) * columns;
+    const Mask<Real> is_second = (index & wraps) > 0;
+    return {select(is_second, row, row + left), row + select(is_second, wrapped, right)};
   }
 };
 
@@ -45,30 +58,33 @@ struct HitGrid {
 
   [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_of(hits); }
 
-  /// Finds the hits in a window for each of `lanes`, and gives them to `visit` as a CompactionQueue does, with the lane
-  /// as the query. `prefetch_hit(hit)` is told early where some of them are.
+  /// Finds the hits in a window for each of `lanes`, but for its `excluded` one, and gives them to `visit` as a
+  /// CompactionQueue does, with the lane as the query. `prefetch_hit(hit)` is told early where some of them are.
   template <class Real, class Prefetch, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_match(const Binning<Real>& binning, const Window<Real>& window,
-                                                  unsigned lanes, const Prefetch& prefetch_hit,
-                                                  const Visit& visit) const {
-    const WindowBins<Real> bins{binning, window};
+                                                  unsigned lanes, const Prefetch& prefetch_hit, const Visit& visit,
+                                                  const Index<Real>& excluded = -1) const {
+    const Real half_width = min(window.half_angle * (0.5F / pi), Real{0.5F});
+    const Real least_from_opposite = 0.5F - half_width - tiny;
+    const auto bins = WindowBins<Real>::of(binning, window, half_width);
     CompactionQueue<Real, Visit> matches{visit};
-    for_each_lane<Real>(lanes, [&](int query) {
-      const WindowTest<Real> test{.low = lane(window.low, query),
-                                  .high = lane(window.high, query),
-                                  .centre = lane(window.phi_fraction, query),
-                                  .least_from_opposite = 0.5F - lane(bins.half_width, query) - tiny};
-      for (int row = lane(bins.first_row, query); row <= lane(bins.last_row, query);
-           row += lane(binning.columns, query)) {
-        IndexRange run{first_of_bin(row + lane(bins.left, query)), first_of_bin(row + lane(bins.right, query))};
-        // This loop runs once or twice. With a second call in its place, the scan's code would be there twice.
-        for (bool wraps = lane(bins.wrapped, query) > 0;; wraps = false) {
-          scan(run, test, query, prefetch_hit, matches);
-          if (!wraps) break;
-          run = {first_of_bin(row), first_of_bin(row + lane(bins.wrapped, query))};
-        }
-      }
-    });
+    // The runs of all windows are looked up in lanes, so that an empty one costs a CPU no branch.
+    const auto scan_runs = [&](Index<Real> queries, Index<Real> runs, unsigned used) {
+      const auto [first_bin, end_bin] = permuted(bins, queries).run(runs);
+      const Index<Real> begin = gather(first_of_bin, first_bin), end = gather(first_of_bin, end_bin);
+      for_each_lane<Real>(used & bits(begin < end), [&](int i) {
+        const int query = lane(queries, i);
+        const WindowTest<Real> test{.low = lane(window.low, query),
+                                    .high = lane(window.high, query),
+                                    .centre = lane(window.phi_fraction, query),
+                                    .least_from_opposite = lane(least_from_opposite, query),
+                                    .excluded = lane(excluded, query)};
+        scan({lane(begin, i), lane(end, i)}, test, query, prefetch_hit, matches);
+      });
+    };
+    CompactionQueue<Real, decltype(scan_runs)> runs{scan_runs};
+    for_each_lane<Real>(lanes, [&](int query) { runs.add_first(query, lane(bins.runs, query)); });
+    runs.flush();
     matches.flush();
   }
 
@@ -108,23 +124,24 @@ struct HitGrid {
   template <class Real>
   struct WindowTest {
     Real low, high, centre, least_from_opposite;
+    Index<Real> excluded;
 
-    KOKKOS_FORCEINLINE_FUNCTION Mask<Real> operator()(Real coordinate, Real phi_fraction) const {
-      return all_of(coordinate > low, high > coordinate, abs(abs(phi_fraction - centre) - 0.5F) > least_from_opposite);
+    KOKKOS_FORCEINLINE_FUNCTION Mask<Real> operator()(Index<Real> hit, Real coordinate, Real phi_fraction) const {
+      return all_of(coordinate > low, high > coordinate, abs(abs(phi_fraction - centre) - 0.5F) > least_from_opposite,
+                    !(hit == excluded));
     }
   };
 
+  /// Lanes read on past the end of a run, which must not be empty.
   template <class Real, class Prefetch, class Queue>
   KOKKOS_FORCEINLINE_FUNCTION void scan(IndexRange run, const WindowTest<Real>& test, int query,
                                         const Prefetch& prefetch_hit, Queue& matches) const {
-    // Lanes read on past a run, even an empty one: a test for that would be a branch that no CPU can predict.
-    for (bool more = has_lanes<Real> || !run.empty(); more; more = (run.begin += width<Real>) < run.end) {
-      const int* const first = padded_element(hits, run.begin);
-      prefetch_hit(*first);
-      const Mask<Real> inside =
-          test(load<Real>(padded_element(z_or_r, run.begin)), load<Real>(padded_element(phi_fractions, run.begin)));
-      matches.add(query, load<Index<Real>>(first), bits(inside) & first_lanes<Real>(run.size()));
-    }
+    do {
+      prefetch_hit(hits(run.begin));
+      const auto own = load<Index<Real>>(&hits(run.begin));
+      const Mask<Real> inside = test(own, load<Real>(&z_or_r(run.begin)), load<Real>(&phi_fractions(run.begin)));
+      matches.add(query, own, bits(inside) & first_lanes<Real>(run.size()));
+    } while ((run.begin += width<Real>) < run.end);
   }
 };
 

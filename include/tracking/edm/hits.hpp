@@ -57,8 +57,9 @@ struct SortedHits {
   View<const SpacePoint<float>, Space> points;
   View<const ErrorAxes<float>, Space> axes;
   View<const float, Space> phi_fractions;
-  View<const float, Space> crowding;  ///< the density of hits about it, over the mean of its row; at least 1
-  View<const int, Space> rofs;        ///< index in `rof_table`
+  /// The density of hits about it, over the mean of its row; at least 1. Empty where the batch has no dense patch.
+  View<const float, Space> crowding;
+  View<const int, Space> rofs;  ///< index in `rof_table`
   View<const std::uint8_t, Space> layers;
   View<const HitUsage, Space> usage;                         ///< the resolver changes this between passes
   View<const int, Space> input_indices;                      ///< in the caller's hits
@@ -78,10 +79,24 @@ struct SortedHits {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Measurement<RealOf<Indices>> measurement(const Indices& hit) const {
     return {position(hit), gather<ErrorAxes>(axes, hit)};
   }
+  template <class Indices>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION RealOf<Indices> crowding_at(const Indices& hit) const {
+    return size_of(crowding) == 0 ? RealOf<Indices>{1.F} : gather(crowding, hit);
+  }
+
+  /// Only some `lanes` count, at least one, but all must hold a hit.
+  template <class Indices>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION LayerAndTime<RealOf<Indices>> layer_and_time(const Indices& hit,
+                                                                                         unsigned lanes) const {
+    return look_up<LayerAndTime>(gather(rofs, hit), lanes, [&](int rof) {
+      return LayerAndTime<float>{rof_table.rofs(rof).layer, in_one_lane(rof_table.rofs(rof).time)};
+    });
+  }
+
   /// The binning of a hit's ROF.
   template <class Indices>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Binning<RealOf<Indices>> binning_of(const Indices& hit) const {
-    return gather<Binning>(rof_table.rofs, gather(rofs, hit));
+    return look_up<Binning>(rof_table.rofs, gather(rofs, hit));
   }
 
   /// The layers of some hits.

@@ -39,6 +39,13 @@ struct LayerRof : Binning<float> {
   std::uint8_t mask;      ///< of RofMask
 };
 
+/// Where and when the hits of a ROF are.
+template <class Real>
+struct LayerAndTime {
+  Index<Real> layer;
+  IndexRanges<Real> time;
+};
+
 struct TimeBin {
   std::int64_t start;  ///< ns; it lasts until the next one starts
   int group;           ///< its ROF group
@@ -58,6 +65,17 @@ struct RofTable {
     const int row = layer * size_of(time_bins);
     return {overlaps(row + time.begin).begin, overlaps(row + time.end).end};
   }
+  /// The same for some lanes, at least one.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION IndexRanges<Real> rofs_during(Index<Real> layer, IndexRanges<Real> time,
+                                                                          unsigned lanes) const {
+    const auto at = [&](Index<Real> bin) TRELLIS_INLINE {
+      return look_up<IndexRanges>(layer * size_of(time_bins) + bin, lanes,
+                                  [&](int index) { return in_one_lane(overlaps(index)); });
+    };
+    return {at(time.begin).begin, at(time.end).end};
+  }
+
   [[nodiscard]] KOKKOS_FUNCTION TimeRange nanoseconds(IndexRange time) const {
     return {time_bins(time.begin).start, time_bins(time.end).start};
   }

@@ -56,8 +56,7 @@ struct SeedVertexTable {
   template <class Indices, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(Indices begin, Indices end, Visit visit) const {
     for (; any(begin < end); begin = begin + 1) {
-      const Indices index = min(begin, Indices{size_of(vertices) - 1});
-      visit(gather<VertexParameters>(vertices, index), index, begin < end);
+      visit(look_up<VertexParameters>(vertices, begin, bits(begin < end)), begin, begin < end);
     }
   }
 };

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <tracking/finding/branch.hpp>
-#include <tracking/finding/constants.hpp>
+#include <tracking/finding/extensions.hpp>
 #include <tracking/finding/input.hpp>
-#include <tracking/kokkos_ext/top_k.hpp>
 
-/// The follower's decisions, one branch at a time: how it can go on at a surface, and what each way costs.
+/// The follower's decisions: how a branch can go on at a surface, and what each way costs.
 /// Derivation: docs/algorithm.md#branch-score.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
@@ -16,111 +15,103 @@ struct CkfOptions {
   float stop_cost;         ///< log odds of ending before the last live layer; `huge` forbids it
 };
 
-/// A possible child of a branch.
-struct BranchExtension {
-  enum Kind : std::uint8_t {
-    known_hit,
-    new_hit,
-    filled_hole,  ///< a new hit between two known ones, where the way in had charged a hole
-    hole,
-    no_hit,    ///< at no cost in holes: on a layer's edge, in a dead region, or between known hits
-    material,  ///< a passive surface or an inactive layer
-  };
-
-  float score;          ///< of the child
-  int hit;              ///< or -1
-  std::int16_t parent;  ///< index of the branch
-  Kind kind;
-};
-
-using BranchExtensions = TopK<BranchExtension, max_hypotheses>;
-
-/// What a branch has found at its next surface.
+/// What branches have found at their next surface.
+template <class Real>
 struct SurfaceResult {
-  bool arrived;     ///< there is such a surface before the next known hit
-  bool on_layer;    ///< it is an active layer
-  bool live;        ///< a particle would surely have left a hit there
-  float q_over_pt;  ///< 1/GeV, on arrival
-  const BranchExtensions& hits;
+  Mask<Real> arrived;   ///< there is such a surface before the next known hit
+  Mask<Real> on_layer;  ///< it is an active layer
+  Mask<Real> live;      ///< and a particle would surely have left a hit there
 };
 
-template <int Layers>
+template <class Real>
 struct Branching {
+  using Kind = typename Extension<Real>::Kind;
+
   const FindingConfig& config;
   const CkfOptions& options;
 
-  /// Whether a branch that has known hits ahead may take others on the way.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool may_fill_holes(const SeedSearch<Layers>& search,
-                                                                const Branch<Layers>& branch) const {
-    return options.direction > 0 && (branch.size >= 3 || has_layer(config.bypassed_layers, branch.surface)) &&
-           branch.size + search.known_size - branch.known_passed < search.most_hits;
+  /// Whether a branch may take new hits. With known hits ahead it may only fill holes.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> may_take_hits(const Branch<Real>& branch) const {
+    if (options.direction < 0) return branch.known_left == 0;
+    return either(branch.known_left == 0, both(either(branch.size >= 3, is_among(config.bypassed_layers, branch)),
+                                               branch.size + branch.known_left < branch.most_hits));
   }
 
-  /// Offers the children of the branch with an index. A hole is always weighed against the hits, and so is ending here.
-  KOKKOS_FORCEINLINE_FUNCTION void offer_extensions(SeedSearch<Layers>& search, const Branch<Layers>& branch,
-                                                    std::int16_t index, const SurfaceResult& found,
-                                                    BranchExtensions& best) const {
-    const int known = search.next_known(branch);
-    if (!found.arrived)
-      return known >= 0 ? best.offer(BranchExtension{branch.score, known, index, BranchExtension::known_hit})
-                        : finish(search, branch, 0, found);
-    if (!found.on_layer) return best.offer(BranchExtension{branch.score, -1, index, BranchExtension::material});
-    if (known >= 0) return offer_between_known_hits(branch, index, found, best);
-    for (int i = 0; i < found.hits.size; ++i) best.offer(found.hits.items[i]);
-    if (!found.live)
-      return best.offer(
-          BranchExtension{branch.score - finding::inactive_crossing_cost, -1, index, BranchExtension::no_hit});
-    if (branch.consecutive_holes == 0 && options.stop_cost < huge) finish(search, branch, options.stop_cost, found);
-    if (branch.holes < config.max_holes && branch.consecutive_holes < config.follower.max_consecutive_holes &&
-        has_layer(config.hole_layers, branch.surface))
-      best.offer(BranchExtension{branch.score - config.hole_cost, -1, index, BranchExtension::hole});
+  /// How a branch can go on, beside its new hits. A hole is always weighed against those.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Extension<Real> other_extension(const Branch<Real>& branch,
+                                                                            const SurfaceResult<Real>& found,
+                                                                            const Extension<Real>& best_hit) const {
+    const Mask<Real> may_miss =
+        all_of(branch.holes < config.max_holes, branch.consecutive_holes < config.follower.max_consecutive_holes,
+               is_among(config.hole_layers, branch));
+    Extension<Real> other =
+        select(found.live, without_hit(select(may_miss, branch.score - config.hole_cost, Real{-huge}), Kind::hole),
+               without_hit(branch.score - finding::inactive_crossing_cost, Kind::no_hit));
+    const Mask<Real> has_known = branch.known_left > 0;
+    if (any(both(has_known, found.on_layer)))
+      other = select(has_known, between_known_hits(branch, found, best_hit), other);
+    other = select(found.on_layer, other, without_hit(branch.score, Kind::material));
+    return select(
+        found.arrived, other,
+        Extension<Real>{select(has_known, branch.score, Real{-huge}), branch.next_known, int{Kind::known_hit}});
+  }
+
+  /// The score with which a branch may end here, or -huge.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real ending_score(const Branch<Real>& branch,
+                                                              const SurfaceResult<Real>& found) const {
+    Real score = select(found.arrived, Real{-huge}, branch.score);
+    if (options.stop_cost < huge) {
+      Mask<Real> may_stop = both(found.live, branch.consecutive_holes == 0);
+      // Where a displaced track was born, a single hit is as likely its parent's or a sibling's.
+      if (options.vertex_constraint) may_stop = both(may_stop, !(branch.consecutive_hits == 1));
+      score = select(may_stop, branch.score - options.stop_cost, score);
+    }
+    return select(branch.known_left > 0, Real{-huge}, score);
   }
 
   /// Turns a copy of the parent into the child.
   template <class Space>
-  KOKKOS_FORCEINLINE_FUNCTION static void extend(const SortedHits<Space>& hits, const SeedSearch<Layers>& search,
-                                                 Branch<Layers>& branch, const BranchExtension& extension) {
+  KOKKOS_FORCEINLINE_FUNCTION static void extend(const SortedHits<Space>& hits, Branch<Real>& branch,
+                                                 const Extension<Real>& extension) {
+    const Mask<Real> has_hit = extension.hit >= 0, is_beyond_known = branch.known_left == 0;
+    const Mask<Real> is_step = !extension.is(Kind::material), is_known = extension.is(Kind::known_hit);
+    const Index<Real> holes = one_if<Real>(extension.is(Kind::hole)), none = 0;
     branch.score = extension.score;
-    if (extension.kind == BranchExtension::material) return;
-    const bool is_beyond_known = branch.known_passed == search.known_size;
-    branch.steps += is_beyond_known ? 1 : 0;
-    branch.consecutive_hits = is_beyond_known && extension.hit >= 0 ? branch.consecutive_hits + 1 : 0;
-    branch.known_passed += extension.kind == BranchExtension::known_hit ? 1 : 0;
-    branch.holes +=
-        (extension.kind == BranchExtension::hole ? 1 : 0) - (extension.kind == BranchExtension::filled_hole ? 1 : 0);
-    branch.consecutive_holes += extension.kind == BranchExtension::hole ? 1 : 0;
-    if (extension.hit >= 0) branch.add(hits, extension.hit);
-  }
-
- private:
-  /// Between known hits, a hole is charged on the way in, and refunded if the way out fills it. A layer that the road
-  /// has bypassed is judged on the way out alone.
-  KOKKOS_FUNCTION void offer_between_known_hits(const Branch<Layers>& branch, std::int16_t index,
-                                                const SurfaceResult& found, BranchExtensions& best) const {
-    const bool is_bypassed = has_layer(config.bypassed_layers, branch.surface);
-    const bool charges = found.live && is_bypassed == (options.direction > 0);
-    const float without_hit = charges ? branch.score - config.hole_cost : branch.score;
-    if (found.hits.size > 0 && found.hits.items[0].score > without_hit) {
-      const BranchExtension& first = found.hits.items[0];
-      best.offer(found.live && !is_bypassed
-                     ? BranchExtension{first.score + config.hole_cost, first.hit, index, BranchExtension::filled_hole}
-                     : first);
-    } else if (!charges || has_layer(config.hole_layers, branch.surface)) {
-      best.offer(BranchExtension{without_hit, -1, index, charges ? BranchExtension::hole : BranchExtension::no_hit});
+    branch.size = branch.size + one_if<Real>(has_hit);
+    branch.steps = branch.steps + one_if<Real>(both(is_step, is_beyond_known));
+    branch.consecutive_hits = select(both(is_beyond_known, has_hit), branch.consecutive_hits + 1,
+                                     select(is_step, none, branch.consecutive_hits));
+    branch.holes = branch.holes + holes - one_if<Real>(extension.is(Kind::filled_hole));
+    branch.consecutive_holes = select(has_hit, none, branch.consecutive_holes + holes);
+    branch.pass_known(is_known);
+    if (const Mask<Real> is_new = both(has_hit, !is_known); any(is_new)) {
+      const IndexRanges<Real> time = hits.layer_and_time(max(extension.hit, none), bits(is_new)).time;
+      branch.time = select(is_new, branch.time & time, branch.time);
     }
   }
 
-  /// Ends a branch at a cost, and keeps it if it is the best of its search so far.
-  KOKKOS_FORCEINLINE_FUNCTION void finish(SeedSearch<Layers>& search, const Branch<Layers>& branch, float cost,
-                                          const SurfaceResult& found) const {
-    // Where a displaced track was born, a single hit is as likely its parent's or a sibling's.
-    const bool ends_on_single_hit =
-        found.arrived && options.vertex_constraint && options.stop_cost < huge && branch.consecutive_hits == 1;
-    if (branch.score - cost <= search.branch.score || ends_on_single_hit) return;
-    search.branch = branch;
-    search.branch.score -= cost;
-    search.branch.stopped = found.arrived;
-    search.q_over_pt = found.q_over_pt;
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION static Mask<Real> is_among(LayerMask layers, const Branch<Real>& branch) {
+    return LayerSet<Real>::of(layers).has(branch.surface);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Extension<Real> without_hit(Real score, Kind kind) {
+    return {score, -1, int{kind}};
+  }
+
+  /// Between known hits, a hole is charged on the way in, and refunded if the way out fills it. A layer that the road
+  /// has bypassed is judged on the way out alone.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Extension<Real> between_known_hits(const Branch<Real>& branch,
+                                                                               const SurfaceResult<Real>& found,
+                                                                               const Extension<Real>& best_hit) const {
+    const Mask<Real> is_bypassed = is_among(config.bypassed_layers, branch);
+    const Mask<Real> charges = both(found.live, options.direction > 0 ? is_bypassed : !is_bypassed);
+    Extension<Real> missed = select(charges, without_hit(branch.score - config.hole_cost, Kind::hole),
+                                    without_hit(branch.score, Kind::no_hit));
+    const Mask<Real> takes_hit = best_hit.score > missed.score;
+    missed.score = select(both(charges, !is_among(config.hole_layers, branch)), Real{-huge}, missed.score);
+    const Extension<Real> refunded{best_hit.score + config.hole_cost, best_hit.hit, int{Kind::filled_hole}};
+    return select(takes_hit, select(both(found.live, !is_bypassed), refunded, best_hit), missed);
   }
 };
 

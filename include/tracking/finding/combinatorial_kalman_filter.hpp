@@ -8,6 +8,12 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 template <class Space>
 using SeedChunks = Chunks<RealOn<Space>, 4>;
 
+template <class Real>
+struct Child {
+  Index<Real> parent;
+  Extension<Real> extension;
+};
+
 /// The combinatorial Kalman filter, in one direction. It takes the branches of several seeds one surface at a time, and
 /// keeps the best few children of each seed. This class only keeps the branches in their lanes: the physics is in
 /// BranchStepper and BranchState, and the decisions are in Branching.
@@ -17,32 +23,37 @@ class CombinatorialKalmanFilter {
   static constexpr int layers = track_layers<Detector>;
   using Search = SeedSearch<layers>;
 
-  KOKKOS_FUNCTION explicit CombinatorialKalmanFilter(const FindingInput<Space>& input) : input_{input} {}
+  KOKKOS_FUNCTION explicit CombinatorialKalmanFilter(const FindingInput<Space>& input)
+      : input_{input}, extensions_{input.config.follower} {}
 
   /// Starts each search at its first known hit.
   TRELLIS_LARGE_STEP void run_from_hits(const CkfOptions& options, Search* searches, int count) {
     plant_roots(options, searches, count);
     for (int first = 0; first < count; first += width<Real>) {
-      const auto search = [&](int i) -> const Search& { return searches[min(first + i, count - 1)]; };
-      const Index<Real> hit = generate<Real>([&](int i) { return search(i).known[0]; });
-      const auto layer = gather<SurfaceParameters>(input_.detector.surfaces, gather(input_.hits.layers, hit));
-      BranchState<Real>& state = states_[first / width<Real>] =
-          BranchState<Real>::at(input_.detector, layer, input_.hits.measurement(hit),
-                                input_.hits.measurement(generate<Real>([&](int i) { return search(i).known[1]; })),
-                                as_real(options.direction), generate<Real>([&](int i) { return search(i).curvature; }));
+      Branch<Real> branch = pool_->branches[first / width<Real>];
+      const Measurement<Real> hit = input_.hits.measurement(branch.next_known);
+      pass_known_hit(branch, branch.known_left > 0);
+      const auto layer = look_up<SurfaceParameters>(input_.detector.surfaces, branch.surface);
+      const Real curvature = generate<Real>([&](int i) { return searches[min(first + i, count - 1)].curvature; });
+      const Measurement<Real> next = input_.hits.measurement(branch.next_known);
+      BranchState<Real> state =
+          BranchState<Real>::at(input_.detector, layer, hit, next, as_real(options.direction), curvature);
       // Two hits measure no curvature.
-      const Mask<Real> is_pair = generate<Real>([&](int i) { return search(i).known_size == 2; });
-      if (options.direction > 0 && any(is_pair)) {
+      if (const Mask<Real> is_pair = branch.known_left == 1; options.direction > 0 && any(is_pair)) {
         BranchState<Real> constrained = state;
         constrained.constrain_to_beam(input_.detector, layer, input_.config.displacement);
         state = select(is_pair, constrained, state);
       }
-      for (int i = first; i < min(first + width<Real>, count); ++i) {
-        branches_[i].add(input_.hits, searches[i].known[0]);
-        branches_[i].known_passed = 1;
+      // A short cut, without navigation, to each known hit on the very next cylinder.
+      for (Mask<Real> adjacent; any(adjacent = has_adjacent_hit(branch));) {
+        const Index<Real> hits = select(adjacent, branch.next_known, Index<Real>{-1});
+        pass_known_hit(branch, adjacent);
+        BranchState<Real> passed = state;
+        filter(passed, hits, branch.surface);
+        state = select(adjacent, passed, state);
       }
-    }
-    while (pass_adjacent_hits()) {
+      pool_->branches[first / width<Real>] = branch;
+      pool_->states[first / width<Real>] = state;
     }
     grow_branches();
   }
@@ -52,7 +63,7 @@ class CombinatorialKalmanFilter {
                                        int count) {
     plant_roots(options, searches, count);
     for (int first = 0; first < count; first += width<Real>)
-      states_[first / width<Real>] = gather<BranchState>(states, consecutive<Real>(first, count));
+      pool_->states[first / width<Real>] = gather<BranchState>(states, consecutive<Real>(first, count));
     grow_branches();
   }
 
@@ -60,116 +71,143 @@ class CombinatorialKalmanFilter {
   using Real = RealOn<Space>;
   static constexpr int capacity = SeedChunks<Space>::size * max_hypotheses;
 
+  struct HitList {
+    int hits[layers + 1];  // one more may be written that does not count
+  };
+
+  /// One generation of branches. Spare lanes repeat the last.
+  struct Pool {
+    Branch<Real> branches[capacity / width<Real>];
+    BranchState<Real> states[capacity / width<Real>];
+    HitList lists[capacity];
+    int size;
+  };
+
   KOKKOS_FORCEINLINE_FUNCTION void plant_roots(const CkfOptions& options, Search* searches, int count) {
     options_ = options;
     searches_ = searches;
-    branches_ = pools_[0];
-    branch_count_ = count;
-    for (int i = 0; i < count; ++i) {
-      branches_[i] = searches[i].branch;
-      branches_[i].search = i;
-      searches[i].branch.score = -huge;
+    pool_ = pools_;
+    pool_->size = count;
+    for (int first = 0; first < count; first += width<Real>) {
+      Branch<float> roots[width<Real>];
+      for (int i = first; i < min(first + width<Real>, count); ++i) {
+        roots[i - first] = searches[i].root;
+        searches[i].best.score = -huge;
+        for (int hit = 0; hit < layers; ++hit) pool_->lists[i].hits[hit] = searches[i].known[hit];
+      }
+      Branch<Real>& branch = pool_->branches[first / width<Real>] =
+          gather<Branch>(roots, consecutive<Real>(0, count - first));
+      branch.search = consecutive<Real>(first, count);
+      find_next_known(branch, branch.known_left > 0);
     }
   }
 
-  /// A short cut, without navigation, to each known hit on the very next cylinder. Returns whether there was one.
-  KOKKOS_FORCEINLINE_FUNCTION bool pass_adjacent_hits() {
-    bool passed = false;
-    for (int i = 0; i < branch_count_; ++i) {
-      Branch<layers>& branch = branches_[i];
-      const Surface& last = input_.detector.surfaces(branch.surface);
-      const int hit = searches_[i].next_known(branch);
-      const bool adjacent =
-          hit >= 0 && input_.hits.layers(hit) == (options_.direction > 0 ? last.outside : last.inside);
-      new_hits_[i] = adjacent ? hit : -1;
-      if (!adjacent) continue;
-      branch.add(input_.hits, hit);
-      ++branch.known_passed;
-      passed = true;
-    }
-    for (int first = 0; first < branch_count_ && passed; first += width<Real>) {
-      const Index<Real> hits = gather(new_hits_, consecutive<Real>(first, branch_count_));
-      BranchState<Real>& state = states_[first / width<Real>];
-      if (any(hits >= 0)) state = select(hits >= 0, filtered(state, first), state);
-    }
-    return passed;
+  /// Brings `next_known` up to date in some lanes.
+  KOKKOS_FORCEINLINE_FUNCTION void find_next_known(Branch<Real>& branch, Mask<Real> changed) const {
+    if (!any(changed = both(changed, branch.known_left > 0))) return;
+    const EachIndex search{branch.search}, left{max(branch.known_left, Index<Real>{1})};
+    branch.next_known = generate<Real>([&](int i) {
+      const Search& own = searches_[search.values[i]];
+      return own.known[own.root.known_left - left.values[i]];
+    });
+    branch.known_layer = gather(input_.hits.layers, branch.next_known);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void pass_known_hit(Branch<Real>& branch, Mask<Real> where) const {
+    branch.size = branch.size + one_if<Real>(where);
+    branch.pass_known(where);
+    find_next_known(branch, where);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> has_adjacent_hit(const Branch<Real>& branch) const {
+    const Mask<Real> has_known = branch.known_left > 0;
+    if (!any(has_known)) return has_known;
+    const auto beside = look_up<IndexRanges>(branch.surface, bits(has_known), [&](int index) {
+      return IndexRanges<float>{input_.detector.surfaces(index).inside, input_.detector.surfaces(index).outside};
+    });
+    return both(has_known, branch.known_layer == (options_.direction > 0 ? beside.end : beside.begin));
   }
 
   /// Replaces the branches by their children, surface after surface, until all have ended.
   TRELLIS_LARGE_STEP void grow_branches() {
-    while (branch_count_ > 0) {
-      children_ = branches_ == pools_[0] ? pools_[1] : pools_[0];
-      child_count_ = 0;
-      BranchExtensions best{input_.config.follower.hypotheses};
-      for (int first = 0; first < branch_count_; first += width<Real>) advance(first, best);
-      branches_ = children_;
-      branch_count_ = child_count_;
-      for (int first = 0; first < branch_count_; first += width<Real>) {
-        const Index<Real> parents = gather(parents_, consecutive<Real>(first, branch_count_));
-        states_[first / width<Real>] = filtered(gather<BranchState>(arrived_, parents), first);
-      }
+    while (pool_->size > 0) {
+      for (int first = 0; first < pool_->size; first += width<Real>) advance(first);
+      spawn_branches();
     }
   }
 
-  /// Takes the branches from `first` on to their next surface, and offers their children. `best` collects those of one
-  /// search, whose branches are consecutive.
-  TRELLIS_LARGE_STEP void advance(int first, BranchExtensions& best) {
-    const BranchPack<Real, layers> pack{branches_, searches_, first, branch_count_};
-    BranchState<Real> state = states_[first / width<Real>];
-    SurfaceResults<Real> results{input_.config.follower.branches_per_layer};
-    BranchStepper<Detector, Space>{input_, options_, pack}.step(state, results);
-    unpack(state, arrived_ + first);
-    for (int i = 0; i < pack.size; ++i) {
-      const int index = first + i;
-      Branch<layers>& branch = branches_[index];
-      if (results.hits[i].offered == 1) branch.single_hit_layers |= layer_bit(branch.surface);
-      Branching<layers>{input_.config, options_}.offer_extensions(
-          *pack.searches[i], branch, index, results.of_lane(i, arrived_[index].state.helix.q_over_pt), best);
-      if (index + 1 == branch_count_ || branches_[index + 1].search != branch.search)
-        spawn_branches(*pack.searches[i], best);
+  /// Takes the branches from `first` on to their next surface, and notes how they can go on or end there.
+  TRELLIS_LARGE_STEP void advance(int first) {
+    Branch<Real>& branch = pool_->branches[first / width<Real>];
+    BranchState<Real>& state = pool_->states[first / width<Real>];
+    const Mask<Real> used = lane_numbers<Real>() < pool_->size - first;
+    extensions_.clear(first, branch.search);
+    const SurfaceResult<Real> found = BranchStepper<Detector, Space>{input_, options_}.step(
+        branch, state, used, [&](int i, int hit, float score) { extensions_.offer_hit(first + i, hit, score); });
+    branch.single_hit_layers.add(extensions_.offered(first) == 1, branch.surface);
+    const Branching<Real> branching{input_.config, options_};
+    extensions_.set_other(first, branching.other_extension(branch, found, extensions_.best_hit(first)),
+                          branch.known_left > 0);
+
+    const Real score = branching.ending_score(branch, found);
+    const unsigned cut_short = bits(either(found.arrived, branch.consecutive_holes > 0));
+    for_each_lane<Real>(bits(both(used, score > Real{-huge})), [&](int i) {
+      Ending<layers>& best = searches_[lane(branch.search, i)].best;
+      if (lane(score, i) <= best.score) return;
+      best.score = lane(score, i);
+      best.q_over_pt = lane(state.state.helix.q_over_pt, i);
+      best.time = {lane(branch.time.begin, i), lane(branch.time.end, i)};
+      best.single_hit_layers = branch.single_hit_layers.of_lane(i);
+      best.size = lane(branch.size, i);
+      best.holes = lane(branch.holes, i);
+      best.is_cut_short = has_lane(cut_short, i);
+      for (int hit = 0; hit < layers; ++hit) best.hits[hit] = pool_->lists[first + i].hits[hit];
+    });
+  }
+
+  /// Makes the next generation of the best extensions.
+  TRELLIS_LARGE_STEP void spawn_branches() {
+    const Pool& old = *pool_;
+    pool_ = pool_ == pools_ ? pools_ + 1 : pools_;
+    Child<float> children[capacity];
+    int count = 0;
+    extensions_.for_each_best(old.size, [&](int parent, const Extension<float>& extension) {
+      pool_->lists[count] = old.lists[parent];
+      pool_->lists[count].hits[lane(old.branches[parent / width<Real>].size, parent % width<Real>)] = extension.hit;
+      children[count++] = {parent, extension};
+    });
+    pool_->size = count;
+    for (int first = 0; first < count; first += width<Real>) {
+      const Child<Real> child = gather<Child>(children, consecutive<Real>(first, count));
+      Branch<Real>& branch = pool_->branches[first / width<Real>] = gather_lanes(old.branches, child.parent);
+      Branching<Real>::extend(input_.hits, branch, child.extension);
+      find_next_known(branch, child.extension.is(Extension<Real>::known_hit));
+      filter(pool_->states[first / width<Real>] = gather_lanes(old.states, child.parent), child.extension.hit,
+             branch.surface);
     }
   }
 
-  /// Makes children of the best extensions of a search, and empties their list.
-  KOKKOS_FORCEINLINE_FUNCTION void spawn_branches(const Search& search, BranchExtensions& best) {
-    for (int i = 0; i < best.size && best.items[i].score > best.items[0].score - finding::branch_score_gap;
-         ++i, ++child_count_) {
-      const BranchExtension& extension = best.items[i];
-      children_[child_count_] = branches_[extension.parent];
-      Branching<layers>::extend(input_.hits, search, children_[child_count_], extension);
-      parents_[child_count_] = extension.parent;
-      new_hits_[child_count_] = extension.hit;
-    }
-    best.size = 0;
-  }
-
-  /// The states of the branches from `first` on, after the Kalman update by their new hit, if they have one, and after
-  /// the material of their surface.
-  [[nodiscard]] TRELLIS_LARGE_STEP BranchState<Real> filtered(const BranchState<Real>& before, int first) {
-    const Index<Real> branches = consecutive<Real>(first, branch_count_), hits = gather(new_hits_, branches);
-    BranchState<Real> state = before;
+  /// The Kalman update by a hit, in the lanes that have one, and then the material of a surface.
+  TRELLIS_LARGE_STEP void filter(BranchState<Real>& result, Index<Real> hits, Index<Real> surfaces) const {
+    BranchState<Real> state = result;
     if (const Mask<Real> has_hit = hits >= 0; any(has_hit)) {
-      const Helix<Real>& helix = before.state.helix;
+      const Helix<Real>& helix = result.state.helix;
       Measurement<Real> hit = input_.hits.measurement(max(hits, Index<Real>{0}));
       hit.position = select(has_hit, hit.position, Point<Real>{helix.x, helix.y, helix.z});
       state.filter(input_.detector, hit, as_real(options_.direction));
-      state = select(has_hit, state, before);
+      state = select(has_hit, state, result);
     }
-    const Index<Real> surfaces = generate<Real>([&](int i) { return branches_[lane(branches, i)].surface; });
-    state.apply_material(input_.detector.model, gather<SurfaceParameters>(input_.detector.surfaces, surfaces),
+    state.apply_material(input_.detector.model, look_up<SurfaceParameters>(input_.detector.surfaces, surfaces),
                          as_real(options_.direction));
-    return state;
+    result = state;
   }
 
   const FindingInput<Space>& input_;
   CkfOptions options_;
   Search* searches_;
-  Branch<layers>*branches_, *children_;  ///< one of the two pools each
-  int branch_count_, child_count_;
-  Branch<layers> pools_[2][capacity];
-  BranchState<Real> states_[capacity / width<Real>];  ///< of the branches
-  BranchState<float> arrived_[capacity];              ///< the same at their next surface
-  int parents_[capacity], new_hits_[capacity];        ///< of the children
+  Pool* pool_;  ///< the one of the two that is alive
+  Pool pools_[2];
+  Extensions<Real, capacity> extensions_;
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -36,6 +36,8 @@ inline constexpr float core_chi2 = 25;
 
 /// The odds against chance that a hit must be able to reach, for the search to go beyond the core. Tuned.
 inline constexpr float least_tail_odds = 0.1F;
+/// A window is narrowed until it holds by chance so many hits for each branch that may come of it, and for one more.
+inline constexpr float chance_hits_per_branch = 2.5F;
 
 // The vertex constraint.
 
@@ -86,6 +88,8 @@ inline constexpr float rival_share = 0.1F;
 /// The scattering between the two hits, in thicknesses of the layer: its own sensors, and the error of the direction.
 inline constexpr float overlap_thicknesses = 3;
 
+/// A window that holds more hits by chance is not searched: any overlap hit in it would have rivals.
+inline constexpr float overlap_chance_hits = 16;
 /// mm. Hits that lie closer along the sensors' normal are on one sensor.
 inline constexpr float overlap_least_distance = 0.05F;
 

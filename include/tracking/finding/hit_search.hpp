@@ -33,8 +33,8 @@ struct HitSearch {
     sine = abs(helix.left(x, y)) * per_radius;
   }
 
-  /// The bits of the lanes whose particle would surely have left a hit here, inefficiency aside.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned live_lanes() const {
+  /// Those of some lanes whose particle would surely have left a hit here, inefficiency aside.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned live_lanes(unsigned lanes) const {
     const DetectorView<Space>& detector = input.detector;
     const Mask<Real> disk = layer.is_disk();
     const Real across = finding::edge_sigmas * sqrt(predicted.across.variance(0.F)),
@@ -44,7 +44,7 @@ struct HitSearch {
       margin = select(disk, (height + layer.depth) / slope + across * sine, margin);
       z_or_r = select(disk, detector.radius_of(centre.position.x, centre.position.y), z_or_r);
     }
-    unsigned live = bits(both(layer.low + margin < z_or_r, z_or_r < layer.high - margin));
+    unsigned live = lanes & bits(both(layer.low + margin < z_or_r, z_or_r < layer.high - margin));
     if (size_of(detector.dead_regions) == 0) return live;
     const Real dead_margin = select(disk, across, across + height);
     for_each_lane<Real>(live, [&](int i) {
@@ -79,19 +79,21 @@ struct HitSearch {
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_hit(Index<Real> rof, Index<Real> end_rof, float max_chi2,
                                                 Real variance_scale, Visit visit) const {
+    const float enough_hits = finding::chance_hits_per_branch * as_real(input.config.follower.branches_per_layer + 1);
     for (; any(rof < end_rof); rof = rof + 1) {
-      const Index<Real> own = select(rof < end_rof, rof, Index<Real>{0});
-      const Binning<Real> binning = gather<Binning>(input.hits.rof_table.rofs, own);
+      const unsigned open = bits(rof < end_rof);
+      const Binning<Real> binning = look_up<Binning>(input.hits.rof_table.rofs, rof, open);
       const Real scaled_density = variance_scale * input.grid.density(binning, centre, layer.is_disk(), slope);
       const Real per_scale = 1.F / variance_scale;
       // Beyond the core, the search goes only as far as a hit could still be likelier its own than by chance.
-      const auto hits_variances = gather<HitVariances>(input.hits.largest_variances, own);
+      const auto hits_variances = look_up<HitVariances>(input.hits.largest_variances, rof, open);
       const Real area = 2 * pi *
                         sqrt((predicted.across.variance(0.F) + hits_variances.azimuthal) *
                              (predicted.height.variance(0.F) + hits_variances.z_or_r));
-      const Real gate =
-          min(max(chi2_of_tail(area * scaled_density * finding::least_tail_odds + tiny), Real{finding::core_chi2}),
-              Real{max_chi2});
+      const Real by_chance = area * scaled_density + tiny;  // hits, for each 2 of chi2
+      const Real worthwhile = max(chi2_of_tail(by_chance * finding::least_tail_odds), Real{finding::core_chi2});
+      // Only the best few hits are tried, and where many lie within the gate those are the nearest.
+      const Real gate = min(min(worthwhile, Real{max_chi2}), 2 * enough_hits / by_chance);
       const Window<Real> region = window(gate * variance_scale, hits_variances);
       // Each lane now holds a hit, and `owners` says from which lane's window.
       const auto weigh = [&](Index<Real> owners, Index<Real> hits, unsigned lanes) {
@@ -100,14 +102,14 @@ struct HitSearch {
         const Real chi2 = match.chi2 * permuted(per_scale, owners);
         lanes &= bits(chi2 < permuted(gate, owners));
         if (width<Real> == 1 && lanes == 0) return;
-        const Real density = permuted(scaled_density, owners) * gather(input.hits.crowding, hits);
+        const Real density = permuted(scaled_density, owners) * input.hits.crowding_at(hits);
         const Real score = log(scattering_shape(max(chi2, Real{0.F})) / (match.area * density));
         for_each_lane<Real>(lanes, [&](int i) {
           if (input.hits.is_free(lane(hits, i))) visit(lane(owners, i), lane(hits, i), lane(score, i));
         });
       };
       input.grid.for_each_match(
-          binning, region, bits(rof < end_rof), [&](int hit) { input.hits.prefetch_measurement(hit); }, weigh);
+          binning, region, open, [&](int hit) { input.hits.prefetch_measurement(hit); }, weigh);
     }
   }
 };

@@ -83,7 +83,7 @@ TRELLIS_LARGE_STEP void find_overlap_hits(const FindingInput<Space>& input, cons
   const TrackModel& model = input.detector.model;
   const OverlapQuery<Real> query = gather<OverlapQuery>(queries, consecutive<Real>(0, count));
   const SurfaceParameters<Real> layer =
-      gather<SurfaceParameters>(input.detector.surfaces, gather(hits.layers, query.hit));
+      look_up<SurfaceParameters>(input.detector.surfaces, gather(hits.layers, query.hit));
   const Mask<Real> disk = layer.is_disk();
   const SpacePoint<Real> point = gather<SpacePoint>(hits.points, query.hit);
   const Measurement<Real> neighbour = hits.measurement(query.neighbour);
@@ -118,7 +118,6 @@ TRELLIS_LARGE_STEP void find_overlap_hits(const FindingInput<Space>& input, cons
     const Measurement<Real> hit = hits.measurement(others);
     const Real arc = hit.arc_from(expected.helix), odds = expected.odds_of(hit, arc, model.curvature_per_qopt);
     const Real score = odds / permuted(least_odds, owners), depth = arc / permuted(arc_per_depth, owners);
-    lanes &= ~bits(others == permuted(query, owners).hit);
     for_each_lane<Real>(lanes & bits(score > Real{1.F}), [&](int i) {
       if (hits.is_free(lane(others, i)))
         found[lane(owners, i)].offer({lane(score, i), lane(arc, i), lane(depth, i), lane(others, i)});
@@ -126,9 +125,13 @@ TRELLIS_LARGE_STEP void find_overlap_hits(const FindingInput<Space>& input, cons
   };
   const Window<Real> window =
       prediction.window(point, gather(hits.phi_fractions, query.hit),
-                        gather<HitVariances>(hits.largest_variances, gather(hits.rofs, query.hit)), disk);
+                        look_up<HitVariances>(hits.largest_variances, gather(hits.rofs, query.hit)), disk);
+  const Real by_chance = prediction.density * select(disk, slope, Real{1.F}) * (window.high - window.low) *
+                         (2.F * window.half_angle * point.r);
+  const unsigned open =
+      first_lanes<Real>(count) & bits(either(double_sided, by_chance < Real{finding::overlap_chance_hits}));
   input.grid.for_each_match(
-      binning, window, first_lanes<Real>(count), [&](int hit) { hits.prefetch_measurement(hit); }, weigh);
+      binning, window, open, [&](int hit) { hits.prefetch_measurement(hit); }, weigh, query.hit);
 }
 
 /// Puts overlap hits beside one of a candidate's own, in the order of flight. A hit with a rival on its sensor is left

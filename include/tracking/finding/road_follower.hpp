@@ -48,8 +48,10 @@ struct RoadFollower {
       const int finished = std::exchange(count, 0);
       for (int i = 0; i < finished; ++i) {
         Candidate<layers>& candidate = candidates(owners[i]);
-        single_hit_layers[owners[i] - range.begin] |= searches[i].branch.single_hit_layers;
-        has_holes[owners[i] - range.begin] = searches[i].branch.holes > 0;
+        if (const Ending<layers>& best = searches[i].best; best.score > -huge) {
+          single_hit_layers[owners[i] - range.begin] |= best.single_hit_layers;
+          has_holes[owners[i] - range.begin] = best.holes > 0;
+        }
         if (options.direction > 0) {
           take_outward_hits(candidate, searches[i]);
         } else if (take_inward_hits(candidate, searches[i], cuts) &&
@@ -83,15 +85,14 @@ struct RoadFollower {
       search.known[i] = road.hits[i];
     }
     const auto at = [&](int i) { return hits.position(road.hits[i]); };
-    search.branch = Branch<layers>::root(time, road.score);
-    search.known_size = road.size;
+    search.start(time, road.score, input.config.follower.inward ? most_hits() : road.size);
+    search.root.known_left = road.size;
+    search.root.vertices = in_one_lane(input.vertices.of_rof(hits.rofs(road.hits[0])));
     // The beam line gives a primary track the longest lever arm.
     search.curvature = !input.detector.model.has_field() ? 0
                        : input.config.displacement > 0 && road.size > 2
                            ? curvature_through(at(road.size - 1), at(road.size / 2), at(0))
                            : curvature_through({0, 0, 0}, at(road.size - 1), at(0));
-    search.vertices = input.vertices.of_rof(hits.rofs(road.hits[0]));
-    search.most_hits = input.config.follower.inward ? most_hits() : road.size;
     return !time.empty();
   }
 
@@ -99,20 +100,20 @@ struct RoadFollower {
   template <class Policy>
   KOKKOS_FORCEINLINE_FUNCTION bool take_inward_hits(Candidate<layers>& candidate, const Search& inward,
                                                     const Policy& cuts) const {
-    const Branch<layers>& branch = inward.branch;
+    const Ending<layers>& branch = inward.best;
+    if (!cuts.holds(LossReason::dead_end, branch.score > -huge)) return false;
     // A pair has nothing to show before the way out.
     const float gain = branch.size == 2                                      ? huge
                        : has_layers_beyond(branch.hits[0], inward.curvature) ? finding::outward_gain
                                                                              : 0;
-    if (!cuts.holds(LossReason::dead_end, branch.score > -huge) ||
-        !cuts.at_most(LossReason::holes, int{branch.holes}, input.config.max_holes) ||
+    if (!cuts.at_most(LossReason::holes, branch.holes, input.config.max_holes) ||
         !cuts.at_least(LossReason::score, branch.score, input.config.min_score - gain))
       return false;
     for (int i = 0; i < branch.size; ++i) candidate.hits[i] = branch.hits[branch.size - 1 - i];
-    candidate.size = static_cast<std::uint8_t>(branch.size);
+    candidate.size = branch.size;
     candidate.score = branch.score;
-    candidate.q_over_pt = inward.q_over_pt;
-    candidate.starts_late = branch.is_cut_short();
+    candidate.q_over_pt = branch.q_over_pt;
+    candidate.starts_late = branch.is_cut_short;
     candidate.ends_early = false;
     return true;
   }
@@ -125,22 +126,21 @@ struct RoadFollower {
     // To fill a hole in the road, the filter needs two more hits before it.
     const int first = max(0, candidate.size - max(finding::outward_memory, road.has_holes ? road.size + 2 : road.size));
     outward.curvature = inward.curvature;
-    outward.branch = Branch<layers>::root(inward.branch.time, inward.branch.score, inward.branch.holes,
-                                          input.hits.layers_of(candidate.hits, first));
-    outward.known_size = candidate.size - first;
-    for (int i = 0; i < outward.known_size; ++i) outward.known[i] = candidate.hits[first + i];
-    outward.vertices = {};
-    outward.most_hits = most_hits() - first;
+    outward.start(inward.best.time, inward.best.score, most_hits() - first, inward.best.holes,
+                  input.hits.layers_of(candidate.hits, first));
+    outward.root.known_left = candidate.size - first;
+    for (int i = first; i < candidate.size; ++i) outward.known[i - first] = candidate.hits[i];
     return true;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void take_outward_hits(Candidate<layers>& candidate, const Search& outward) {
-    if (!(outward.branch.score > -huge)) return void(candidate.ends_early = true);
-    if (outward.branch.size > candidate.size) candidate.q_over_pt = outward.q_over_pt;  // it has the longer lever arm
-    candidate.size -= outward.known_size;
-    for (int i = 0; i < outward.branch.size; ++i) candidate.hits[candidate.size++] = outward.branch.hits[i];
-    candidate.score = outward.branch.score;
-    candidate.ends_early = outward.branch.is_cut_short();
+    const Ending<layers>& branch = outward.best;
+    if (!(branch.score > -huge)) return void(candidate.ends_early = true);
+    if (branch.size > candidate.size) candidate.q_over_pt = branch.q_over_pt;  // it has the longer lever arm
+    candidate.size -= outward.root.known_left;
+    for (int i = 0; i < branch.size; ++i) candidate.hits[candidate.size++] = branch.hits[i];
+    candidate.score = branch.score;
+    candidate.ends_early = branch.is_cut_short;
   }
 
   template <class Policy>

@@ -28,11 +28,11 @@ struct SeedFollower {
   KOKKOS_FUNCTION void operator()(int chunk) const {
     const IndexRange range = SeedChunks<Space>{size_of(candidates)}[chunk];
     BranchState<float> states[most];
-    Branch<layers> roots[most];
+    Progress roots[most];
     for (int i = 0; i < range.size(); ++i) {
       const TimedSeed& seed = seeds(selected(range.begin + i));
       states[i] = state_of(seed.state);
-      roots[i] = Branch<layers>::root(seed.time, 0);
+      roots[i] = {.time = seed.time, .score = 0, .holes = 0, .visited = 0};
       candidates(range.begin + i).size = 0;
       candidates(range.begin + i).starts_late = candidates(range.begin + i).ends_early = false;
       candidates(range.begin + i).q_over_pt = seed.state.q_over_pt;
@@ -50,6 +50,14 @@ struct SeedFollower {
   }
 
  private:
+  /// What the search in one direction hands on to the other.
+  struct Progress {
+    IndexRange time;
+    float score;
+    int holes;
+    LayerMask visited;
+  };
+
   [[nodiscard]] KOKKOS_FUNCTION BranchState<float> state_of(const TrackState& seed) const {
     const TrackModel& model = input.detector.model;
     const KalmanState<float> full = kalman_state_of(seed, input.detector.beam);
@@ -61,24 +69,24 @@ struct SeedFollower {
 
   /// Adds the hits in one direction to the candidates, and their score to the roots.
   KOKKOS_FUNCTION void follow(IndexRange range, int direction, const BranchState<float>* states,
-                              Branch<layers>* roots) const {
+                              Progress* roots) const {
     SeedSearch<layers> searches[most];
     const int most_hits = min(layers, input.config.follower.max_length);
     for (int i = 0; i < range.size(); ++i)
-      searches[i] = {.branch = roots[i], .most_hits = most_hits - candidates(range.begin + i).size};
+      searches[i].start(roots[i].time, roots[i].score, most_hits - candidates(range.begin + i).size, roots[i].holes,
+                        roots[i].visited);
     const CkfOptions options{.direction = direction,
                              .vertex_constraint = false,
                              .stop_cost = direction > 0 ? finding::end_cost : finding::birth_cost};
     CombinatorialKalmanFilter<Detector, Space>{input}.run_from_states(options, searches, states, range.size());
     for (int i = 0; i < range.size(); ++i) {
-      const Branch<layers>& branch = searches[i].branch;
-      if (branch.size == 0) continue;
+      const Ending<layers>& branch = searches[i].best;
+      if (!(branch.score > -huge) || branch.size == 0) continue;
       Candidate<layers>& candidate = candidates(range.begin + i);
       for (int hit = 0; hit < branch.size; ++hit)
         candidate.hits[candidate.size++] = branch.hits[direction > 0 ? hit : branch.size - 1 - hit];
-      roots[i] =
-          Branch<layers>::root(branch.time, branch.score, branch.holes, input.hits.layers_of(branch.hits, branch.size));
-      (direction > 0 ? candidate.ends_early : candidate.starts_late) = branch.is_cut_short();
+      roots[i] = {branch.time, branch.score, branch.holes, input.hits.layers_of(branch.hits, branch.size)};
+      (direction > 0 ? candidate.ends_early : candidate.starts_late) = branch.is_cut_short;
     }
   }
 };

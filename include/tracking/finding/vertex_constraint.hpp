@@ -17,17 +17,17 @@ struct VertexPrior {
   Real z_sum = 0.F, z2_sum = 0.F;              ///< weighted sums of their distance from z0, and of its mean square
   Real x = 0.F, y = 0.F, transverse_variance;  ///< of the likeliest vertex, or else of the beam
 
-  /// `is_timely(lane, vertex)` says whether a lane's track shares time with a vertex.
-  template <class Space, class IsTimely>
+  template <class Space>
   KOKKOS_FORCEINLINE_FUNCTION VertexPrior(const FindingInput<Space>& input, Index<Real> first, Index<Real> end,
-                                          IsTimely is_timely, Real z0, Real z0_variance)
+                                          IndexRanges<Real> time, Real z0, Real z0_variance)
       : transverse_variance{square(input.detector.beam.sigma_xy)} {
     Real strongest = 0.F;
     input.vertices.for_each(first, end, [&](const VertexParameters<Real>& vertex, Index<Real> index, Mask<Real> valid) {
       const Real distance = vertex.position.z - z0, variance = z0_variance + vertex.z_variance;
       valid = both(valid, square(distance) < finding::vertex_chi2 * variance);
       if (!any(valid)) return;
-      valid = both(valid, generate<Real>([&](int i) { return is_timely(i, input.vertices.vertices(lane(index, i))); }));
+      const auto time_of = [&](int i) { return in_one_lane(input.vertices.vertices(i).time); };
+      valid = both(valid, time.overlaps(look_up<IndexRanges>(index, bits(valid), time_of)));
       const Real own = select(valid, vertex.tracks * square(student_shape(square(distance) / variance)), Real{0.F});
       weight += own;
       z_sum += own * distance;
@@ -43,9 +43,9 @@ struct VertexPrior {
 
 /// The vertices from `first` up to `end` are those to consider. `upstream_variance` is that of the scattering angle
 /// which stands for all material on the way to the beam.
-template <class Real, class Space, class IsTimely>
+template <class Real, class Space>
 KOKKOS_FORCEINLINE_FUNCTION void apply_vertex_constraint(const FindingInput<Space>& input, Index<Real> first,
-                                                         Index<Real> end, IsTimely is_timely,
+                                                         Index<Real> end, IndexRanges<Real> time,
                                                          const DecoupledState<Real>& state, Real upstream_variance,
                                                          PredictedState<Real>& predicted) {
   // The track at the beam line.
@@ -67,7 +67,7 @@ KOKKOS_FORCEINLINE_FUNCTION void apply_vertex_constraint(const FindingInput<Spac
   const Real with_height = state.cov_sz(0, 0) + step.arc * state.cov_sz(1, 0);
   const Real with_dip = state.cov_sz(1, 0) + step.arc * state.cov_sz(1, 1);
   const Real z0_variance = with_height + step.arc * with_dip + ms_variance * helix.secant2();
-  const VertexPrior<Real> vertex{input, first, end, is_timely, at_beam.z, z0_variance};
+  const VertexPrior<Real> vertex{input, first, end, time, at_beam.z, z0_variance};
   const Mask<Real> has_vertex = vertex.weight > Real{0.F};
   const Real per_weight = 1.F / select(has_vertex, vertex.weight, Real{1.F}), z_miss = vertex.z_sum * per_weight;
   const Real variance = z0_variance + max(vertex.z2_sum * per_weight - square(z_miss), Real{0.F}) +

@@ -83,7 +83,7 @@ struct KalmanFitter {
     const Real z0 = from.z - seed.tan_lambda * seed.along(from.x, from.y);
     for (int i = 0; i < width<Real>; ++i) sequence.enter(i, detector, hits, *own[i], lane(z0, i));
 
-    const SurfaceParameters<Real> outer = gather<SurfaceParameters>(detector.surfaces, gather(hits.layers, last));
+    const SurfaceParameters<Real> outer = look_up<SurfaceParameters>(detector.surfaces, gather(hits.layers, last));
     const Real lever = sqrt(square(to.x - from.x) + square(to.y - from.y) + 1.F) * (1.F / 3);
     sequence.largest_inverse_pt = fitting::tightest_curl / (3.F * lever * abs(model.curvature_per_qopt) + tiny);
     const Real theta2_per_x0 = scattering_variance_per_x0(square(model.inverse_pt(curvature)) / seed.secant2(), mass);

@@ -26,6 +26,12 @@ KOKKOS_FUNCTION Candidate<Layers> without(const Candidate<Layers>& whole, IndexR
   return rest;
 }
 
+/// The hits that a variant of a candidate lacks.
+struct Omission {
+  int candidate;
+  IndexRange places;
+};
+
 template <int Layers, class Space>
 struct OutlierSearch {
   View<Candidate<Layers>, Space> candidates;
@@ -33,11 +39,10 @@ struct OutlierSearch {
   SortedHits<Space> hits;
   FitSettings settings;
   float beam_sigma_xy;
-  View<IndexRange, Space> variants_of;  ///< by candidate
 
   /// Emits a poor fit once without each suspect hit, for an outlier, and once without either end there, for a particle
   /// that decayed or interacted on the way.
-  KOKKOS_FUNCTION void operator()(int index, Emitter<Candidate<Layers>>& emit) const {
+  KOKKOS_FUNCTION void operator()(int index, Emitter<Omission>& emit) const {
     const Candidate<Layers>& whole = candidates(index);
     if (fits(index).chi2_per_ndf() <= settings.good_chi2) {
       if (is_secondary(index) && fits(index).chi2 > fitting::birth_chi2) emit_without({0, 1}, index, emit);
@@ -53,12 +58,15 @@ struct OutlierSearch {
     }
   }
 
-  /// Replaces a candidate by its best variant, if that is better.
-  KOKKOS_FUNCTION void choose(int index, const View<const Candidate<Layers>, Space>& variants,
+  /// Replaces a candidate by its best variant, if that is better. The first of its variants does so for them all.
+  KOKKOS_FUNCTION void choose(int first, const View<const Omission, Space>& omissions,
+                              const View<const Candidate<Layers>, Space>& variants,
                               const View<const FitResult, Space>& refits) const {
+    const int index = omissions(first).candidate;
+    if (first > 0 && omissions(first - 1).candidate == index) return;
     int best = -1;
     float least = fits(index).stable ? fits(index).chi2 : huge;
-    for (int variant = variants_of(index).begin; variant < variants_of(index).end; ++variant) {
+    for (int variant = first; variant < size_of(omissions) && omissions(variant).candidate == index; ++variant) {
       const float cost = refits(variant).chi2 + worth_of_lost_hits(index, variants(variant));
       if (!refits(variant).stable || cost >= least) continue;
       least = cost;
@@ -84,9 +92,11 @@ struct OutlierSearch {
     return layers < 2 ? one_by_one : min(one_by_one, fitting::decay_chi2 + fitting::chi2_of_layer * layers);
   }
 
-  KOKKOS_FUNCTION void emit_without(IndexRange dropped, int index, Emitter<Candidate<Layers>>& emit) const {
-    const Candidate<Layers> rest = without(candidates(index), dropped, hits);
-    if (count_bits(rest.layers) >= usual_min_layers) emit(rest, index, variants_of);
+  KOKKOS_FUNCTION void emit_without(IndexRange dropped, int index, Emitter<Omission>& emit) const {
+    const Candidate<Layers>& whole = candidates(index);
+    const LayerMask rest =
+        hits.layers_of(whole.hits, dropped.begin) | hits.layers_of(whole.hits + dropped.end, whole.size - dropped.end);
+    if (count_bits(rest) >= usual_min_layers) emit({index, dropped});
   }
 };
 
@@ -100,18 +110,22 @@ TRELLIS_LAUNCHER void remove_outliers(Executor<Space>& executor, Fitter fitter,
                                             .fits = fitter.fits,
                                             .hits = fitter.hits,
                                             .settings = settings,
-                                            .beam_sigma_xy = fitter.detector.beam.sigma_xy,
-                                            .variants_of = filled(executor, count, IndexRange{})};
-  const View<const Candidate<Layers>, Space> variants =
-      expand<Candidate<Layers>>(executor, "trellis::fit::variants", count, search);
-  if (size_of(variants) == 0) return;
+                                            .beam_sigma_xy = fitter.detector.beam.sigma_xy};
+  const View<const Omission, Space> omissions = expand<Omission>(executor, "trellis::fit::omissions", count, search);
+  if (size_of(omissions) == 0) return;
+  const View<Candidate<Layers>, Space> variants = allocate<Candidate<Layers>>(executor, size_of(omissions));
+  executor.for_each(
+      "trellis::fit::variants", size_of(variants), KOKKOS_LAMBDA(int i) {
+        variants(i) = without(candidates(omissions(i).candidate), omissions(i).places, search.hits);
+      });
   fitter.candidates = variants;
   fitter.fits = allocate<FitResult>(executor, size_of(variants));
   fitter.selected = all_indices(executor, size_of(variants));
   executor.for_each_shared("trellis::fit::shortened", fitter.groups(), fitter);
   const View<const FitResult, Space> refits = fitter.fits;
   executor.for_each(
-      "trellis::fit::outliers", count, KOKKOS_LAMBDA(int index) { search.choose(index, variants, refits); });
+      "trellis::fit::outliers", size_of(variants),
+      KOKKOS_LAMBDA(int i) { search.choose(i, omissions, variants, refits); });
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

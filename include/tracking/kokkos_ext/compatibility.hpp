@@ -29,7 +29,8 @@ KOKKOS_INLINE_FUNCTION int count_bits(std::uint64_t mask) {
 template <class Space>
 std::vector<Space> independent_instances(int count) {
 #if KOKKOS_VERSION >= 40300
-  if (count > 1 || !Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible)
+  // Kokkos locks an instance for each kernel, so trackers on the default one of Serial would take turns.
+  if (count > 1 || Space{}.concurrency() == 1 || !Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible)
     return Kokkos::Experimental::partition_space(Space{}, std::vector<int>(count, 1));
 #endif
   return std::vector<Space>(count);

@@ -11,11 +11,15 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// Lets all threads of a kernel run one copy of its body.
+/// Lets all threads of a kernel run one copy of its body. Only every `spacing`-th thread works.
 template <class Body>
 struct SharedBody {
   const Body* __restrict__ body;
-  KOKKOS_FUNCTION void operator()(int i) const { (*body)(i); }
+  int spacing;
+
+  KOKKOS_FUNCTION void operator()(int thread) const {
+    if (thread % spacing == 0) (*body)(thread / spacing);
+  }
 };
 
 /// A kernel for a CPU, which runs a body on one part of its indices. With the body's type hidden, all kernels share one
@@ -52,6 +56,12 @@ template <class Space>
   Kokkos::parallel_for(label, Policy(space, 0, kernel.parts, Kokkos::ChunkSize{1}), kernel);
 }
 
+/// What the teams of a kernel count together. The last to finish sets both back to zero.
+struct TileProgress {
+  std::int64_t items;
+  int teams;
+};
+
 /// An execution space instance and its working memory: all that a stage needs in order to run kernels.
 template <class Space>
 struct Executor {
@@ -59,7 +69,11 @@ struct Executor {
 
   Space space;
   Workspace<Memory> workspace;
-  Workspace<PinnedSpace> pinned_staging{};  ///< where downloads from a GPU arrive
+  Workspace<PinnedSpace> pinned_staging{};           ///< where downloads from a GPU arrive
+  Kokkos::View<TileProgress*, Space> progress{};     ///< one, once a kernel needs it
+  Kokkos::View<std::int64_t*, PinnedSpace> total{};  ///< one; a kernel writes a count straight to the host here
+
+  [[nodiscard]] int threads() const { return is_sequential<Space> ? 1 : space.concurrency(); }
 
   /// Launches `body(index)` for the indices below `count`.
   template <class Body>
@@ -78,9 +92,14 @@ struct Executor {
   template <class Body>
   void for_each_shared(const char* label, int count, const Body& body) {
     if constexpr (like_gpu<Space>) {
+      if (count == 0) return;
       auto* const shared = reinterpret_cast<Body*>(workspace.allocate(sizeof(Body)));
       copy<Memory, Kokkos::HostSpace>(shared, &body, 1);
-      for_each(label, count, SharedBody<Body>{shared});
+      // The threads of a warp take turns where they branch apart, so few indices are spread over many warps.
+      constexpr int warp = 32, resident_threads = 1 << 15;  // about what a GPU holds of a large kernel
+      int spacing = 1;
+      while (spacing < warp && count < resident_threads / (2 * spacing)) spacing *= 2;
+      for_each(label, count * spacing, SharedBody<Body>{shared, spacing});
     } else {
       for_each(label, count, body);
     }

@@ -1,93 +1,26 @@
 #pragma once
 
-#include <tracking/kokkos_ext/buffer.hpp>
+#include <tracking/kokkos_ext/expand_on_gpu.hpp>
+#include <tracking/kokkos_ext/expand_on_host.hpp>
 #include <tracking/kokkos_ext/index_range.hpp>
 #include <tracking/kokkos_ext/scan.hpp>
 
 /// How a stage makes output of unknown size.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// Takes a search's output. Past its `end` it only counts.
-template <class T>
-struct Emitter {
-  T* output;
-  std::int64_t next, end;
-  int key = -1, first_of_key = 0;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const T& item) { when(true, item); }
-
-  /// Costs a CPU no branch.
-  KOKKOS_FORCEINLINE_FUNCTION void when(bool wanted, const T& item) {
-    if (next < end) output[next] = item;
-    next += wanted ? 1 : 0;
-  }
-
-  /// Also notes in `ranges(item_key)` where the items of a key went. They must come one after another, from one source.
-  template <class Space>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const T& item, int item_key, const View<IndexRange, Space>& ranges) {
-    first_of_key = item_key == key ? first_of_key : static_cast<int>(next);
-    key = item_key;
-    if (next < end) ranges(key) = {first_of_key, static_cast<int>(next + 1)};
-    (*this)(item);
-  }
-};
-
-template <class T, class Search>
-struct FillInOrder {
-  const Search& search;
-  Emitter<T>& emit;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int source) const { search(source, emit); }
-};
-
-/// Counting and filling are the same machine code, so they round alike and agree on every cut.
-template <class T, class Search, class Space>
-struct CountOrFill {
-  enum class Phase { count, fill };
-
-  Search search;
-  View<int, Space> offsets;  ///< the number of each source's items; after the scan, where they go
-  int first;                 ///< the size of the output before
-  Phase phase = Phase::count;
-  View<T, Space> output{};
-
-  KOKKOS_FUNCTION void operator()(int source) const {
-    Emitter<T> emit{output.data(), 0, 0};
-    if (phase == Phase::fill) {
-      emit.next = first + offsets(source);
-      emit.end = first + offsets(source + 1);
-      if (emit.next == emit.end) return;
-    }
-    search(source, emit);
-    if (phase == Phase::fill) return;
-    offsets(source) = static_cast<int>(emit.next);
-    if (source == 0) offsets(size_of(offsets) - 1) = 0;
-  }
-};
-
 /// Appends to `output` what `search(source, emit)` emits for each source, in the order of the sources. A search may run
 /// twice, and must then do the same again.
 template <class T, class Space, class Search>
 void expand(Executor<Space>& executor, const char* label, int sources, const Search& search, Buffer<T, Space>& output) {
-  const int first = output.size();
   if (sources == 0) return;
-  if constexpr (is_sequential<Space>) {
-    // One run suffices if the free memory behind the output does.
-    for (bool fits = false; !fits;) {
-      const View<T, Space> room = output.room();
-      Emitter<T> emit{room.data(), first, size_of(room)};
-      executor.for_each(label, sources, FillInOrder<T, Search>{search, emit});
-      fits = emit.next <= emit.end;
-      output.resize(emit.next);
-    }
+  if constexpr (like_gpu<Space>) {
+    expand_on_gpu(executor, label, sources, search, output);
   } else {
-    using Kernel = CountOrFill<T, Search, Space>;
-    Kernel kernel{.search = search, .offsets = allocate_padded<int>(executor, sources + 1), .first = first};
-    executor.for_each(label, sources, kernel);
-    output.resize(first + exclusive_scan(executor, kernel.offsets));
-    kernel.phase = Kernel::Phase::fill;
-    kernel.output = output.view();
-    if (output.size() > first) executor.for_each(label, sources, kernel);
+    const HostSearch<T> hidden{&search, HostSearch<T>::template run_range<Search>};
+    if constexpr (!is_sequential<Space>) {
+      if (executor.threads() > 1 && sources > 1) return expand_in_parts(executor, label, sources, hidden, output);
+    }
+    expand_in_order(executor, label, sources, hidden, output);
   }
 }
 
@@ -101,14 +34,37 @@ View<T, Space> expand(Executor<Space>& executor, const char* label, int sources,
 
 template <class Predicate>
 struct EmitIndexIf {
+  static constexpr int chunk_size = 8;  // a GPU then has fewer tiles to put in order
+
   Predicate predicate;
-  KOKKOS_FUNCTION void operator()(int index, Emitter<int>& emit) const { emit.when(predicate(index), index); }
+  int count;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<int>& emit) const {
+    for (int index = chunk * chunk_size; index < min((chunk + 1) * chunk_size, count); ++index)
+      emit.when(predicate(index), index);
+  }
 };
 
 /// The indices below `count` that satisfy `predicate`, in order.
 template <class Space, class Predicate>
 View<int, Space> indices_where(Executor<Space>& executor, const char* label, int count, const Predicate& predicate) {
-  return expand<int>(executor, label, count, EmitIndexIf<Predicate>{predicate});
+  using Search = EmitIndexIf<Predicate>;
+  return expand<int>(executor, label, (count + Search::chunk_size - 1) / Search::chunk_size, Search{predicate, count});
+}
+
+/// Notes in `ranges(key_of(index))` that one of some items has that key. The items of a key must be consecutive.
+template <class Space, class KeyOf>
+KOKKOS_FORCEINLINE_FUNCTION void note_range(const View<IndexRange, Space>& ranges, IndexRange items, int index,
+                                            KeyOf key_of) {
+  const int key = key_of(index);
+  const bool opens = index == items.begin || key_of(index - 1) != key;
+  IndexRange& range = ranges(key);
+  if constexpr (is_sequential<Space>) {
+    range = {range.begin + (index - range.begin) * int{opens}, index + 1};  // no CPU could predict a branch
+  } else {
+    if (opens) range.begin = index;
+    if (index + 1 == items.end || key_of(index + 1) != key) range.end = index + 1;
+  }
 }
 
 /// A predicate: whether the element at an index has a value.

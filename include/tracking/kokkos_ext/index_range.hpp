@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tracking/simd/real.hpp>
+#include <tracking/simd/records.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
@@ -17,6 +17,21 @@ struct IndexRange {
     return {max(begin, other.begin), min(end, other.end)};
   }
 };
+
+/// An IndexRange in each lane.
+template <class Real>
+struct IndexRanges {
+  Index<Real> begin, end;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> overlaps(const IndexRanges& other) const {
+    return both(begin < other.end, other.begin < end);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION IndexRanges operator&(const IndexRanges& other) const {
+    return {max(begin, other.begin), min(end, other.end)};
+  }
+};
+
+KOKKOS_FORCEINLINE_FUNCTION IndexRanges<float> in_one_lane(IndexRange range) { return {range.begin, range.end}; }
 
 /// The first index of `range` for which `is_before` is false; it must be true for all earlier ones.
 template <class IsBefore>

@@ -130,12 +130,13 @@ TRELLIS_LAUNCHER Buckets<Space> sort_into_buckets(Executor<Space>& executor, con
       "trellis::sort::count", count, KOKKOS_LAMBDA(int i) {
         if (keys(i).bucket >= 0) arrival(i) = Kokkos::atomic_fetch_add(&first(keys(i).bucket), 1);
       });
-  const auto kept = static_cast<int>(exclusive_scan(executor, first));
+  const ScanTotal<Space> total = exclusive_scan(executor, first);
   const View<SortedItem, Space> unsorted = like_gpu<Space> ? allocate<SortedItem>(executor, count) : items;
   executor.for_each(
       "trellis::sort::scatter", count, KOKKOS_LAMBDA(int i) {
         if (keys(i).bucket >= 0) unsorted(first(keys(i).bucket) + arrival(i)) = {keys(i).key, i};
       });
+  const auto kept = static_cast<int>(total.get());
   if constexpr (like_gpu<Space>) {
     const MergeRuns<Tie, Space> merge{.from = unsorted,
                                       .to = items,

@@ -16,6 +16,11 @@ struct Sums {
     for (int i = 0; i < Size; ++i) values[i] += other.values[i];
     return *this;
   }
+#if KOKKOS_VERSION < 30700
+  KOKKOS_FUNCTION void operator+=(const volatile Sums& other) volatile {
+    for (int i = 0; i < Size; ++i) values[i] = values[i] + other.values[i];
+  }
+#endif
 };
 
 /// A team's `sum` calls `add_terms(indices, valid, sums)` for all indices of a range, in lanes of the team's Real.
@@ -49,6 +54,23 @@ struct Team {
         sums);
     return sums;
   }
+  /// Calls `visit(index)` for the indices below `count`, and waits for all threads.
+  template <class Visit>
+  KOKKOS_FUNCTION void for_each(int count, Visit visit) const {
+    Kokkos::parallel_for(Kokkos::TeamThreadRange(member, count), visit);
+    member.team_barrier();
+  }
+
+  /// The same, and tells each thread whether any call returned true.
+  template <class Visit>
+  [[nodiscard]] KOKKOS_FUNCTION bool any_of(int count, Visit visit) const {
+    int found = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(member, count), [&](int i, int& sum) { sum += visit(i) ? 1 : 0; }, found);
+    member.team_barrier();
+    return found > 0;
+  }
+
   /// True for the one thread that writes results, once all have read their input.
   [[nodiscard]] KOKKOS_FUNCTION bool leads() const {
     member.team_barrier();
@@ -57,34 +79,45 @@ struct Team {
 };
 
 template <class Real, class Body>
+struct LoneKernel {
+  Body body;
+
+  void operator()(int item) const { body(TeamOfOne<Real>{}, item); }
+};
+
+template <class Body>
 struct TeamKernel {
   Body body;
 
-  KOKKOS_FUNCTION void operator()(int item) const { body(TeamOfOne<Real>{}, item); }
   template <class Member>
   KOKKOS_FUNCTION void operator()(const Member& member) const {
     body(Team<Member>{member}, member.league_rank());
   }
 };
 
+/// Runs `kernel(member)` on some teams. On the host, which only tests ask for, a team is one thread.
+template <class Space, class Kernel>
+void launch_teams(const Executor<Space>& executor, const char* label, int teams, int threads, const Kernel& kernel) {
+  if (teams == 0) return;
+  const Kokkos::TeamPolicy<Space> policy(executor.space, teams, on_host<Space> ? 1 : threads);
+  Kokkos::parallel_for(
+      label, Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), kernel);
+}
+
 /// Runs `body(team, item)` for each item.
 template <class Space, class Body>
 void for_each_team(const Executor<Space>& executor, const char* label, int count, const Body& body) {
-  if constexpr (!like_gpu<Space>) {
-    executor.for_each(label, count, TeamKernel<RealOn<Space>, Body>{body});
-  } else if (count > 0) {
-    constexpr int gpu_team_size = 128;  // threads; fixed, so that sums have a fixed order
-    const int team_size = on_host<Space> ? 1 : gpu_team_size;
-    const Kokkos::TeamPolicy<Space> policy(executor.space, count, team_size);
-    Kokkos::parallel_for(label,
-                         Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
-                         TeamKernel<RealOn<Space>, Body>{body});
+  if constexpr (like_gpu<Space>) {
+    constexpr int threads = 256;  // fixed, so that sums have a fixed order
+    launch_teams(executor, label, count, threads, TeamKernel<Body>{body});
+  } else {
+    executor.for_each(label, count, LoneKernel<RealOn<Space>, Body>{body});
   }
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET
 
-template <int Size>
-struct Kokkos::reduction_identity<trellis::detail::Sums<Size>> {
-  KOKKOS_FUNCTION static trellis::detail::Sums<Size> sum() { return {}; }
+template <int Size, class Number>
+struct Kokkos::reduction_identity<trellis::detail::Sums<Size, Number>> {
+  KOKKOS_FUNCTION static trellis::detail::Sums<Size, Number> sum() { return {}; }
 };

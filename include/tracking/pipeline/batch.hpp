@@ -2,6 +2,7 @@
 
 #include <tracking/binning/load_hits.hpp>
 #include <tracking/conditions.hpp>
+#include <tracking/edm/hit_claims.hpp>
 #include <tracking/pipeline/result_builder.hpp>
 #include <tracking/pipeline/stage_timer.hpp>
 #include <tracking/pipeline/tracker_config.hpp>
@@ -38,6 +39,7 @@ struct Batch {
   const RofTableBuilder& rofs;  ///< turns the caller's times into time bins
   LoadedHits<Space> loaded;
   HitGrid<Space> ordinary_grid;  ///< the hits that ordinary passes may use, before any is taken
+  mutable HitClaims<Space> claims;
   ResultBuilder& output;
 
   [[nodiscard]] const RofTable<Space>& rof_table() const { return loaded.hits.rof_table; }

@@ -113,7 +113,7 @@ class BatchRunner {
     StageTimer timer{executor, output.result.counters, Stage::hits};
     const GridSize size =
         choose_binning(rofs_.build(tables_.detector.layers, frames, blocks), job.config.detector.surfaces());
-    const LoadedHits<Space> loaded =
+    LoadedHits<Space> loaded =
         load_hits(executor, tables_.detector, rofs_.table(executor), size, job.hits, job.by_frame);
     // All of a test beam is one dense patch.
     const float max_density = tables_.detector.shear.is_used() ? 0 : job.config.settings.frames.max_density;
@@ -126,6 +126,7 @@ class BatchRunner {
             .rofs = rofs_,
             .loaded = loaded,
             .ordinary_grid = ordinary_grid,
+            .claims = {executor, size.hits},
             .output = output};
   }
 

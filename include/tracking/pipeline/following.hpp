@@ -67,7 +67,7 @@ TRELLIS_LAUNCHER Losers<Detector, Space> follow_once(const Batch<Detector, Space
 
   StageTimer resolving = batch.start(Stage::resolve, pass);
   const View<const CandidateStatus, Space> statuses =
-      resolve_ambiguities(executor, candidates, batch.loaded.usage, settings, min_score);
+      resolve_ambiguities(executor, candidates, batch.loaded.usage, batch.claims, settings, min_score);
   const int kept = accept_candidates(executor, candidates, IsKept<Space>{statuses, settings.keep_losers}, accepted);
   const View<const int, Space> places = indices_where(executor, "trellis::resolve::lost", count + carried,
                                                       Equals<CandidateStatus, Space>{statuses, CandidateStatus::lost});
@@ -113,11 +113,8 @@ TRELLIS_LAUNCHER void follow_roads(const Batch<Detector, Space>& batch, RoadFoll
     choose([&] { return all_indices(executor, count); });
     return follow_and_resolve(batch, follower, accepted);
   }
-  View<const bool, Space> leads;
-  choose([&] {
-    leads = mark_leading_roads(executor, follower.roads, batch.loaded.hits.size());
-    return indices_where(executor, "trellis::follow::leading", count, Equals<bool, Space>{leads, true});
-  });
+  const View<bool, Space> leads = allocate<bool>(executor, count);
+  choose([&] { return find_leading_roads(executor, follower.roads, batch.claims.next_contest(executor), leads); });
   const Losers<Detector, Space> waiting = follow_once(batch, follower, {}, finding::convincing_track, accepted);
   choose([&] {
     return indices_where(executor, "trellis::follow::open", count,

@@ -27,11 +27,12 @@ struct SeedVertices {
 template <class Detector, class Space>
 TRELLIS_LAUNCHER View<const TrackAtBeam<float>, Space> find_lines(Executor<Space>& executor,
                                                                   const SeedingInput<Detector, Space>& input,
-                                                                  const View<bool, Space>& settled) {
+                                                                  const View<bool, Space>& settled,
+                                                                  HitClaims<Space>& claims) {
   const Doublets<Space> doublets = find_doublets<Detector, Space>(executor, input, settled);
   const Cells<Space> cells = find_cells(executor, input, doublets);
   return lines_of_roads(executor, input, doublets, cells,
-                        find_roads(executor, evolve(executor, input, doublets, cells)));
+                        find_roads(executor, evolve(executor, input, doublets, cells)), claims.next_contest(executor));
 }
 
 /// Also appends the vertices to the result.
@@ -57,7 +58,7 @@ TRELLIS_LAUNCHER SeedVertices<Space> search_seed_vertices(const Batch<Detector, 
     seeds.lines[search] = find_lines(
         executor,
         batch.seeding_input(batch.config.line_planners[search], batch.tables.line_plans[search], grid, no_vertices),
-        settled);
+        settled, batch.claims);
     const Mixture<Space> mixture = make_mixture(executor, batch.rof_table(), batch.beam(), seeds.lines[search]);
     append_vertices(executor, find_vertices(executor, mixture, settings.min_significance, VertexKind::seed), peripheral,
                     candidates);

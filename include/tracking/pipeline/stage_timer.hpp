@@ -39,9 +39,8 @@ class StageTimer {
     if (is_running_) Kokkos::Profiling::popRegion();
   }
 
-  /// Waits for the stage's kernels.
+  /// It does not wait, so on a GPU the time of a stage's last kernels falls to the next stage.
   [[gnu::noinline]] void stop(const StageCounts& counts = {}) {
-    executor_->wait();
     StageCounters& own = add_counts(*counters_, stage_, pass_, counts);
     own.seconds += std::chrono::duration<double>(Clock::now() - start_).count();
     own.bytes = std::max(own.bytes, executor_->workspace.used());

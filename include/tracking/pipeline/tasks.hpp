@@ -75,20 +75,12 @@ struct Reconstruct {
 
   template <class Detector, class Space>
   void operator()(const Batch<Detector, Space>& batch) const {
-    constexpr int hits_per_track = 4;  // at least, unless tracks may share hits or be triplets
-    Executor<Space>& executor = batch.executor;
     const SeedVertices<Space> seeds = find_seed_vertices(batch);
     observer.after_seed_vertices(batch, seeds);
-    AcceptedCandidates<Detector, Space> accepted{executor, batch.loaded.hits.size() / hits_per_track};
-    for (int pass = 0; pass < std::ssize(batch.config.pass_planners); ++pass) {
-      if (batch.config.pass_planners[pass].is_idle()) continue;
-      WorkspaceScope scope{executor.workspace};
-      const int capacity = accepted.capacity();
-      run_pass(batch, seeds, pass, cut, observer, accepted);
-      if (accepted.capacity() > capacity) scope.keep();  // the candidates have moved into this pass's memory
-    }
-    observer.before_fit(accepted.view());
-    observer.after_fit(fit_and_report(batch, accepted));
+    Passes<Detector, Space> passes{batch, seeds};
+    passes.run(cut, observer);
+    observer.before_fit(passes.accepted.view());
+    observer.after_fit(fit_and_report(batch, passes.accepted));
   }
 };
 

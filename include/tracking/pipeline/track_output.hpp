@@ -111,7 +111,7 @@ TRELLIS_LAUNCHER void append_tracks(Executor<Space>& executor, const FittedTrack
   const View<int, Space> first_hits = allocate_padded<int>(executor, order.size());
   executor.for_each(
       "trellis::tracks::sizes", order.size(), KOKKOS_LAMBDA(int i) { first_hits(i) = candidates(order(i)).size; });
-  const std::int64_t hits = exclusive_scan(executor, first_hits);
+  const std::int64_t hits = exclusive_scan(executor, first_hits).get();
   const StoreTracks<Layers, Space> store{.fitted = fitted,
                                          .order = order,
                                          .times = selection.times,

@@ -6,75 +6,120 @@
 /// One pass over the hits that earlier ones left: doublets, cells and roads, then following and resolving.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
+/// Counts what the searches of a pass came to. Its indices are both places in the grid and doublets.
 template <class Space>
-struct HasMarks {
-  View<const std::uint8_t, Space> marks;
-  std::uint8_t among, set;  ///< of SearchMark
-  KOKKOS_FUNCTION bool operator()(int hit) const { return (marks(hit) & among) == set; }
+struct CountSearches {
+  enum Sum : int { searches, unpaired, narrow, unjoined, count };
+  using Counts = Sums<count, int>;
+
+  View<const int, Space> hits;
+  Doublets<Space> doublets;
+  Cells<Space> cells;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int index, Counts& sums) const {
+    if (index < size_of(doublets.all)) sums[unjoined] += cells.of_doublet(index).empty() ? 1 : 0;
+    if (index >= size_of(hits)) return;
+    const int marks = doublets.marks(hits(index));
+    sums[searches] += marks & searched;
+    sums[unpaired] += marks & searched & int{doublets.of_hit(hits(index)).empty()};
+    sums[narrow] += (marks & narrowed) != 0 ? 1 : 0;
+  }
 };
 
-template <class Space>
-struct IsEmpty {
-  View<const IndexRange, Space> ranges;
-  KOKKOS_FUNCTION bool operator()(int index) const { return ranges(index).empty(); }
-};
-
-/// The free hits and the seed vertices that a pass may use.
+/// Runs the passes of a batch, and holds what they hand on to each other.
 template <class Detector, class Space>
-TRELLIS_LAUNCHER SeedingInput<Detector, Space> input_of_pass(const Batch<Detector, Space>& batch,
-                                                             const SeedVertices<Space>& seeds, int pass) {
-  Executor<Space>& executor = batch.executor;
-  StageTimer timer = batch.start(Stage::grids, pass);
-  const Pointing pointing = batch.config.settings.passes[pass].pointing;
-  const bool peripheral = pointing == Pointing::peripheral_vertices;
-  const HitGrid<Space> grid = pass == 0 && !peripheral
-                                  ? batch.ordinary_grid
-                                  : grid_of_free_hits(executor, batch.loaded.grid, batch.loaded.hits,
-                                                      peripheral ? for_peripheral_passes : for_ordinary_passes);
-  const SeedVertexTable<Space> vertices = pointing == Pointing::luminous_region
-                                              ? no_seed_vertices(executor, batch.rof_table())
-                                              : tabulate_vertices(executor, seeds.sorted, seeds.crowded, peripheral);
-  timer.stop({.made = grid.size()});
-  return batch.seeding_input(batch.config.pass_planners[pass], batch.tables.pass_plans[pass], grid, vertices);
-}
+class Passes {
+ public:
+  AcceptedCandidates<Detector, Space> accepted;
 
-template <class Detector, class Space, class DoubletCut, class Observer>
-TRELLIS_LAUNCHER void run_pass(const Batch<Detector, Space>& batch, const SeedVertices<Space>& seeds, int pass,
-                               const DoubletCut& cut, Observer& observer,
-                               AcceptedCandidates<Detector, Space>& accepted) {
-  Executor<Space>& executor = batch.executor;
-  const SeedingInput<Detector, Space> input = input_of_pass(batch, seeds, pass);
+  [[gnu::cold]] Passes(const Batch<Detector, Space>& batch, const SeedVertices<Space>& seeds)
+      : accepted{batch.executor, batch.loaded.hits.size() / hits_per_track},
+        batch_{batch},
+        seeds_{seeds},
+        free_hits_{batch.ordinary_grid},
+        counts_{zeroed<typename Count::Counts>(batch.executor, std::ssize(batch.config.pass_planners))},
+        no_rofs_{filled(batch.executor, size_of(seeds.crowded), false)} {}
 
-  StageTimer pairing = batch.start(Stage::doublets, pass);
-  const View<const bool, Space> skipped_rofs =
-      batch.config.settings.passes[pass].in_crowded_frames
-          ? View<const bool, Space>{filled(executor, size_of(seeds.crowded), false)}
-          : seeds.crowded;
-  const Doublets<Space> doublets = find_doublets(executor, input, skipped_rofs, cut);
-  const int hits = input.hits.size();
-  pairing.stop({.made = size_of(doublets.all),
-                .dropped = count_where(executor, "trellis::doublets::unpaired", hits,
-                                       HasMarks<Space>{doublets.marks, searched | paired, searched}),
-                .limited = count_where(executor, "trellis::doublets::narrowed", hits,
-                                       HasMarks<Space>{doublets.marks, narrowed, narrowed}),
-                .searches = count_where(executor, "trellis::doublets::searched", hits,
-                                        HasMarks<Space>{doublets.marks, searched, searched})});
+  /// The free hits and the seed vertices that a pass may use. Their memory must outlast the later passes.
+  [[gnu::cold]] SeedingInput<Detector, Space> input_of(int pass) {
+    Executor<Space>& executor = batch_.executor;
+    StageTimer timer = batch_.start(Stage::grids, pass);
+    const Pointing pointing = batch_.config.settings.passes[pass].pointing;
+    const bool peripheral = pointing == Pointing::peripheral_vertices;
+    if (!peripheral && accepted.size() > std::exchange(tracks_of_grid_, accepted.size()))
+      free_hits_ = grid_of_free_hits(executor, free_hits_, batch_.loaded.hits, for_ordinary_passes);
+    const HitGrid<Space> grid =
+        peripheral ? grid_of_free_hits(executor, batch_.loaded.grid, batch_.loaded.hits, for_peripheral_passes)
+                   : free_hits_;
+    std::optional<SeedVertexTable<Space>>& vertices = vertices_[static_cast<int>(pointing)];
+    if (!vertices) {
+      vertices = pointing == Pointing::luminous_region
+                     ? no_seed_vertices(executor, batch_.rof_table())
+                     : tabulate_vertices(executor, seeds_.sorted, seeds_.crowded, peripheral);
+    }
+    timer.stop({.made = grid.size()});
+    return batch_.seeding_input(batch_.config.pass_planners[pass], batch_.tables.pass_plans[pass], grid, *vertices);
+  }
 
-  StageTimer joining = batch.start(Stage::cells, pass);
-  const Cells<Space> cells = find_cells(executor, input, doublets);
-  joining.stop({.made = size_of(cells.all),
-                .dropped = count_where(executor, "trellis::cells::unjoined", size_of(doublets.all),
-                                       IsEmpty<Space>{cells.of_doublet})});
+  template <class DoubletCut, class Observer>
+  [[gnu::cold]] void run(const DoubletCut& cut, Observer& observer) {
+    const std::vector<Planner>& planners = batch_.config.pass_planners;
+    for (int pass = 0; pass < std::ssize(planners); ++pass) {
+      if (planners[pass].is_idle()) continue;
+      const SeedingInput<Detector, Space> input = input_of(pass);
+      WorkspaceScope scope{batch_.executor.workspace};
+      const int capacity = accepted.capacity();
+      run_pass(pass, input, cut, observer);
+      if (accepted.capacity() > capacity) scope.keep();  // the candidates have moved into this pass's memory
+    }
+    const auto counts = on_the_host(batch_.executor, counts_);
+    for (int pass = 0; pass < std::ssize(planners); ++pass) {
+      if (planners[pass].is_idle()) continue;
+      const auto& own = counts[pass];
+      add_counts(batch_.counters(), Stage::doublets, pass,
+                 {.dropped = own[Count::unpaired], .limited = own[Count::narrow], .searches = own[Count::searches]});
+      add_counts(batch_.counters(), Stage::cells, pass, {.dropped = own[Count::unjoined]});
+    }
+  }
 
-  StageTimer chaining = batch.start(Stage::roads, pass);
-  const Automaton<Detector, Space> automaton = evolve(executor, input, doublets, cells);
-  const View<const Road, Space> roads = find_roads(executor, automaton);
-  chaining.stop({.made = size_of(roads), .dropped = size_of(cells.all) - size_of(roads)});
+ private:
+  using Count = CountSearches<Space>;
+  static constexpr int hits_per_track = 4;  // at least, unless tracks may share hits or be triplets
 
-  const RoadFollower<Detector, Space> follower{.input = batch.finding_input(pass, input.grid, input.vertices),
-                                               .roads = roads};
-  observer.before_following(input, skipped_rofs, automaton, follower);
-  follow_roads(batch, follower, accepted);
-}
+  template <class DoubletCut, class Observer>
+  [[gnu::cold]] void run_pass(int pass, const SeedingInput<Detector, Space>& input, const DoubletCut& cut,
+                              Observer& observer) {
+    Executor<Space>& executor = batch_.executor;
+    StageTimer pairing = batch_.start(Stage::doublets, pass);
+    const View<const bool, Space> skipped_rofs =
+        batch_.config.settings.passes[pass].in_crowded_frames ? no_rofs_ : seeds_.crowded;
+    const Doublets<Space> doublets = find_doublets(executor, input, skipped_rofs, cut);
+    pairing.stop({.made = size_of(doublets.all)});
+
+    StageTimer joining = batch_.start(Stage::cells, pass);
+    const Cells<Space> cells = find_cells(executor, input, doublets);
+    count_into(executor, "trellis::cells::count", std::max(input.grid.size(), size_of(doublets.all)),
+               Count{input.grid.hits, doublets, cells}, decltype(counts_)(counts_.data() + pass, 1));
+    joining.stop({.made = size_of(cells.all)});
+
+    StageTimer chaining = batch_.start(Stage::roads, pass);
+    const Automaton<Detector, Space> automaton = evolve(executor, input, doublets, cells);
+    const View<const Road, Space> roads = find_roads(executor, automaton);
+    chaining.stop({.made = size_of(roads), .dropped = size_of(cells.all) - size_of(roads)});
+
+    const RoadFollower<Detector, Space> follower{.input = batch_.finding_input(pass, input.grid, input.vertices),
+                                                 .roads = roads};
+    observer.before_following(input, skipped_rofs, automaton, follower);
+    follow_roads(batch_, follower, accepted);
+  }
+
+  const Batch<Detector, Space>& batch_;
+  const SeedVertices<Space>& seeds_;
+  HitGrid<Space> free_hits_;  ///< for ordinary passes
+  int tracks_of_grid_ = 0;    ///< that had been accepted when it was made
+  std::array<std::optional<SeedVertexTable<Space>>, names_of(Pointing{}).size()> vertices_;  ///< by Pointing
+  View<typename Count::Counts, Space> counts_;  ///< by pass; they are read once, so that no pass waits
+  View<const bool, Space> no_rofs_;
+};
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tracking/kokkos_ext/expand_single_pass.hpp>
+#include <tracking/kokkos_ext/expand.hpp>
 #include <tracking/seeding/triplet_compatibility.hpp>
 #include <tracking/seeding/triplet_precut.hpp>
 
@@ -17,19 +17,18 @@ struct CellSearch {
   SeedingInput<Detector, Space> input;
   Doublets<Space> doublets;
   View<const float, Space> curvatures, tan_lambdas;  ///< of the doublets, padded, to be read in lanes
-  View<IndexRange, Space> of_doublet;
 
   /// Puts the partners of each outer doublet of a chunk to the precut, and joins those that pass.
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, auto& emit) const {
-    int outer[CellChunks<Space>::size];
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<Cell>& emit) const {
+    int outer[CellChunks<Space>::size + width<Real>];
     const int count = select_outer_doublets(CellChunks<Space>{size_of(doublets.all)}[chunk], outer);
     const auto join_pairs = [&](Index<Real> outer_index, Index<Real> inner_index, unsigned lanes) {
       join(outer_index, inner_index, lanes, emit);
     };
     CompactionQueue<Real, decltype(join_pairs)> pairs{join_pairs};
     for (int first = 0; first < count; first += width<Real>) {
-      const auto precuts = TripletPrecut<Real>::about(
-          input, gather<Doublet>(doublets.all, gather(outer, consecutive<Real>(first, count))));
+      const auto precuts =
+          TripletPrecut<Real>::about(input, gather<Doublet>(doublets.all, load<Index<Real>>(outer + first)));
       for (int i = 0; i < min(width<Real>, count - first); ++i) {
         const int doublet = outer[first + i];
         const TripletPrecut<Real> precut = precuts.broadcast(i);
@@ -55,11 +54,12 @@ struct CellSearch {
       selected[count] = index;
       count += partners_of(index).empty() ? 0 : 1;
     }
+    if (has_lanes<Real> && count > 0) store(Index<Real>{selected[count - 1]}, selected + count);
     return count;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void join(Index<Real> outer_index, Index<Real> inner_index, unsigned lanes,
-                                        auto& emit) const {
+                                        Emitter<Cell>& emit) const {
     const Doublet<Real> outer = gather<Doublet>(doublets.all, outer_index),
                         inner = gather<Doublet>(doublets.all, inner_index);
     const TripletCompatibility<Real> triplet{input, outer, inner};
@@ -73,7 +73,7 @@ struct CellSearch {
                       .score = lane(triplet.score, i),
                       .curvature = lane(triplet.curvature, i),
                       .curvature_variance = lane(triplet.curvature_variance, i)};
-      emit(cell, cell.outer, of_doublet);
+      emit(cell);
     });
   }
 };
@@ -106,14 +106,15 @@ TRELLIS_LAUNCHER Cells<Space> find_cells(Executor<Space>& executor, const Seedin
         tan_lambdas(i) = all(i).tan_lambda;
         of_doublet(i) = {};
       });
-  const CellSearch<Detector, Space> search{.input = input,
-                                           .doublets = doublets,
-                                           .curvatures = curvatures,
-                                           .tan_lambdas = tan_lambdas,
-                                           .of_doublet = of_doublet};
-  Buffer<Cell, Space> cells{executor};
-  expand_single_pass(executor, "trellis::cells", CellChunks<Space>{count}.count(), search, cells, of_doublet);
-  return {.all = cells.view(), .of_doublet = of_doublet};
+  const CellSearch<Detector, Space> search{
+      .input = input, .doublets = doublets, .curvatures = curvatures, .tan_lambdas = tan_lambdas};
+  const View<const Cell, Space> cells =
+      expand<Cell>(executor, "trellis::cells", CellChunks<Space>{count}.count(), search);
+  executor.for_each(
+      "trellis::cells::notes", size_of(cells), KOKKOS_LAMBDA(int i) {
+        note_range(of_doublet, {0, size_of(cells)}, i, [&](int index) { return cells(index).outer; });
+      });
+  return {.all = cells, .of_doublet = of_doublet};
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -12,43 +12,69 @@ struct ZRange {
   Real low, high;
 };
 
-/// One search from an outer hit: along a link, in a ROF of the inner layer, toward some seed vertices.
+/// One search that the hits of a ROF make: along a link, in a ROF of the inner layer, toward some seed vertices.
 template <class Real>
 struct DoubletQuery {
-  Index<Real> outer, link, rof;
+  Index<Real> link, rof;
   Index<Real> first_vertex, end_vertex;  ///< in the SeedVertexTable; none for the luminous region
   ZRange<Real> origins;                  ///< where its tracks come from
   ZRange<Real> own;  ///< the z0 of its doublets; one between the vertices of two queries belongs to the nearer
 };
 
+struct RofQuery : DoubletQuery<float> {
+  int outer_rof;
+  AcceptanceMask outer_bands;  ///< as in its LinkPlan
+  int dead_layer;
+
+  /// Whether a hit of its outer ROF, in a band of its layer, makes this search.
+  template <class Detector, class Space>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_for(const SeedingInput<Detector, Space>& input, int hit,
+                                                        int band) const {
+    return dead_layer < 0 ? outer_bands.has(band) : outer_bands.has(band) && passes_dead_region(input, hit);
+  }
+
+ private:
+  /// Whether a track to a hit may have crossed the dead layer in one of its dead regions.
+  template <class Detector, class Space>
+  [[nodiscard]] TRELLIS_LARGE_STEP bool passes_dead_region(const SeedingInput<Detector, Space>& input,
+                                                           int outer) const {
+    const Surface& layer = input.detector.surfaces(dead_layer);
+    const auto [hit, r] = input.hits.points(outer);
+    const float z0 = input.config.beam.z;
+    const float part = layer.is_disk() ? (layer.position - z0) / nonzero(hit.z - z0) : layer.position / r;
+    return input.detector.is_dead(layer, {part * hit.x, part * hit.y, z0 + part * (hit.z - z0)},
+                                  seeding::dead_region_spread * (1 - part) * r);
+  }
+};
+
+/// Emits the queries of a ROF.
 template <class Detector, class Space>
 struct DoubletQueryBuilder {
-  const SeedingInput<Detector, Space>& input;
+  SeedingInput<Detector, Space> input;
 
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_query(int outer, Visit visit) const {
-    const IndexRange vertices = input.vertices_of(outer);
+  template <class Emit>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int outer_rof, Emit&& emit) const {
+    const IndexRange vertices = input.vertices.of_rof(outer_rof);
     if (vertices.empty() && input.config.needs_vertex) return;
     const ZRange<float> whole = range_of(vertices);
-    const int layer = input.hits.layers(outer);
-    const LayerPlan& plan = input.plan.layers(layer);
-    const int band = plan.banding.of(input.hits.points(outer).z_or_r(layer >= input.detector.barrels));
-    input.plan.for_each_link(plan, [&](int id) TRELLIS_INLINE {
+    const LayerRof& outer = input.hits.rof_table.rofs(outer_rof);
+    input.plan.for_each_link(input.plan.layers(outer.layer), [&](int id) TRELLIS_INLINE {
       const LinkPlan& link = input.plan.links(id);
-      if (!link.outer_bands.has(band) || (link.dead_layer >= 0 && !passes_dead_region(outer, link.dead_layer))) return;
-      const IndexRange rofs = input.hits.rof_table.rofs_during(link.inner_layer, input.hits.time_of(outer));
+      const IndexRange rofs = input.hits.rof_table.rofs_during(link.inner_layer, outer.time);
       for (int rof = rofs.begin; rof < rofs.end; ++rof) {
-        DoubletQuery<float> query{.outer = outer,
-                                  .link = id,
-                                  .rof = rof,
-                                  .first_vertex = vertices.begin,
-                                  .end_vertex = vertices.end,
-                                  .origins = whole,
-                                  .own = {-huge, huge}};
+        RofQuery query{{.link = id,
+                        .rof = rof,
+                        .first_vertex = vertices.begin,
+                        .end_vertex = vertices.end,
+                        .origins = whole,
+                        .own = {-huge, huge}},
+                       outer_rof,
+                       link.outer_bands,
+                       link.dead_layer};
         const bool splits = vertices.size() > 1 && has_many_partners(link, rof, whole);
         do {
           if (splits) keep_first_cluster(query, vertices, (whole.high - whole.low) / seeding::most_windows);
-          visit(query);
+          emit(query);
           query.first_vertex = query.end_vertex;
         } while (query.end_vertex < vertices.end);
       }
@@ -80,16 +106,6 @@ struct DoubletQueryBuilder {
     const TimedVertex &first = input.vertices.vertices(vertices.begin),
                       &last = input.vertices.vertices(vertices.end - 1);
     return {first.position.z - first.z_reach, last.position.z + last.z_reach};
-  }
-
-  /// Whether a track to a hit may have crossed a layer in one of its dead regions.
-  [[nodiscard]] TRELLIS_LARGE_STEP bool passes_dead_region(int outer, int layer_index) const {
-    const Surface& layer = input.detector.surfaces(layer_index);
-    const auto [hit, r] = input.hits.points(outer);
-    const float z0 = input.config.beam.z;
-    const float part = layer.is_disk() ? (layer.position - z0) / nonzero(hit.z - z0) : layer.position / r;
-    return input.detector.is_dead(layer, {part * hit.x, part * hit.y, z0 + part * (hit.z - z0)},
-                                  seeding::dead_region_spread * (1 - part) * r);
   }
 };
 

@@ -47,7 +47,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real doublet_score(const SeedingInput<Detector, Spac
   const Real along_density = z0_density<Real>(input, doublet.outer, pair);
   const Real hit_density = input.density_at(doublet.inner, pair.inner, link.inner.is_disk(), pair.tan_lambda);
   // Most hits of a dense patch are on no track, so an outer hit there is that much less likely to start one.
-  const Real prior = 1.F / gather(input.hits.crowding, doublet.outer);
+  const Real prior = 1.F / input.hits.crowding_at(doublet.outer);
   return log(prior * across_density * along_density / (lever * hit_density) + tiny);
 }
 

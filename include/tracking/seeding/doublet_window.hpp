@@ -66,13 +66,14 @@ struct DoubletWindow {
   Real inverse_pt;  ///< of the softest track that the window holds
 
   template <class Detector, class Space>
-  KOKKOS_FORCEINLINE_FUNCTION DoubletWindow(const SeedingInput<Detector, Space>& input, const DoubletQuery<Real>& query)
-      : outer{input.point(query.outer)},
+  KOKKOS_FORCEINLINE_FUNCTION DoubletWindow(const SeedingInput<Detector, Space>& input, Index<Real> outer_hit,
+                                            const DoubletQuery<Real>& query)
+      : outer{input.point(outer_hit)},
         link{input.link(query.link)},
-        binning{gather<Binning>(input.hits.rof_table.rofs, query.rof)},
+        binning{look_up<Binning>(input.hits.rof_table.rofs, query.rof)},
         inverse_pt{input.config.largest_inverse_pt} {
     window = window_toward(input.config, link, outer, query.origins, inverse_pt);
-    const Real crowding = gather(input.hits.crowding, query.outer);
+    const Real crowding = input.hits.crowding_at(outer_hit);
     const auto allowed_share = [&] {
       // However crowded its rows are, a window holds no more than all their hits.
       const Real partners = input.grid.hits_per_mm(binning, window.low, window.high) * (window.high - window.low) *
@@ -87,7 +88,7 @@ struct DoubletWindow {
       inverse_pt *= rest;
       window.half_angle = select(rest < Real{1.F}, min(window.half_angle, Real{pi}) * rest, window.half_angle);
     }
-    window.phi_fraction = gather(input.hits.phi_fractions, query.outer);
+    window.phi_fraction = gather(input.hits.phi_fractions, outer_hit);
   }
 };
 

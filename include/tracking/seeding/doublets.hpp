@@ -2,7 +2,7 @@
 
 #include <tracking/conditions.hpp>
 #include <tracking/edm/automaton.hpp>
-#include <tracking/kokkos_ext/expand_single_pass.hpp>
+#include <tracking/kokkos_ext/expand.hpp>
 #include <tracking/kokkos_ext/relaxed_atomics.hpp>
 #include <tracking/seeding/doublet_parameters.hpp>
 #include <tracking/seeding/doublet_window.hpp>
@@ -13,12 +13,19 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 template <class Space>
 using DoubletChunks = Chunks<RealOn<Space>, 64>;
 
-/// Gives depth 0 to the hits at which roads may start.
+/// What the search notes of each hit of its grid.
+template <class Space>
+struct SearchNotes {
+  View<IndexRange, Space> of_hit;
+  View<std::uint8_t, Space> depths, marks;
+};
+
+/// Gives depth 0 to the hits at which roads may start, and clears the other notes.
 template <class Detector, class Space>
 struct MarkStarts {
   SeedingInput<Detector, Space> input;
   View<const bool, Space> skipped_rofs;
-  View<std::uint8_t, Space> depths;
+  SearchNotes<Space> notes;
 
   KOKKOS_FUNCTION void operator()(int chunk) const {
     const HitGrid<Space>& grid = input.grid;
@@ -27,6 +34,12 @@ struct MarkStarts {
       const LayerRof& rof = input.hits.rof_table.rofs(index);
       const IndexRange own = grid.places_of(rof);
       const int end = min(places.end, own.end);
+      for (int place = places.begin; place < end; ++place) {
+        const int hit = grid.hits(place);
+        notes.of_hit(hit) = {};
+        notes.depths(hit) = Doublets<Space>::unreached;
+        notes.marks(hit) = 0;
+      }
       if (const LayerPlan layer = input.plan.layers(rof.layer); layer.starts.set != 0 && !skipped_rofs(index)) {
         const int sampled = input.config.sampled_hits;
         const float share = sampled > 0 ? as_real(sampled) / as_real(own.size()) : 1;
@@ -34,7 +47,7 @@ struct MarkStarts {
           const float sectors = seeding::sampled_wedges * grid.phi_fractions(place);
           const bool is_start = both(sectors - as_real(truncated(sectors)) <= share,
                                      layer.starts.has(layer.banding.of(grid.z_or_r(place))));
-          depths(grid.hits(place)) = is_start ? 0 : Doublets<Space>::unreached;
+          notes.depths(grid.hits(place)) = is_start ? 0 : Doublets<Space>::unreached;
         }
       }
       places.begin = end;
@@ -42,89 +55,119 @@ struct MarkStarts {
   }
 };
 
+template <class Space>
+struct DoubletQueries {
+  View<const RofQuery, Space> all;
+  View<const IndexRange, Space> of_rof;
+};
+
+template <class Detector, class Space>
+TRELLIS_LAUNCHER DoubletQueries<Space> list_queries(Executor<Space>& executor,
+                                                    const SeedingInput<Detector, Space>& input) {
+  const int rofs = size_of(input.hits.rof_table.rofs);
+  const View<const RofQuery, Space> all =
+      expand<RofQuery>(executor, "trellis::doublets::queries", rofs, DoubletQueryBuilder<Detector, Space>{input});
+  const View<IndexRange, Space> of_rof = allocate<IndexRange>(executor, rofs);
+  executor.for_each(
+      "trellis::doublets::queries", rofs, KOKKOS_LAMBDA(int rof) {
+        IndexRange own{partition_point({0, size_of(all)}, [&](int i) { return all(i).outer_rof < rof; }), 0};
+        for (own.end = own.begin; own.end < size_of(all) && all(own.end).outer_rof == rof;) ++own.end;
+        of_rof(rof) = own;
+      });
+  return {all, of_rof};
+}
+
 /// Emits the doublets whose outer hit has one depth.
 template <class Detector, class UserCut, class Space>
 struct DoubletSearch {
   using Real = RealOn<Space>;
 
   SeedingInput<Detector, Space> input;
+  DoubletQueries<Space> queries;
   UserCut user_cut;
-  int depth;
-  View<IndexRange, Space> of_hit;
-  View<std::uint8_t, Space> depths, marks;
+  SearchNotes<Space> notes;
+  int depth = 0;
 
-  /// Collects the queries of a chunk of hits until they fill the lanes.
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, auto& emit) const {
-    int outer_hits[DoubletChunks<Space>::size];
-    const int outer_count = select_outer_hits(DoubletChunks<Space>{input.grid.size()}[chunk], outer_hits);
-    DoubletQuery<float> queries[width<Real>];
-    int count = 0;
-    for (int i = 0; i < outer_count; ++i) {
-      marks(outer_hits[i]) = searched;
-      DoubletQueryBuilder<Detector, Space>{input}.for_each_query(outer_hits[i], [&](const DoubletQuery<float>& query) {
-        queries[count] = query;
-        if (++count == width<Real>) search(queries, std::exchange(count, 0), emit);
-      });
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<Doublet<float>>& emit) const {
+    int places[DoubletChunks<Space>::size];
+    const int count = select_outer_hits(DoubletChunks<Space>{input.grid.size()}[chunk], places);
+    const auto visit = [&](Index<Real> outer, Index<Real> query, unsigned lanes) { search(outer, query, lanes, emit); };
+    CompactionQueue<Real, decltype(visit)> searches{visit};
+    for (int i = 0; i < count; ++i) {
+      const int hit = input.grid.hits(places[i]);
+      const int band = input.plan.layers(input.hits.layers(hit)).banding.of(input.grid.z_or_r(places[i]));
+      notes.marks(hit) = searched;
+      for (IndexRange own = queries.of_rof(input.hits.rofs(hit)); !own.empty(); ++own.begin)
+        searches.add_one(hit, own.begin, queries.all(own.begin).is_for(input, hit, band));
     }
-    if (has_lanes<Real> && count > 0) search(queries, count, emit);
+    searches.flush();
   }
 
-  /// Lists the hits of this depth among some places of the grid, and returns their number.
-  KOKKOS_FORCEINLINE_FUNCTION int select_outer_hits(IndexRange places, int* hits) const {
+  /// Lists those of some places of the grid whose hits have this depth, and returns their number.
+  KOKKOS_FORCEINLINE_FUNCTION int select_outer_hits(IndexRange places, int* selected) const {
     if (input.hits.layers(input.grid.hits(places.end - 1)) < input.plan.first_outer_layer) return 0;
     int count = 0;
     for (int place = places.begin; place < places.end; ++place) {
-      const int hit = hits[count] = input.grid.hits(place);
-      count += load_relaxed(depths(hit)) == depth ? 1 : 0;
+      selected[count] = place;
+      count += notes.depths(input.grid.hits(place)) == depth ? 1 : 0;
     }
     return count;
   }
 
-  /// Opens the windows of some queries, one in each lane, and tests the hits in them.
-  TRELLIS_LARGE_STEP void search(const DoubletQuery<float>* queries, int count, auto& emit) const {
-    const DoubletQuery<Real> all = gather<DoubletQuery>(queries, consecutive<Real>(0, count));
-    const DoubletWindow<Real> windows{input, all};
-    const unsigned open = bits(windows.window.low < windows.window.high) & first_lanes<Real>(count);
+  /// Opens a window in each lane, and tests the hits in them.
+  TRELLIS_LARGE_STEP void search(Index<Real> outer, Index<Real> indices, unsigned lanes,
+                                 Emitter<Doublet<float>>& emit) const {
+    const DoubletQuery<Real> all = look_up<DoubletQuery>(queries.all, indices);
+    const DoubletWindow<Real> windows{input, outer, all};
+    const unsigned open = bits(windows.window.low < windows.window.high) & lanes;
     for_each_lane<Real>(open & bits(windows.inverse_pt < Real{input.config.largest_inverse_pt}),
-                        [&](int i) { marks(queries[i].outer) |= narrowed; });
-    // Pairs are accepted one round late, so that a CPU's branches need not wait for the divisions of their test.
-    Doublet<Real> tested{};
-    unsigned passed = 0;
-    const auto accept_tested = [&]() TRELLIS_INLINE {
-      for_each_lane<Real>(passed, [&](int i) { accept(lane(tested, i), emit); });
-    };
+                        [&](int i) { notes.marks(lane(outer, i)) = searched | narrowed; });
+
     // Each lane now holds an inner hit, and `owners` says from which lane's window.
-    const auto test_pairs = [&](Index<Real> owners, Index<Real> inner, unsigned lanes) {
+    const auto test_pairs = [&](Index<Real> owners, Index<Real> inner, unsigned passed) {
       const DoubletQuery<Real> query = permuted(all, owners);
       const DoubletParameters<Real> pair{input.config, permuted(windows.link, owners), permuted(windows.outer, owners),
                                          input.point(inner)};
       const Real largest_curvature = abs(input.config.model.curvature_per_qopt) * permuted(windows.inverse_pt, owners);
       const Real z_miss = pair.z0_miss(input.config.beam, input.vertices, query.first_vertex, query.end_vertex);
-      const Mask<Real> passes = all_of(pair.passes_cuts(input.config, z_miss, largest_curvature, CutPolicy{}),
-                                       pair.z0 > query.own.low, !(pair.z0 > query.own.high));
-      accept_tested();
-      tested = {.curvature = pair.curvature,
-                .tan_lambda = pair.tan_lambda,
-                .outer = query.outer,
-                .inner = inner,
-                .link = query.link};
-      passed = lanes & bits(passes);
+      passed &= bits(all_of(pair.passes_cuts(input.config, z_miss, largest_curvature, CutPolicy{}),
+                            pair.z0 > query.own.low, !(pair.z0 > query.own.high)));
+      const Doublet<Real> doublets{.curvature = pair.curvature,
+                                   .tan_lambda = pair.tan_lambda,
+                                   .outer = permuted(outer, owners),
+                                   .inner = inner,
+                                   .link = query.link};
+      emit.from_lanes(doublets, kept_by_user(doublets, passed));
     };
     input.grid.for_each_match(
         windows.binning, windows.window, open, [&](int hit) { input.hits.prefetch_position(hit); }, test_pairs);
-    accept_tested();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void accept(const Doublet<float>& doublet, auto& emit) const {
-    if (!user_cut(input.hits.input_indices(doublet.inner), input.hits.input_indices(doublet.outer))) return;
-    emit(doublet, doublet.outer, of_hit);
-    marks(doublet.outer) |= paired;
-    // The inner hit is searched from next, if the road is still too short. All threads that reach it store the same.
-    std::uint8_t& inner_depth = depths(doublet.inner);
-    if (depth + 2 < input.config.road_layers)
-      store_relaxed(inner_depth, min(int{load_relaxed(inner_depth)}, depth + 1));
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned kept_by_user(const Doublet<Real>& doublets, unsigned lanes) const {
+    if constexpr (!std::is_same_v<UserCut, AnyDoublet>) {
+      const View<const int, Space>& indices = input.hits.input_indices;
+      for_each_lane<Real>(lanes, [&](int i) {
+        if (!user_cut(indices(lane(doublets.inner, i)), indices(lane(doublets.outer, i)))) lanes &= ~(1U << i);
+      });
+    }
+    return lanes;
   }
 };
+
+/// Enters the doublets of one depth, from `first` on, with their outer hits. If the roads are still too short, their
+/// inner hits are searched from next.
+template <class Space>
+TRELLIS_LAUNCHER void note_doublets(Executor<Space>& executor, const View<const Doublet<float>, Space>& all, int first,
+                                    const SearchNotes<Space>& notes, int inner_depth) {
+  executor.for_each(
+      "trellis::doublets::notes", size_of(all) - first, KOKKOS_LAMBDA(int i) {
+        note_range(notes.of_hit, {first, size_of(all)}, first + i, [&](int index) { return all(index).outer; });
+        if (inner_depth == Doublets<Space>::unreached) return;
+        // All threads that reach a hit store the same.
+        std::uint8_t& depth = notes.depths(all(first + i).inner);
+        store_relaxed(depth, min(int{load_relaxed(depth)}, inner_depth));
+      });
+}
 
 /// Searches inward from the hits that roads start at, then from the hits that those reach, and so on. No road starts in
 /// the `skipped_rofs`.
@@ -133,22 +176,23 @@ TRELLIS_LAUNCHER Doublets<Space> find_doublets(Executor<Space>& executor, const 
                                                const View<const bool, Space>& skipped_rofs,
                                                const UserCut& user_cut = {}) {
   const int hits = input.hits.size(), chunks = DoubletChunks<Space>{input.grid.size()}.count();
-  DoubletSearch<Detector, UserCut, Space> search{.input = input,
-                                                 .user_cut = user_cut,
-                                                 .depth = 0,
-                                                 .of_hit = filled(executor, hits, IndexRange{}),
-                                                 .depths = filled(executor, hits, Doublets<Space>::unreached),
-                                                 .marks = filled(executor, hits, std::uint8_t{0})};
-  executor.for_each("trellis::doublets::starts", chunks,
-                    MarkStarts<Detector, Space>{input, skipped_rofs, search.depths});
+  const SearchNotes<Space> notes{.of_hit = allocate<IndexRange>(executor, hits),
+                                 .depths = allocate<std::uint8_t>(executor, hits),
+                                 .marks = allocate<std::uint8_t>(executor, hits)};
+  executor.for_each("trellis::doublets::starts", chunks, MarkStarts<Detector, Space>{input, skipped_rofs, notes});
+  DoubletSearch<Detector, UserCut, Space> search{
+      .input = input, .queries = list_queries(executor, input), .user_cut = user_cut, .notes = notes};
   Buffer<Doublet<float>, Space> all{executor};
   int starting = 0;
-  for (; search.depth + 1 < input.config.road_layers; ++search.depth) {
-    expand_single_pass(executor, "trellis::doublets", chunks, search, all, search.of_hit);
+  for (const int links = input.config.road_layers - 1; search.depth < links; ++search.depth) {
+    const int first = all.size(), next = search.depth + 1;
+    expand(executor, "trellis::doublets", chunks, search, all);
+    if (all.size() == first) break;
+    note_doublets<Space>(executor, all.view(), first, notes, next < links ? next : Doublets<Space>::unreached);
     if (search.depth == 0) starting = all.size();
   }
   return {
-      .all = all.view(), .of_hit = search.of_hit, .depths = search.depths, .marks = search.marks, .starting = starting};
+      .all = all.view(), .of_hit = notes.of_hit, .depths = notes.depths, .marks = notes.marks, .starting = starting};
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -22,7 +22,7 @@ struct SeedingInput {
 
   template <class Indices>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION LinkParameters<RealOf<Indices>> link(const Indices& id) const {
-    return gather<LinkParameters>(plan.links, id);
+    return look_up<LinkParameters>(plan.links, id);
   }
   template <class Indices>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SpacePoint<RealOf<Indices>> point(const Indices& hit) const {
@@ -33,7 +33,7 @@ struct SeedingInput {
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real density_at(const Index<Real>& hit, const SpacePoint<Real>& point,
                                                             Mask<Real> on_disk, Real tan_lambda) const {
-    return gather(hits.crowding, hit) * grid.density(hits.binning_of(hit), point, on_disk, tan_lambda);
+    return hits.crowding_at(hit) * grid.density(hits.binning_of(hit), point, on_disk, tan_lambda);
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tracking/edm/priority_key.hpp>
+#include <tracking/edm/hit_claims.hpp>
 #include <tracking/kokkos_ext/expand.hpp>
 #include <tracking/seeding/doublet_parameters.hpp>
 #include <tracking/seeding/triplet_compatibility.hpp>
@@ -15,12 +15,11 @@ struct LineOfRoad {
   View<const Doublet<float>, Space> doublets;
   View<const Cell, Space> cells;
   View<const Road, Space> roads;
-  View<const std::uint64_t, Space> best_keys;  ///< by hit: the priority_key of its best road
+  Contest<Space> contest;  ///< for the two inner hits of each road
 
   KOKKOS_FUNCTION void operator()(int index, Emitter<TrackAtBeam<float>>& emit) const {
     const Road& road = roads(index);
-    const std::uint64_t key = priority_key(road.score, index);
-    if (best_keys(road.hits[1]) != key || best_keys(road.hits[2]) != key) return;
+    if (!contest.wins(road.hits + 1, 2, contest.key_of(road.score, index))) return;
     const Doublet<float>&outer = doublets(cells(road.cell).outer), &inner = doublets(cells(road.cell).inner);
     const SortedHits<Space>& hits = input.hits;
     const SpacePoint<float>& innermost = hits.points(inner.inner);
@@ -46,20 +45,14 @@ struct LineOfRoad {
 };
 
 template <class Detector, class Space>
-TRELLIS_LAUNCHER View<const TrackAtBeam<float>, Space> lines_of_roads(Executor<Space>& executor,
-                                                                      const SeedingInput<Detector, Space>& input,
-                                                                      const Doublets<Space>& doublets,
-                                                                      const Cells<Space>& cells,
-                                                                      const View<const Road, Space>& roads) {
-  const View<std::uint64_t, Space> best_keys =
-      filled(executor, size_of(roads) > 0 ? input.hits.size() : 0, std::uint64_t{0});
+TRELLIS_LAUNCHER View<const TrackAtBeam<float>, Space> lines_of_roads(
+    Executor<Space>& executor, const SeedingInput<Detector, Space>& input, const Doublets<Space>& doublets,
+    const Cells<Space>& cells, const View<const Road, Space>& roads, const Contest<Space>& contest) {
   executor.for_each(
-      "trellis::seed_vertices::rank_roads", size_of(roads), KOKKOS_LAMBDA(int index) {
-        const Road& road = roads(index);
-        for (int i = 1; i < 3; ++i) Kokkos::atomic_fetch_max(&best_keys(road.hits[i]), priority_key(road.score, index));
-      });
+      "trellis::seed_vertices::rank_roads", size_of(roads),
+      KOKKOS_LAMBDA(int index) { contest.claim(roads(index).hits + 1, 2, contest.key_of(roads(index).score, index)); });
   const LineOfRoad<Detector, Space> line_of{
-      .input = input, .doublets = doublets.all, .cells = cells.all, .roads = roads, .best_keys = best_keys};
+      .input = input, .doublets = doublets.all, .cells = cells.all, .roads = roads, .contest = contest};
   return expand<TrackAtBeam<float>>(executor, "trellis::seed_vertices::lines", size_of(roads), line_of);
 }
 

@@ -16,10 +16,30 @@ class CompactionQueue {
     if constexpr (width<Real> == 1) {
       if (lanes != 0) visit_(query, items, lanes);
     } else {
-      store(Index<Real>{query}, queries_ + size_);
-      store(packed(items, lanes), items_ + size_);
-      size_ += __builtin_popcount(lanes);
-      if (size_ > capacity) flush();
+      append(query, packed(items, lanes), __builtin_popcount(lanes));
+    }
+  }
+
+  /// Adds one item, if it is wanted.
+  KOKKOS_FORCEINLINE_FUNCTION void add_one(int query, int item, bool wanted) {
+    if constexpr (width<Real> == 1) {
+      if (wanted) visit_(query, item, 1U);
+    } else {
+      queries_[size_] = query;
+      items_[size_] = item;
+      size_ += wanted ? 1 : 0;
+      if (size_ >= capacity) flush();
+    }
+  }
+
+  /// Adds the items from 0 up to a count.
+  KOKKOS_FORCEINLINE_FUNCTION void add_first(int query, int count) {
+    for (int first = 0; first < count; first += width<Real>) {
+      if constexpr (width<Real> == 1) {
+        visit_(query, first, 1U);
+      } else {
+        append(query, lane_numbers<Real>() + first, min(count - first, width<Real>));
+      }
     }
   }
 
@@ -37,7 +57,14 @@ class CompactionQueue {
   }
 
  private:
-  static constexpr int capacity = 32 * (width<Real> - 1);  // long enough for prefetched items to arrive
+  static constexpr int capacity = has_lanes<Real> ? 32 * width<Real> : 0;  // time for prefetched items to arrive
+
+  KOKKOS_FORCEINLINE_FUNCTION void append(int query, Index<Real> items, int count) {
+    const int size = size_;
+    store(Index<Real>{query}, queries_ + size);
+    store(items, items_ + size);
+    if ((size_ = size + count) > capacity) flush();
+  }
 
   const Visit& visit_;
   int size_ = 0;

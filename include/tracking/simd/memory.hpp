@@ -39,15 +39,30 @@ KOKKOS_FORCEINLINE_FUNCTION auto* padded_element(const Kokkos::View<Properties..
   return view.data() + index;
 }
 
+/// Indices for reading lane by lane. A CPU takes them from memory much faster than from a vector register.
+template <class Indices>
+struct EachIndex {
+  int values[width<RealOf<Indices>>];
+
+  KOKKOS_FORCEINLINE_FUNCTION explicit EachIndex(const Indices& indices) {
+    store(indices, values);
+#ifdef TRELLIS_VECTOR_LANES
+    if constexpr (has_lanes<RealOf<Indices>>) asm("" : "+m"(values));
+#endif
+  }
+};
+
 /// The numbers at some indices.
 template <class Number, class Indices>
 KOKKOS_FORCEINLINE_FUNCTION auto gather(const Number* numbers, const Indices& indices) {
-  return generate<RealOf<Indices>>([&](int i) { return +numbers[static_cast<unsigned>(lane(indices, i))]; });
+  const EachIndex each{indices};
+  return generate<RealOf<Indices>>([&](int i) TRELLIS_INLINE { return +numbers[each.values[i]]; });
 }
 
 template <class Indices, class... Properties>
 KOKKOS_FORCEINLINE_FUNCTION auto gather(const Kokkos::View<Properties...>& numbers, const Indices& indices) {
-  return generate<RealOf<Indices>>([&](int i) { return +numbers(static_cast<unsigned>(lane(indices, i))); });
+  const EachIndex each{indices};
+  return generate<RealOf<Indices>>([&](int i) TRELLIS_INLINE { return +numbers(each.values[i]); });
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

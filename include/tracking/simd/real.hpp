@@ -32,6 +32,12 @@ KOKKOS_FORCEINLINE_FUNCTION Flags all_of(Flags first, More... more) {
   return first;
 }
 
+/// 1 where a mask is set, and otherwise 0.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Index<Real> one_if(Mask<Real> mask) {
+  return select(mask, Index<Real>{1}, Index<Real>{0});
+}
+
 /// Calls `visit(0)` to `visit(Count - 1)`, with no loop for the compiler to keep.
 template <int Count, class Visit>
 KOKKOS_FORCEINLINE_FUNCTION void unrolled(const Visit& visit) {
@@ -52,7 +58,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto generate(ValueOf value_of) {
       using Integers = decltype(Index<Real>::values);
       if constexpr (std::is_same_v<Value, float>) return Real{decltype(Real::values){value_of(Lane)...}};
       if constexpr (std::is_same_v<Value, int>) return Index<Real>{Integers{value_of(Lane)...}};
-      if constexpr (std::is_same_v<Value, bool>) return Mask<Real>{Integers{-int{value_of(Lane)}...}};
+      if constexpr (std::is_same_v<Value, bool>) return Mask<Real>::of(((unsigned{value_of(Lane)} << Lane) | ...));
     }
     (std::make_integer_sequence<int, width<Real>>{});
   }
@@ -76,6 +82,9 @@ KOKKOS_FORCEINLINE_FUNCTION Index<Real> consecutive(int begin, int end) {
   return min(lane_numbers<Real>() + begin, Index<Real>{end - 1});
 }
 
+template <class Real>
+inline constexpr unsigned all_lanes = (1U << width<Real>)-1;
+
 /// The bits of the first `count` lanes.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION unsigned first_lanes(int count) {
@@ -83,6 +92,16 @@ KOKKOS_FORCEINLINE_FUNCTION unsigned first_lanes(int count) {
 }
 
 KOKKOS_FORCEINLINE_FUNCTION bool has_lane(unsigned lanes, int index) { return (lanes >> index & 1U) != 0; }
+
+/// The reverse of `bits`.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Mask<Real> mask_of_lanes(unsigned lanes) {
+  if constexpr (has_lanes<Real>) {
+    return Mask<Real>::of(lanes);
+  } else {
+    return lanes != 0;
+  }
+}
 
 /// Calls `visit(lane)` for each set bit.
 template <class Real, class Visit>

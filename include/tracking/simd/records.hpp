@@ -29,10 +29,9 @@ template <class Record>
 template <template <class> class Record, class T>
 [[gnu::always_inline]] inline Record<SimdFloat> gather(const T* records, const SimdInt& indices) {
   constexpr int count = words_in<Record>();
+  const EachIndex each{indices};
   const auto address = [&](int i, int word) TRELLIS_INLINE {
-    return reinterpret_cast<const float*>(
-               static_cast<const Record<float>*>(records + static_cast<unsigned>(lane(indices, i)))) +
-           word;
+    return reinterpret_cast<const float*>(static_cast<const Record<float>*>(records + each.values[i])) + word;
   };
   Record<SimdFloat> record;
   if constexpr (count < 4) {
@@ -45,6 +44,51 @@ template <template <class> class Record, class T>
     // The last four words may overlap those before.
     if (count % 4 != 0) load_words(address, count - 4, words_of(record));
     unrolled<count / 4>([&](int block) TRELLIS_INLINE { load_words(address, 4 * block, words_of(record)); });
+  }
+  return record;
+}
+
+/// The records that `row_of(index)` gives, where the lanes want few different ones: it takes those one by one. Only the
+/// indices of some `lanes` count, at least one; the others get one of their records.
+template <template <class> class Record, class RowOf>
+[[gnu::always_inline]] inline Record<SimdFloat> look_up(const SimdInt& indices, unsigned lanes, RowOf row_of) {
+  const auto word_of = [](const Record<float>& row, int word) TRELLIS_INLINE {
+    return recast(SimdInt{load<int>(reinterpret_cast<const char*>(&row) + word * sizeof(int))});
+  };
+  Record<SimdFloat> record;
+  int index = lane(indices, __builtin_ctz(lanes));
+  const Record<float>& first = row_of(index);
+  unrolled<words_in<Record>()>([&](int word)
+                                   TRELLIS_INLINE { words_of(record)[word].values = word_of(first, word).values; });
+  for (lanes &= ~bits(indices == index); lanes != 0;) {
+    index = lane(indices, __builtin_ctz(lanes));
+    const SimdMask wanted = indices == index;
+    const Record<float>& row = row_of(index);
+    unrolled<words_in<Record>()>([&](int word) TRELLIS_INLINE {
+      Word& own = words_of(record)[word];
+      own.values = select(wanted, word_of(row, word), SimdFloat{own.values}).values;
+    });
+    lanes &= ~bits(wanted);
+  }
+  return record;
+}
+
+/// The same from records that are in lanes already: index i is lane `i % width` of `packs[i / width]`.
+template <template <class> class Record>
+[[gnu::always_inline]] inline Record<SimdFloat> gather_lanes(const Record<SimdFloat>* packs, const SimdInt& indices) {
+  const SimdInt of_pack = indices.values / native_width;
+  Record<SimdFloat> record;
+  unrolled<words_in<Record>()>([&](int word) TRELLIS_INLINE { words_of(record)[word].values = FloatVector{}; });
+  for (unsigned open = all_lanes<SimdFloat>; open != 0;) {
+    const int pack = lane(of_pack, __builtin_ctz(open));
+    const SimdMask wanted = of_pack == pack;
+    unrolled<words_in<Record>()>([&](int word) TRELLIS_INLINE {
+      Word& own = words_of(record)[word];
+      own.values =
+          select(wanted, permuted(SimdFloat{words_of(packs[pack])[word].values}, indices), SimdFloat{own.values})
+              .values;
+    });
+    open &= ~bits(wanted);
   }
   return record;
 }
@@ -91,6 +135,11 @@ template <template <class> class Record>
   return moved;
 }
 
+template <template <class> class Record>
+[[gnu::always_inline]] inline Record<SimdFloat> packed(const Record<SimdFloat>& record, unsigned lanes) {
+  return permuted(record, packed(lane_numbers<SimdFloat>(), lanes));
+}
+
 #endif
 
 template <template <class> class Record, class T>
@@ -105,6 +154,25 @@ KOKKOS_FORCEINLINE_FUNCTION Record<RealOf<Indices>> gather(const Kokkos::View<Pr
   for (int i = 0; i < width<RealOf<Indices>>; ++i) records(lane(indices, i));
 #endif
   return gather<Record>(records.data(), indices);
+}
+
+template <template <class> class Record, class RowOf>
+KOKKOS_FORCEINLINE_FUNCTION Record<float> look_up(int index, unsigned /*lanes*/, RowOf row_of) {
+  return row_of(index);
+}
+
+/// The same from a table.
+template <template <class> class Record, class Indices, class... Properties>
+KOKKOS_FORCEINLINE_FUNCTION Record<RealOf<Indices>> look_up(const Kokkos::View<Properties...>& table,
+                                                            const Indices& indices,
+                                                            unsigned lanes = all_lanes<RealOf<Indices>>) {
+  return look_up<Record>(
+      indices, lanes, [&](int index) -> const auto& { return table(index); });
+}
+
+template <template <class> class Record>
+KOKKOS_FORCEINLINE_FUNCTION const Record<float>& gather_lanes(const Record<float>* packs, int index) {
+  return packs[index];
 }
 
 template <template <class> class Record, class T>

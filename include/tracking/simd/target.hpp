@@ -10,7 +10,10 @@
 #define TRELLIS_TARGET one_lane
 #else
 #define TRELLIS_VECTOR_LANES
-#if defined(__AVX__)
+#if defined(__AVX512F__) && defined(__AVX512DQ__)
+#define TRELLIS_SIXTEEN_LANES
+#define TRELLIS_TARGET sixteen_lanes
+#elif defined(__AVX__)
 #define TRELLIS_TARGET eight_lanes
 #else
 #define TRELLIS_TARGET four_lanes

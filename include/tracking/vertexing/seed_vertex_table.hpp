@@ -43,11 +43,10 @@ struct VerticesOfRof {
   SortedVertices<Space> sorted;
   View<const bool, Space> crowded;
   bool peripheral;
-  View<IndexRange, Space> of_rof;
 
-  KOKKOS_FUNCTION void operator()(int rof, Emitter<TimedVertex>& emit) const {
-    if (!crowded(rof))
-      sorted.for_each_during(rof, peripheral, [&](const TimedVertex& vertex) { emit(vertex, rof, of_rof); });
+  template <class Visit>
+  KOKKOS_FUNCTION void for_each(int rof, Visit visit) const {
+    if (!crowded(rof)) sorted.for_each_during(rof, peripheral, visit);
   }
 };
 
@@ -63,10 +62,22 @@ TRELLIS_LAUNCHER SeedVertexTable<Space> tabulate_vertices(Executor<Space>& execu
                                                           const SortedVertices<Space>& sorted,
                                                           const View<const bool, Space>& crowded, bool peripheral) {
   const int rofs = size_of(crowded);
-  const VerticesOfRof<Space> search{
-      .sorted = sorted, .crowded = crowded, .peripheral = peripheral, .of_rof = filled(executor, rofs, IndexRange{})};
-  return {.vertices = expand<TimedVertex>(executor, "trellis::seed_vertices::by_time", rofs, search),
-          .of_rof = search.of_rof};
+  const VerticesOfRof<Space> own{.sorted = sorted, .crowded = crowded, .peripheral = peripheral};
+  const View<int, Space> first = allocate_padded<int>(executor, rofs);
+  executor.for_each(
+      "trellis::seed_vertices::by_time", rofs, KOKKOS_LAMBDA(int rof) {
+        first(rof) = 0;
+        own.for_each(rof, [&](const TimedVertex&) { ++first(rof); });
+      });
+  const View<TimedVertex, Space> vertices = allocate<TimedVertex>(executor, exclusive_scan(executor, first).get());
+  const View<IndexRange, Space> of_rof = allocate<IndexRange>(executor, rofs);
+  executor.for_each(
+      "trellis::seed_vertices::by_time", rofs, KOKKOS_LAMBDA(int rof) {
+        IndexRange range{first(rof), first(rof)};
+        own.for_each(rof, [&](const TimedVertex& vertex) { vertices(range.end++) = vertex; });
+        of_rof(rof) = range;
+      });
+  return {.vertices = vertices, .of_rof = of_rof};
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

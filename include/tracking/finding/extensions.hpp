@@ -1,0 +1,132 @@
+#pragma once
+
+#include <tracking/finding/constants.hpp>
+#include <tracking/settings.hpp>
+#include <tracking/simd/records.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// What makes a child of a branch.
+template <class Real>
+struct Extension {
+  enum Kind : int {
+    known_hit,
+    new_hit,
+    filled_hole,  ///< a new hit between two known ones, where the way in had charged a hole
+    hole,
+    no_hit,    ///< at no cost in holes: on a layer's edge, in a dead region, or between known hits
+    material,  ///< a passive surface or an inactive layer
+  };
+
+  Real score;       ///< of the child; -huge if there is none
+  Index<Real> hit;  ///< or -1
+  Index<Real> kind;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is(Kind other) const { return kind == int{other}; }
+};
+
+/// The ways in which up to `Capacity` branches can go on: each with its best few new hits, and in one other way. The
+/// branches of a search must be consecutive.
+template <class Real, int Capacity>
+class Extensions {
+ public:
+  KOKKOS_FUNCTION explicit Extensions(const FollowerSettings& settings)
+      : hit_rows_{settings.branches_per_layer}, hypotheses_{settings.hypotheses} {}
+
+  /// Empties those of the branches from `first` on.
+  KOKKOS_FORCEINLINE_FUNCTION void clear(int first, Index<Real> searches) {
+    store(searches, searches_ + margin + first);
+    store(Index<Real>{0}, offered_ + first);
+    for (int row = 0; row < hit_rows_; ++row) {
+      store(Real{-huge}, scores_[row] + margin + first);
+      store(Index<Real>{-1}, hits_[row] + first);
+    }
+  }
+
+  /// Of equal hits the earlier wins. It has no branch that a CPU could mispredict.
+  KOKKOS_FORCEINLINE_FUNCTION void offer_hit(int branch, int hit, float score) {
+    ++offered_[branch];
+    for (int row = 0; row < hit_rows_; ++row) {
+      float& held = scores_[row][margin + branch];
+      const int swap = (hit ^ hits_[row][branch]) & -int{score > held};
+      hits_[row][branch] ^= swap;
+      hit ^= swap;
+      score = min(score, std::exchange(held, max(score, held)));
+    }
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index<Real> offered(int first) const {
+    return load<Index<Real>>(offered_ + first);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Extension<Real> best_hit(int first) const {
+    return {load<Real>(scores_[0] + margin + first), load<Index<Real>>(hits_[0] + first),
+            int{Extension<Real>::new_hit}};
+  }
+
+  /// Sets the other way, which in some lanes is the only one.
+  KOKKOS_FORCEINLINE_FUNCTION void set_other(int first, const Extension<Real>& other, Mask<Real> is_only) {
+    for (int row = 0; row < hit_rows_; ++row) {
+      float* const scores = scores_[row] + margin + first;
+      store(select(is_only, Real{-huge}, load<Real>(scores)), scores);
+    }
+    store(other.score, scores_[hit_rows_] + margin + first);
+    store(other.hit, hits_[hit_rows_] + first);
+    store(other.kind, kinds_ + first);
+  }
+
+  /// Calls `visit(branch, extension)` for the best few extensions of each search, among those of `count` branches.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_best(int count, Visit visit) {
+    for (int i = 1; i < hypotheses_; ++i) searches_[margin - i] = searches_[margin + count - 1 + i] = -1;
+    for (int first = 0; first < count; first += width<Real>) {
+      unsigned kept[rows];
+      for (int row = 0; row <= hit_rows_; ++row) kept[row] = best_of(row, first, count);
+      std::uint8_t chosen[rows * width<Real> + 1];
+      int size = 0;
+      for (int i = 0; i < min(width<Real>, count - first); ++i) {
+        for (int row = 0; row <= hit_rows_; ++row) {
+          chosen[size] = row * width<Real> + i;
+          size += has_lane(kept[row], i) ? 1 : 0;
+        }
+      }
+      for (int i = 0; i < size; ++i) {
+        const int row = chosen[i] / width<Real>, branch = first + chosen[i] % width<Real>;
+        visit(branch, Extension<float>{scores_[row][margin + branch], hits_[row][branch],
+                                       row < hit_rows_ ? int{Extension<float>::new_hit} : kinds_[branch]});
+      }
+    }
+  }
+
+ private:
+  static constexpr int rows = max_hypotheses + 1;
+  static constexpr int margin = max_hypotheses - 1;  // branches are compared with so many neighbours on either side
+
+  /// The lanes in which an extension is among the best of its search. Of equal ones the earlier wins.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned best_of(int row, int first, int count) const {
+    const Real own = load<Real>(scores_[row] + margin + first);
+    const Mask<Real> exists = both(own > Real{-huge}, lane_numbers<Real>() < count - first);
+    if (!any(exists)) return 0;
+    const auto search = load<Index<Real>>(searches_ + margin + first);
+    Index<Real> better = 0;
+    Real best = own;
+    for (int shift = 1 - hypotheses_; shift < hypotheses_; ++shift) {
+      const Mask<Real> is_rival = load<Index<Real>>(searches_ + margin + first + shift) == search;
+      for (int other = 0; other <= hit_rows_ && (has_lanes<Real> || any(is_rival)); ++other) {
+        const Real score = select(is_rival, load<Real>(scores_[other] + margin + first + shift), Real{-huge});
+        const bool is_earlier = shift < 0 || (shift == 0 && other < row);
+        better = better + one_if<Real>(is_earlier ? !(own > score) : score > own);
+        best = max(best, score);
+      }
+    }
+    return bits(all_of(exists, better<hypotheses_, own> best - finding::branch_score_gap));
+  }
+
+  int hit_rows_, hypotheses_;
+  float scores_[rows][Capacity + 2 * margin];
+  int hits_[rows][Capacity];
+  int searches_[Capacity + 2 * margin];
+  int kinds_[Capacity], offered_[Capacity];
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <tracking/kokkos_ext/buffer.hpp>
+#include <tracking/kokkos_ext/emitter.hpp>
+#include <tracking/kokkos_ext/tiles.hpp>
+
+/// `expand` on a GPU. Each tile stages its items wherever there is room, and a second kernel puts the tiles in order.
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+template <class T, class Search, class Space>
+struct StageItems {
+  /// A thread holds so many items until it knows their place. One that has more searches again.
+  static constexpr int held = std::clamp<int>(640 / sizeof(T), 1, 32);
+
+  Search search;
+  int sources;
+  TileScan<Space> scan;
+  View<T, Space> staged;  ///< the tiles' items, in the order in which the tiles finish
+
+  KOKKOS_FUNCTION void operator()(const TeamMember<Space>& member) const {
+    const int source = member.league_rank() * member.team_size() + member.team_rank();
+    T own[held];
+    Emitter<T> emit{own, 0, held};
+    // Both searches are the same machine code, so they round alike and agree on every cut.
+    for (bool is_first = true;; is_first = false) {
+      if (source < sources) search(source, emit);
+      if (!is_first) return;
+      const std::int64_t count = emit.next;
+      const TileShare share{member, count};
+      const std::int64_t first = scan.report(member, share.total) + share.before;
+      if (first + count > size_of(staged)) return;
+      if (count <= held) {
+        for (int i = 0; i < count; ++i) staged(first + i) = own[i];
+        return;
+      }
+      emit = {staged.data(), first, first + count};
+    }
+  }
+};
+
+/// Neighbouring threads move neighbouring words, so that their accesses coalesce.
+template <class Space>
+struct PlaceTiles {
+  View<const Tile, Space> tiles;
+  const int* staged;
+  int* output;
+  int words;  ///< of an item
+
+  KOKKOS_FUNCTION void operator()(const TeamMember<Space>& member) const {
+    const Tile tile = tiles(member.league_rank());
+    for (std::int64_t word = member.team_rank(); word < tile.size * words; word += member.team_size())
+      output[tile.first * words + word] = staged[tile.arrival * words + word];
+  }
+};
+
+template <class T, class Space, class Search>
+void expand_on_gpu(Executor<Space>& executor, const char* label, int sources, const Search& search,
+                   Buffer<T, Space>& output) {
+  static_assert(sizeof(T) % sizeof(int) == 0);
+  const int first = output.size(), tiles = tiles_for<Space>(sources);
+  const auto for_tiles = static_cast<int>((tiles + 1) * sizeof(Tile) / sizeof(T) + 1);
+  // The free memory behind the output holds the new items, then the same as they are staged, and then the tiles.
+  for (std::int64_t total = 0, capacity = -1; total > capacity;) {
+    if (const std::int64_t needed = first + 2 * total + for_tiles; needed > size_of(output.room()))
+      output.reserve(needed);
+    T* const free = output.room().data() + first;
+    capacity = (size_of(output.room()) - first - for_tiles) / 2;
+    const std::uintptr_t behind = reinterpret_cast<std::uintptr_t>(free + 2 * capacity) + alignof(Tile) - 1;
+    const View<Tile, Space> notes(reinterpret_cast<Tile*>(behind - behind % alignof(Tile)), tiles);
+    const View<T, Space> staged(tiles == 1 ? free : free + capacity, capacity);
+    launch_teams(executor, label, tiles, tile_size<Space>,
+                 StageItems<T, Search, Space>{search, sources, TileScan<Space>::over(executor, notes), staged});
+    // Waiting here lets the host go on while the items are placed.
+    executor.wait();
+    total = executor.total(0);
+    if (total > capacity) continue;
+    if (tiles > 1 && total > 0) {
+      launch_teams(executor, "trellis::place", tiles, tile_size<Space> / 2,
+                   PlaceTiles<Space>{.tiles = notes,
+                                     .staged = reinterpret_cast<const int*>(staged.data()),
+                                     .output = reinterpret_cast<int*>(free),
+                                     .words = sizeof(T) / sizeof(int)});
+    }
+    output.resize(first + total);
+  }
+}
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET
