@@ -60,7 +60,8 @@ LineReader LineReader::split_off(std::size_t lines) {
       part.buffer_.push_back(line_end_);
     }
   } catch (const InputError&) {
-    part.fault_ = std::current_exception();
+    part.fault_ = fault_ = std::current_exception();
+    unread_ = {};  // nothing is read beyond it
   }
   part.unread_ = {part.buffer_.data(), part.buffer_.size()};
   return part;

@@ -33,7 +33,7 @@ class LineReader {
 
   std::filesystem::path path_;
   std::optional<InputFile> file_;  ///< none in a reader that was split off
-  std::exception_ptr fault_;       ///< what such a reader throws after its last line
+  std::exception_ptr fault_;       ///< met while splitting; it is thrown after the last line
   bool ended_ = false;
   std::vector<char> buffer_;
   std::string_view unread_;

@@ -9,8 +9,16 @@
 namespace trellis::io {
 namespace {
 
-constexpr std::size_t rows_per_piece = 1024;   // stay in cache until their checksum is taken
-constexpr std::size_t pieces_per_thread = 48;  // in memory at a time; they hold the tracks of a stream's portion
+constexpr std::size_t rows_per_piece = 1024;     // stay in cache until their checksum is taken
+constexpr std::size_t pieces_per_thread = 48;    // in memory at a time; they hold the tracks of a stream's portion
+constexpr std::size_t worth_sending_pieces = 8;  // beside fewer, a thread for the disk costs more than it saves
+
+/// Lets the disk start on the first bytes of a file, so that little is left to wait for when its folder is committed.
+void send_to_disk([[maybe_unused]] std::FILE* file, [[maybe_unused]] std::uint64_t bytes) {
+#ifdef SYNC_FILE_RANGE_WRITE
+  if (bytes > 0) sync_file_range(fileno(file), 0, static_cast<off_t>(bytes), SYNC_FILE_RANGE_WRITE);
+#endif
+}
 
 }  // namespace
 
@@ -60,14 +68,13 @@ void TableWriter::write(std::string_view bytes) {
 }
 
 void TableWriter::write_pieces(std::size_t count) {
+  std::future<void> sending;
+  if (count >= worth_sending_pieces)
+    sending = std::async(std::launch::async, send_to_disk, file_.get(), rows_checksum_.bytes);
   for (std::size_t index = 0; index < count; ++index) {
     write(printed_[index].buffer.bytes());
     rows_checksum_.add(printed_[index].checksum);
   }
-#ifdef SYNC_FILE_RANGE_WRITE
-  // The disk starts now, so that little is left to wait for when the folder is committed.
-  sync_file_range(fileno(file_.get()), 0, 0, SYNC_FILE_RANGE_WRITE);
-#endif
 }
 
 void TableWriter::fail() const { throw OutputError{path_, "cannot be written: " + system_cause()}; }

@@ -83,7 +83,7 @@ bool SampleRun::stream(Engine& engine, const std::filesystem::path& folder, cons
   Portion &current = portions_[0], &next = portions_[1], &later = portions_[2];
   TimeOrder order{reader_.geometry()};
   order.closed_by(current.extent());
-  for (bool is_last = false; !is_last; std::ranges::rotate(portions_, portions_.begin() + 1)) {
+  for (bool is_last = false; !is_last; std::rotate(portions_.begin(), portions_.begin() + 1, portions_.end())) {
     progress(reader_.progress());
     is_last = current.is_last();
     const std::optional<std::int64_t> closed_before = is_last ? end_of_time : order.closed_by(next.extent());

@@ -28,7 +28,8 @@ TEST_CASE_METHOD(Workspace, "NumPy tables have the columns and numbers of the CS
       }
     }
     CHECK(!array.next());
-    CHECK(different == std::set<std::string>{});
+    CAPTURE(different);
+    CHECK(different.empty());
   }
   CHECK(succeed("score sample arrays --json").output == succeed("score sample text --json").output);
 

@@ -82,11 +82,12 @@ TEST_CASE("A result's tables are written as version 1 has them") {
                       .contributors = 12,
                       .time = {13, 14}}};
   const Scratch folder;
-  io::ResultTables tables{folder.path(), {.covariances = true}};
+  const auto format = GENERATE(io::TableFormat::csv, io::TableFormat::npy);
+  io::ResultTables tables{folder.path(), {.covariances = true}, format};
   tables.append(result);
   tables.close();
-  for (const std::string name : {"tracks.csv", "vertices.csv", "seed_vertices.csv"}) {
-    CHECK(contents(folder / name) == contents(stored("result/" + name)));
+  for (const std::string& name : io::table_names(format)) {
+    CHECK(contents(folder / name) == contents(stored((io::is_npy(name) ? "arrays/" : "result/") + name)));
   }
 }
 

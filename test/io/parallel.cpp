@@ -51,7 +51,8 @@ TEST_CASE("Numbers are printed as std::to_chars prints them") {
     for (const std::int64_t number : {power - 1, power, -power, power / 7}) compare(number);
   }
   compare(UINT64_MAX);
-  CHECK(wrong == std::vector<std::string>{});
+  CAPTURE(wrong);
+  CHECK(wrong.empty());
 }
 
 /// A table of several pieces for each thread, with lines that hold no hit.
