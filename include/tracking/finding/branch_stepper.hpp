@@ -6,6 +6,7 @@
 #include <tracking/finding/branching.hpp>
 #include <tracking/finding/hit_search.hpp>
 #include <tracking/finding/vertex_constraint.hpp>
+#include <tracking/kokkos_ext/back_end.hpp>
 
 /// The follower's physics, for as many branches as there are lanes: navigation, prediction and the search for hits.
 namespace trellis::detail::inline TRELLIS_TARGET {
