@@ -56,7 +56,8 @@ struct Pass {
   float seeding_resolution = 0.5F;  ///< mm; a layer that is worse along either axis does not seed, unless it is listed
   int most_seeding_layers = max_layers;  ///< directions with more seeding layers are left to other passes
   int skipped_depth = 0;                 ///< seeding layers, counted from the beam, that roads leave out
-  float mass = 0;  ///< GeV; sizes the scattering and the energy loss in the search; 0 for that of the fit
+  float mass = 0;         ///< GeV; sizes the scattering and the energy loss in the search; 0 for that of the fit
+  float busy_effort = 1;  ///< share of max_partners that is left in a busy frame; 0 leaves such frames to other passes
 };
 
 struct VertexerSettings {
@@ -110,6 +111,7 @@ struct FrameSettings {
   int min_multiplicity = 0;    ///< hits below which a frame is masked
   int max_multiplicity = 0;    ///< hits above which a frame is masked; 0 for no limit
   float max_density = 10000;   ///< hits per unit of eta and rad above which a patch is set aside; 0 for no limit
+  int busy_hits = 1000;        ///< hits on a layer above which a frame is busy, unless it is crowded
 };
 
 /// A pass says what is wanted, and the planner lays it over the detector; see docs/settings.md. Stiff primaries come
@@ -149,7 +151,8 @@ inline std::vector<Pass> default_passes() {
                                .doublet_sigmas = 2.5F,
                                .cell_chi2 = 20,
                                .max_partners = 9,
-                               .min_score = 2.5F};
+                               .min_score = 2.5F,
+                               .busy_effort = 0.1F};
   const Pass late_secondaries{.pointing = Pointing::luminous_region,
                               .min_pt = 0.12F,
                               .displacement = 25,
@@ -173,7 +176,8 @@ inline std::vector<Pass> default_passes() {
                         .max_partners = 10,
                         .max_holes = 2,
                         .min_score = 2,
-                        .min_pt_by_length = {0.04F}};
+                        .min_pt_by_length = {0.04F},
+                        .busy_effort = 0.5F};
   // Primaries of the collisions that the seed vertexer missed, and short tracks that miss their vertex a little.
   const Pass without_vertex{.pointing = Pointing::luminous_region,
                             .min_pt = 0.15F,
@@ -185,7 +189,8 @@ inline std::vector<Pass> default_passes() {
                             .min_road_score = -1,
                             .max_partners = 6,
                             .min_layers = automatic,
-                            .min_score = 4};
+                            .min_score = 4,
+                            .busy_effort = 0};
   return {stiff, primaries, pairs, early_secondaries, late_secondaries, hard_cases, without_vertex};
 }
 

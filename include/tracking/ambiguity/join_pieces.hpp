@@ -25,7 +25,8 @@ struct PieceMatch {
 template <class Space>
 struct Partners {
   Buckets<Space> order;                 ///< by ROF group, then |tan lambda|
-  View<const float, Space> azimuths;    ///< in that order; see PieceSearch::azimuth_of
+  View<const float, Space> azimuths;    ///< in that order, and padded; see PieceSearch::azimuth_of
+  View<const Piece, Space> pieces;      ///< in that order
   View<const IndexRange, Space> times;  ///< in that order
 };
 
@@ -60,6 +61,15 @@ struct PieceSearch {
     return joint == Joint::kink || state.q_over_pt > 0 ? state.phi : state.phi - with_sign_of(state.phi, pi);
   }
 
+  [[nodiscard]] KOKKOS_FUNCTION Piece piece_of(int index) const {
+    const FitResult& fit = fits(index);
+    return {.at_beam = helix_of(fit.at_beam, detector.beam),
+            .outermost = helix_of(fit.outermost, detector.beam),
+            .first_hit = hits.position(candidates(index).hits[0]),
+            .q_over_pt_variance = fit.at_beam.covariance[triangle_index(inverse_pt, inverse_pt)],
+            .dip_variance = fit.outermost.covariance[triangle_index(dip, dip)]};
+  }
+
   /// Compares a track that may be a piece with the partners of like direction.
   KOKKOS_FUNCTION void match(int index, Joint joint, const Partners<Space>& partners) const {
     if (!(joint == Joint::kink ? candidates(index).starts_late : misses_beam(index)) || !is_track(index)) return;
@@ -78,13 +88,18 @@ struct PieceSearch {
     };
     PieceMatch best{.partner = -1, .mismatch = 1, .joint = joint};
     int rivals = 0;
-    for (int place = first_from(slope - dip_reach), end = first_from(slope + dip_reach); place < end; ++place) {
-      if (abs(abs(partners.azimuths(place) - azimuth) - pi) < pi - azimuth_reach) continue;
-      const int other = order(place);
-      if (other == index || !time.overlaps(partners.times(place))) continue;
-      ++rivals;
-      const float mismatch = mismatch_of(index, piece, other, joint);
-      if (mismatch < best.mismatch) best = {other, mismatch, joint};
+    using Real = RealOn<Space>;
+    for (IndexRange rest{first_from(slope - dip_reach), first_from(slope + dip_reach)}; !rest.empty();
+         rest.begin += width<Real>) {
+      const Real from_opposite = abs(abs(load<Real>(&partners.azimuths(rest.begin)) - azimuth) - pi);
+      for_each_lane<Real>(bits(!(from_opposite < Real{pi - azimuth_reach})) & first_lanes<Real>(rest.size()),
+                          [&](int i) {
+                            const int place = rest.begin + i, other = order(place);
+                            if (other == index || !time.overlaps(partners.times(place))) return;
+                            ++rivals;
+                            const float mismatch = mismatch_of(index, piece, other, partners.pieces(place), joint);
+                            if (mismatch < best.mismatch) best = {other, mismatch, joint};
+                          });
     }
     // The more tracks there are to choose from, the better one of them fits by chance.
     const float share = joint == Joint::kink ? joining::chance_of_kink : joining::chance_of_turn;
@@ -125,26 +140,21 @@ struct PieceSearch {
     return detector.model.has_field() && fits(index).beam_chi2(detector.beam.sigma_xy) > joining::beam_chi2;
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION Piece piece_of(int index) const {
-    const FitResult& fit = fits(index);
-    return {.at_beam = helix_of(fit.at_beam, detector.beam),
-            .outermost = helix_of(fit.outermost, detector.beam),
-            .first_hit = hits.position(candidates(index).hits[0]),
-            .q_over_pt_variance = fit.at_beam.covariance[triangle_index(inverse_pt, inverse_pt)],
-            .dip_variance = fit.outermost.covariance[triangle_index(dip, dip)]};
-  }
-
-  [[nodiscard]] KOKKOS_FUNCTION float mismatch_of(int index, const Piece& piece, int other, Joint joint) const {
-    const Candidate<Layers>&own = candidates(index), &partner = candidates(other);
+  /// The candidates are looked at only if their pieces match, which is rare.
+  [[nodiscard]] KOKKOS_FUNCTION float mismatch_of(int index, const Piece& piece, int other, const Piece& others,
+                                                  Joint joint) const {
     const float curvature_per_qopt = detector.model.curvature_per_qopt;
-    if (joint == Joint::kink) {
-      const bool fits_behind =
-          (own.layers & partner.layers) == 0 && own.size + partner.size <= Candidate<Layers>::capacity;
-      return fits_behind ? kink_mismatch(piece_of(other), piece, curvature_per_qopt) : huge;
-    }
+    const float mismatch = joint == Joint::kink
+                               ? kink_mismatch(others, piece, curvature_per_qopt)
+                               : turn_mismatch(others, piece, curvature_per_qopt, detector.outer_radius);
+    if (!(mismatch < 1)) return huge;
+    const Candidate<Layers>&own = candidates(index), &partner = candidates(other);
     // The leg that stands for a looper is the one from the beam, or else the best.
-    const bool yields = !misses_beam(other) || priority_key(own.score, index) < priority_key(partner.score, other);
-    return yields ? turn_mismatch(piece_of(other), piece, curvature_per_qopt, detector.outer_radius) : huge;
+    const bool may_join =
+        joint == Joint::kink
+            ? (own.layers & partner.layers) == 0 && own.size + partner.size <= Candidate<Layers>::capacity
+            : !misses_beam(other) || priority_key(own.score, index) < priority_key(partner.score, other);
+    return may_join ? mismatch : huge;
   }
 };
 
@@ -156,14 +166,16 @@ TRELLIS_LAUNCHER void match_pieces(Executor<Space>& executor, const PieceSearch<
   executor.for_each(
       "trellis::join::keys", count, KOKKOS_LAMBDA(int i) { keys(i) = search.key_of(i, joint); });
   const Buckets<Space> order = sort_into_buckets(executor, keys, size_of(search.hits.rof_table.groups));
-  const View<float, Space> azimuths = allocate<float>(executor, order.size());
+  const View<float, Space> azimuths = allocate_padded<float>(executor, order.size());
+  const View<Piece, Space> pieces = allocate<Piece>(executor, order.size());
   const View<IndexRange, Space> times = allocate<IndexRange>(executor, order.size());
   executor.for_each(
       "trellis::join::partners", order.size(), KOKKOS_LAMBDA(int i) {
         azimuths(i) = search.azimuth_of(order(i), joint);
+        pieces(i) = search.piece_of(order(i));
         times(i) = search.time_of(order(i));
       });
-  const Partners<Space> partners{order, azimuths, times};
+  const Partners<Space> partners{order, azimuths, pieces, times};
   executor.for_each(
       "trellis::join::match", count, KOKKOS_LAMBDA(int i) { search.match(i, joint, partners); });
 }

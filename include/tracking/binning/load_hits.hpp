@@ -144,11 +144,16 @@ struct StoreHits {
     const auto raise = [](float& largest, float variance) {
       if (variance > load_relaxed(largest)) Kokkos::atomic_fetch_max(&largest, variance);
     };
-    for (int i = 0; i < width<Real>; ++i) {
-      HitVariances<float>& largest = out.largest_variances(lane(of_rofs, i));
-      raise(largest.azimuthal, lane(variances.azimuthal, i));
-      raise(largest.z_or_r, lane(variances.z_or_r, i));
-    }
+    const auto known = look_up<HitVariances>(of_rofs, all_lanes<Real>, [&](int rof) {
+      const HitVariances<float>& largest = out.largest_variances(rof);
+      return HitVariances<float>{load_relaxed(largest.azimuthal), load_relaxed(largest.z_or_r)};
+    });
+    for_each_lane<Real>(bits(either(variances.azimuthal > known.azimuthal, variances.z_or_r > known.z_or_r)),
+                        [&](int i) {
+                          HitVariances<float>& largest = out.largest_variances(lane(of_rofs, i));
+                          raise(largest.azimuthal, lane(variances.azimuthal, i));
+                          raise(largest.z_or_r, lane(variances.z_or_r, i));
+                        });
   }
 
   [[nodiscard]] TRELLIS_LARGE_STEP bool repeats_previous(int hit) const {

@@ -25,7 +25,10 @@ class DetectorModel {
                   .beam = geometry.beam,
                   .shear = shear,
                   .model = track_model(geometry.bz, fit, shear)};
-    if (constants_.model.has_field()) field_ = geometry.field_map;
+    if (constants_.model.has_field()) {
+      field_ = {.cylindrical = geometry.field_map.cylindrical, .axes = geometry.field_map.axes};
+      for (const auto& [x, y, z] : geometry.field_map.tesla) field_nodes_.push_back({{x, y, z}, 0});
+    }
     if (fit.material == MaterialMode::map) material_ = geometry.material_map;
     const float material_scale = fit.material == MaterialMode::none ? 0 : 1;
     for (const Layer& layer : geometry.layers)
@@ -70,11 +73,7 @@ class DetectorModel {
     detector.cylinders = place(cylinders_);
     detector.services = place(services_);
     detector.dead_regions = place(dead_regions_);
-    detector.field = {.tesla = place(field_.tesla),
-                      .axes = field_.axes,
-                      .cylindrical = field_.cylindrical,
-                      .beam_x = constants_.beam.x,
-                      .beam_y = constants_.beam.y};
+    detector.field = FieldGrid<Space>::of(field_, place(field_nodes_), constants_.beam);
     detector.material = {.cells = place(material_.cells), .r = material_.r, .z = material_.z};
     return detector;
   }
@@ -191,7 +190,8 @@ class DetectorModel {
   std::vector<int> cylinders_;
   std::vector<Service> services_;
   std::vector<DeadRegion> dead_regions_;
-  FieldMap field_;
+  FieldMap field_;  ///< without its values
+  std::vector<FieldNode<float>> field_nodes_;
   MaterialMap material_;
   LayerMask dead_layers_ = 0;
 };

@@ -82,8 +82,7 @@ struct DetectorView : DetectorConstants {
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real curvature_per_qopt_at(const Helix<Real>& helix) const {
     if (!field.is_mapped()) return model.curvature_per_qopt;
-    const Point<Real> b = field.at(Point<Real>{helix.x, helix.y, helix.z});
-    return curvature_constant * (helix.tan_lambda * helix.along(b.x, b.y) - b.z);
+    return Bending<Real>::at(field, helix).turn;
   }
 
   /// A track from one point through another, with a curvature that was measured about them.

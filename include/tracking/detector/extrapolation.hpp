@@ -5,6 +5,7 @@
 #include <tracking/detector/host_detector.hpp>
 #include <tracking/detector/material_between.hpp>
 #include <tracking/detector/propagate.hpp>
+#include <tracking/kalman/runge_kutta.hpp>
 #include <tracking/kalman/track_state.hpp>
 #include <vector>
 
@@ -33,13 +34,27 @@ inline float tan_half_to_tilted_plane(const Helix<float>& helix, float curvature
   return huge;
 }
 
+/// As `propagate`, with Runge-Kutta steps through a mapped field. Their Jacobian also has its transverse part.
+template <class StepToTarget>
+void propagate_precisely(const HostDetectorView& detector, KalmanState<float>& state, StepToTarget step_to_target) {
+  const auto step = [&] {
+    return step_to_target(state.helix, detector.curvature_per_qopt_at(state.helix) * state.helix.q_over_pt);
+  };
+  if (detector.field.is_mapped()) {
+    const Matrix5<float> jacobian =
+        RungeKutta<float, Kokkos::HostSpace>::integrate(detector.field, state.helix, step().arc);
+    state.covariance = transported(state.covariance, jacobian);
+  }
+  state.move(step(), detector.curvature_per_qopt_at(state.helix));
+}
+
 /// Moves a state to a target, without material. A mapped field takes several steps. Returns whether it got there.
 template <class Target>
 bool approach(const HostDetectorView& detector, KalmanState<float>& state, Target target) {
   bool reaches = true;
   float arc = huge;
   for (int round = 0; round < extrapolation_rounds && reaches && std::abs(arc) > extrapolation_tolerance; ++round) {
-    propagate(detector, state, [&](const Helix<float>& helix, float curvature) {
+    propagate_precisely(detector, state, [&](const Helix<float>& helix, float curvature) {
       const float tan_half = target(helix, curvature);
       reaches = std::abs(tan_half) < huge;
       const Step<float> step{curvature, reaches ? tan_half : 0};
@@ -75,7 +90,9 @@ std::optional<TrackState> extrapolate(const HostDetectorView& detector, const Tr
   std::ranges::reverse(scatterers);
   add_leg(end);
   for (const Scatterer<float>& scatterer : scatterers) {
-    propagate_to(detector, state, scatterer.plane.position.x, scatterer.plane.position.y);
+    propagate_precisely(detector, state, [&](const Helix<float>& helix, float local_curvature) {
+      return helix.step_to_point(local_curvature, scatterer.plane.position.x, scatterer.plane.position.y);
+    });
     const float inverse_p2 = square(state.helix.q_over_pt) / state.helix.secant2();
     state.apply_material(scatterer.effect_on(scatterer.plane.axes.path_factor(state.helix), inverse_p2,
                                              detector.model.mass, is_forward ? 1 : -1));

@@ -1,29 +1,27 @@
 #pragma once
 
 #include <tracking/detector/detector_view.hpp>
+#include <tracking/kalman/mapped_step.hpp>
 #include <tracking/kalman/measurement.hpp>
 
-/// The one way in which a Kalman state moves: a closed-form helix step in a uniform field; in a mapped one, a
-/// Runge-Kutta integration to about the right place first.
+/// The one way in which the state of a filter moves: a closed-form helix step; in a mapped field, after other steps
+/// that take it to about the right place.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// `step_to_target(helix, curvature)` gives the Step to where the state is to go.
 template <class Space, class State, class StepToTarget>
 KOKKOS_FORCEINLINE_FUNCTION void propagate(const DetectorView<Space>& detector, State& state,
                                            StepToTarget step_to_target) {
-  auto per_qopt = detector.curvature_per_qopt_at(state.helix);
+  using Real = decltype(state.helix.x);
+  Real per_qopt = detector.model.curvature_per_qopt;
   if (detector.field.is_mapped()) {
-    state.integrate(detector.field, step_to_target(state.helix, per_qopt * state.helix.q_over_pt).arc);
-    per_qopt = detector.curvature_per_qopt_at(state.helix);
+    const auto local = Bending<Real>::at(detector.field, state.helix);
+    const Real arc = step_to_target(state.helix, local.turn * state.helix.q_over_pt).arc;
+    const auto arrival = cross_map(detector.field, detector.model.curvature_per_qopt, state, local, arc);
+    state = arrival.state;
+    per_qopt = arrival.curvature_per_qopt;
   }
   state.move(step_to_target(state.helix, per_qopt * state.helix.q_over_pt), per_qopt);
-}
-
-/// To the closest approach to a line along z.
-template <class Space, class State, class Real>
-KOKKOS_FORCEINLINE_FUNCTION void propagate_to(const DetectorView<Space>& detector, State& state, Real x, Real y) {
-  propagate(detector, state,
-            [&](const Helix<Real>& helix, Real curvature) { return helix.step_to_point(curvature, x, y); });
 }
 
 /// To where a filter takes a hit.

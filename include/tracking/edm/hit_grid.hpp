@@ -60,14 +60,14 @@ struct HitGrid {
 
   /// Finds the hits in a window for each of `lanes`, but for its `excluded` one, and gives them to `visit` as a
   /// CompactionQueue does, with the lane as the query. `prefetch_hit(hit)` is told early where some of them are.
-  template <class Real, class Prefetch, class Visit>
+  template <Deferred When = Deferred::in_lanes, class Real, class Prefetch, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_match(const Binning<Real>& binning, const Window<Real>& window,
                                                   unsigned lanes, const Prefetch& prefetch_hit, const Visit& visit,
                                                   const Index<Real>& excluded = -1) const {
     const Real half_width = min(window.half_angle * (0.5F / pi), Real{0.5F});
     const Real least_from_opposite = 0.5F - half_width - tiny;
     const auto bins = WindowBins<Real>::of(binning, window, half_width);
-    CompactionQueue<Real, Visit> matches{visit};
+    CompactionQueue<Real, Visit, When> matches{visit};
     // The runs of all windows are looked up in lanes, so that an empty one costs a CPU no branch.
     const auto scan_runs = [&](Index<Real> queries, Index<Real> runs, unsigned used) {
       const auto [first_bin, end_bin] = permuted(bins, queries).run(runs);

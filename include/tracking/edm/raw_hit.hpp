@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <tracking/detector/shear.hpp>
 #include <tracking/detector/surface.hpp>
 #include <tracking/edm/hits.hpp>
@@ -14,16 +15,17 @@ struct RawHit {
 
   template <class UserHit, class Space>
   KOKKOS_FORCEINLINE_FUNCTION static RawHit at(const View<const UserHit, Space>& hits, const Index<Real>& indices) {
-    const auto member = [&](float Hit::*number) {
-      return generate<Real>([&](int i) { return HitAccess<UserHit>::get(hits(lane(indices, i))).*number; });
-    };
-    return {.x = member(&Hit::x),
-            .y = member(&Hit::y),
-            .z = member(&Hit::z),
-            .alpha = member(&Hit::alpha),
-            .stereo = member(&Hit::stereo),
-            .sigma_u = member(&Hit::sigma_u),
-            .sigma_v = member(&Hit::sigma_v)};
+    const EachIndex each{indices};
+    const auto hit_of = [&](int i) -> decltype(auto) { return HitAccess<UserHit>::get(hits(each.values[i])); };
+    if constexpr (has_lanes<Real> && std::is_same_v<UserHit, Hit>) {
+      static_assert(offsetof(Hit, sigma_v) - offsetof(Hit, x) + sizeof(float) == sizeof(RawHit<float>));
+      return gather_from<detail::RawHit, Real>([&](int i) { return &hit_of(i).x; });
+    } else {
+      const auto member = [&](float Hit::*number)
+                              TRELLIS_INLINE { return generate<Real>([&](int i) { return hit_of(i).*number; }); };
+      return {member(&Hit::x),      member(&Hit::y),       member(&Hit::z),      member(&Hit::alpha),
+              member(&Hit::stereo), member(&Hit::sigma_u), member(&Hit::sigma_v)};
+    }
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SpacePoint<Real> point(const Beam& beam, const Shear& shear) const {

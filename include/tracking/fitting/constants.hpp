@@ -25,6 +25,9 @@ inline constexpr float stiff_seed_error = 5;
 /// The chi2 per degree of freedom above which a track is tried with a heavier mass. One pion in 200 exceeds it.
 inline constexpr float heavier_chi2 = 3;
 
+/// A heavier mass lowers a chi2 by its larger scattering, and by its larger energy loss. That is taken to be worth a
+/// factor of at most 1 plus so many times (m / p)^2.
+inline constexpr float energy_loss_excuse = 3;
 /// The most by which 1/pT may grow along a track that is fitted again with a heavier mass. A heavier particle excuses
 /// any kink, but a slow one would have stopped on the way. Tuned.
 inline constexpr float largest_slowdown = 1.6F;

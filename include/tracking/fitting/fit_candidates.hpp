@@ -9,12 +9,22 @@
 /// Fits all candidates, and repairs the poor fits: first with a heavier mass, then without the hits that are to blame.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
+/// Whether a fit is poor, and a heavier mass can excuse that. A fast particle scatters alike whatever its mass.
 template <class Space>
 struct IsPoorFit {
   View<const FitResult, Space> fits;
   float limit;  ///< chi2 per degree of freedom
+  float mass;   ///< GeV, of the retry
+  float goal;   ///< the chi2 per degree of freedom that the retry has to reach
 
-  KOKKOS_FUNCTION bool operator()(int index) const { return !(fits(index).chi2_per_ndf() <= limit); }
+  KOKKOS_FUNCTION bool operator()(int index) const {
+    const FitResult& fit = fits(index);
+    if (fit.chi2_per_ndf() <= limit || !fit.stable) return !fit.stable;
+    const float inverse_p2 = square(fit.outermost.q_over_pt) / (1 + square(fit.outermost.tan_lambda));
+    const float excuse =
+        scattering_variance_per_x0(inverse_p2, mass) / scattering_variance_per_x0(inverse_p2, fit.mass);
+    return fit.chi2_per_ndf() < goal * excuse * (1 + fitting::energy_loss_excuse * square(mass) * inverse_p2);
+  }
 };
 
 /// Fits the poor fits of a fitter again, as kaons and then as protons.
@@ -25,8 +35,9 @@ TRELLIS_LAUNCHER void retry_heavier(Executor<Space>& executor, Fitter fitter, co
   fitter.retry_chi2 = settings.retry_chi2;
   for (const float mass : {kaon_mass, proton_mass}) {
     if (mass <= settings.mass) continue;
-    fitter.selected = indices_where(executor, "trellis::fit::poor", size_of(fitter.fits),
-                                    IsPoorFit<Space>{fitter.fits, std::min(settings.good_chi2, fitting::heavier_chi2)});
+    fitter.selected = indices_where(
+        executor, "trellis::fit::poor", size_of(fitter.fits),
+        IsPoorFit<Space>{fitter.fits, std::min(settings.good_chi2, fitting::heavier_chi2), mass, settings.retry_chi2});
     fitter.mass = mass;
     executor.for_each_shared("trellis::fit::heavier", fitter.groups(), fitter);
   }

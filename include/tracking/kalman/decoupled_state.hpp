@@ -1,9 +1,9 @@
 #pragma once
 
+#include <tracking/kalman/covariance.hpp>
 #include <tracking/kalman/helix_jacobian.hpp>
 #include <tracking/kalman/measurement.hpp>
 #include <tracking/kalman/noise.hpp>
-#include <tracking/kalman/runge_kutta.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
@@ -41,12 +41,6 @@ struct DecoupledState {
     cov_sz(0, 0) += step.arc * (cov_sz(1, 0) + moved);
     cov_sz(1, 0) = moved;
     helix.move(step);
-  }
-
-  /// The prediction in a mapped field.
-  template <class Space>
-  KOKKOS_FORCEINLINE_FUNCTION void integrate(const FieldGrid<Space>& field, Real arc) {
-    *this = integrated(*this, field, arc);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void apply_material(const MaterialEffect<Real>& effect) {
@@ -124,14 +118,6 @@ struct DecoupledState {
   }
 
  private:
-  /// Takes a copy, which keeps the state itself in registers on the way through a uniform field.
-  template <class Space>
-  TRELLIS_OUT_OF_LINE static DecoupledState integrated(DecoupledState state, const FieldGrid<Space>& field, Real arc) {
-    const Matrix5<Real> jacobian = RungeKutta<Real, Space>::integrate(field, state.helix, arc);
-    state.set_covariance(transported(state.full_covariance(), jacobian));
-    return state;
-  }
-
   /// Calls `visit(element, row, column)`, with the place of each element in a full covariance. There the parameters of
   /// the bending plane have the even indices.
   template <class State, class Visit>

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <tracking/kalman/covariance.hpp>
 #include <tracking/kalman/helix_jacobian.hpp>
 #include <tracking/kalman/measurement.hpp>
 #include <tracking/kalman/noise.hpp>
-#include <tracking/kalman/runge_kutta.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
@@ -29,15 +29,6 @@ struct KalmanState {
     for (int i = 0; i < 5; ++i) apply(c(across, i), c(height, i), c(azimuth, i), c(dip, i), c(inverse_pt, i));
     for (int i = 0; i < 5; ++i) apply(c(i, across), c(i, height), c(i, azimuth), c(i, dip), c(i, inverse_pt));
     helix.move(step);
-  }
-
-  /// The prediction in a mapped field.
-  template <class Space>
-  KOKKOS_FUNCTION void integrate(const FieldGrid<Space>& field, Real arc) {
-    // Copies keep the state itself in registers on the way through a uniform field.
-    Helix<Real> moved = helix;
-    covariance = transported(Matrix5<Real>{covariance}, RungeKutta<Real, Space>::integrate(field, moved, arc));
-    helix = moved;
   }
 
   /// The material lies `ahead` by a short arc, along the flight. Derivation: docs/algorithm.md#material.

@@ -60,7 +60,9 @@ KOKKOS_FORCEINLINE_FUNCTION void note_range(const View<IndexRange, Space>& range
   const bool opens = index == items.begin || key_of(index - 1) != key;
   IndexRange& range = ranges(key);
   if constexpr (is_sequential<Space>) {
-    range = {range.begin + (index - range.begin) * int{opens}, index + 1};  // no CPU could predict a branch
+    int* const ends[]{&range.end, &range.begin};
+    *ends[int{opens}] = index;  // no CPU could predict a branch
+    range.end = index + 1;
   } else {
     if (opens) range.begin = index;
     if (index + 1 == items.end || key_of(index + 1) != key) range.end = index + 1;

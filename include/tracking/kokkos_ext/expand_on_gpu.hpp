@@ -58,7 +58,8 @@ template <class T, class Space, class Search>
 void expand_on_gpu(Executor<Space>& executor, const char* label, int sources, const Search& search,
                    Buffer<T, Space>& output) {
   static_assert(sizeof(T) % sizeof(int) == 0);
-  const int first = output.size(), tiles = tiles_for<Space>(sources);
+  const int first = output.size();
+  const auto [threads, tiles] = Tiling::of<Space>(sources);
   const auto for_tiles = static_cast<int>((tiles + 1) * sizeof(Tile) / sizeof(T) + 1);
   // The free memory behind the output holds the new items, then the same as they are staged, and then the tiles.
   for (std::int64_t total = 0, capacity = -1; total > capacity;) {
@@ -69,14 +70,15 @@ void expand_on_gpu(Executor<Space>& executor, const char* label, int sources, co
     const std::uintptr_t behind = reinterpret_cast<std::uintptr_t>(free + 2 * capacity) + alignof(Tile) - 1;
     const View<Tile, Space> notes(reinterpret_cast<Tile*>(behind - behind % alignof(Tile)), tiles);
     const View<T, Space> staged(tiles == 1 ? free : free + capacity, capacity);
-    launch_teams(executor, label, tiles, tile_size<Space>,
-                 StageItems<T, Search, Space>{search, sources, TileScan<Space>::over(executor, notes), staged});
+    const auto scan = TileScan<Space>::over(executor, notes);
+    launch_teams(executor, label, tiles, threads, StageItems<T, Search, Space>{search, sources, scan, staged});
+    scan.finish(executor);
     // Waiting here lets the host go on while the items are placed.
     executor.wait();
     total = executor.total(0);
     if (total > capacity) continue;
     if (tiles > 1 && total > 0) {
-      launch_teams(executor, "trellis::place", tiles, tile_size<Space> / 2,
+      launch_teams(executor, "trellis::place", tiles, threads,
                    PlaceTiles<Space>{.tiles = notes,
                                      .staged = reinterpret_cast<const int*>(staged.data()),
                                      .output = reinterpret_cast<int*>(free),

@@ -73,11 +73,11 @@ TRELLIS_LAUNCHER ScanTotal<Space> exclusive_scan(Executor<Space>& executor, cons
   std::int64_t total = 0;
   if constexpr (like_gpu<Space>) {
     const WorkspaceScope scope{executor.workspace};
-    const int tiles = std::max(tiles_for<Space>(add.blocks()), 1);
+    const auto [threads, tiles] = Tiling::of<Space>(std::max(add.blocks(), 1));
     const auto scan = TileScan<Space>::over(executor, allocate<Tile>(executor, tiles));
-    launch_teams(executor, "trellis::scan", tiles, tile_size<Space>, ScanTiles<Space>{add, scan, true, tiles == 1});
-    if (tiles > 1)
-      launch_teams(executor, "trellis::scan", tiles, tile_size<Space>, ScanTiles<Space>{add, scan, false, true});
+    launch_teams(executor, "trellis::scan", tiles, threads, ScanTiles<Space>{add, scan, true, tiles == 1});
+    scan.finish(executor);
+    if (tiles > 1) launch_teams(executor, "trellis::scan", tiles, threads, ScanTiles<Space>{add, scan, false, true});
     return {executor, std::nullopt};
   } else if (executor.threads() == 1) {
     // The scan of Kokkos 3.4 has one scratch buffer for all host threads, which each run a tracker here.

@@ -11,14 +11,19 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 template <class Space>
 using TeamMember = typename Kokkos::TeamPolicy<Space>::member_type;
 
-/// The threads of a tile.
-template <class Space>
-inline constexpr int tile_size = on_host<Space> ? 1 : 256;
+/// How some threads are cut into tiles.
+struct Tiling {
+  int size, count;
 
-template <class Space>
-int tiles_for(int threads) {
-  return (threads + tile_size<Space> - 1) / tile_size<Space>;
-}
+  /// Few threads make large tiles, which often spares a launch. Many make small ones, whose threads wait less for each
+  /// other. On the host, which only tests ask for, a tile is one thread.
+  template <class Space>
+  static Tiling of(int threads) {
+    constexpr int large = 256, small = 64, few = 1 << 16;
+    const int size = on_host<Space> ? 1 : threads <= few ? large : small;
+    return {size, (threads + size - 1) / size};
+  }
+};
 
 /// A thread's place among the items of its tile.
 struct TileShare {
@@ -38,7 +43,8 @@ struct Tile {
   std::int64_t first;    ///< the items of the tiles that come before it; known once the kernel has ended
 };
 
-/// Gives each tile its `first`, and the host the total, within the kernel that counts the items.
+/// Gives each tile its `first`, and the host the total: within the kernel that counts the items if there are few tiles,
+/// and otherwise in `finish`.
 template <class Space>
 struct TileScan {
   View<Tile, Space> tiles;
@@ -67,17 +73,28 @@ struct TileScan {
     if (member.team_rank() == 0) {
       before.items = size > 0 ? Kokkos::atomic_fetch_add(&progress(0).items, size) : 0;
       tiles(member.league_rank()) = {.size = size, .arrival = before.items, .first = 0};
-      Kokkos::memory_fence();
-      before.teams = Kokkos::atomic_fetch_add(&progress(0).teams, 1);
+      if (has_few_tiles()) {
+        Kokkos::memory_fence();
+        before.teams = Kokkos::atomic_fetch_add(&progress(0).teams, 1);
+      }
     }
     member.team_broadcast(before, 0);
-    if (before.teams + 1 == size_of(tiles)) scan(member);
+    if (before.teams + 1 == size_of(tiles)) (*this)(member);
     return before.items;
   }
 
- private:
-  /// The last tile to finish does this.
-  KOKKOS_FUNCTION void scan(const TeamMember<Space>& member) const {
+  void finish(const Executor<Space>& executor) const {
+    constexpr int threads = 512;
+    if (!has_few_tiles()) launch_teams(executor, "trellis::scan", 1, threads, *this);
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION bool has_few_tiles() const {
+    constexpr int few = 1024;
+    return size_of(tiles) <= few;
+  }
+
+  /// One team scans the tiles.
+  KOKKOS_FUNCTION void operator()(const TeamMember<Space>& member) const {
     Kokkos::memory_fence();
     const int each = (size_of(tiles) + member.team_size() - 1) / member.team_size();
     const IndexRange own{member.team_rank() * each, min((member.team_rank() + 1) * each, size_of(tiles))};

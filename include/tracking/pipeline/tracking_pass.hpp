@@ -6,10 +6,10 @@
 /// One pass over the hits that earlier ones left: doublets, cells and roads, then following and resolving.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// Counts what the searches of a pass came to. Its indices are both places in the grid and doublets.
+/// Counts what the searches of a pass came to. Its indices are both places in the grid and cells.
 template <class Space>
 struct CountSearches {
-  enum Sum : int { searches, unpaired, narrow, unjoined, count };
+  enum Sum : int { searches, unpaired, narrow, joined, count };
   using Counts = Sums<count, int>;
 
   View<const int, Space> hits;
@@ -17,7 +17,7 @@ struct CountSearches {
   Cells<Space> cells;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int index, Counts& sums) const {
-    if (index < size_of(doublets.all)) sums[unjoined] += cells.of_doublet(index).empty() ? 1 : 0;
+    if (index < size_of(cells.all)) sums[joined] += cells.of_doublet(cells.all(index).outer).begin == index ? 1 : 0;
     if (index >= size_of(hits)) return;
     const int marks = doublets.marks(hits(index));
     sums[searches] += marks & searched;
@@ -38,7 +38,9 @@ class Passes {
         seeds_{seeds},
         free_hits_{batch.ordinary_grid},
         counts_{zeroed<typename Count::Counts>(batch.executor, std::ssize(batch.config.pass_planners))},
-        no_rofs_{filled(batch.executor, size_of(seeds.crowded), false)} {}
+        no_rofs_{filled(batch.executor, size_of(seeds.crowded), false)},
+        busy_{
+            mark_busy_rofs(batch.executor, batch.rof_table(), seeds.crowded, batch.config.settings.frames.busy_hits)} {}
 
   /// The free hits and the seed vertices that a pass may use. Their memory must outlast the later passes.
   [[gnu::cold]] SeedingInput<Detector, Space> input_of(int pass) {
@@ -58,7 +60,10 @@ class Passes {
                      : tabulate_vertices(executor, seeds_.sorted, seeds_.crowded, peripheral);
     }
     timer.stop({.made = grid.size()});
-    return batch_.seeding_input(batch_.config.pass_planners[pass], batch_.tables.pass_plans[pass], grid, *vertices);
+    SeedingInput<Detector, Space> input =
+        batch_.seeding_input(batch_.config.pass_planners[pass], batch_.tables.pass_plans[pass], grid, *vertices);
+    input.busy = busy_;
+    return input;
   }
 
   template <class DoubletCut, class Observer>
@@ -78,7 +83,7 @@ class Passes {
       const auto& own = counts[pass];
       add_counts(batch_.counters(), Stage::doublets, pass,
                  {.dropped = own[Count::unpaired], .limited = own[Count::narrow], .searches = own[Count::searches]});
-      add_counts(batch_.counters(), Stage::cells, pass, {.dropped = own[Count::unjoined]});
+      add_counts(batch_.counters(), Stage::cells, pass, {.dropped = -own[Count::joined]});
     }
   }
 
@@ -98,9 +103,9 @@ class Passes {
 
     StageTimer joining = batch_.start(Stage::cells, pass);
     const Cells<Space> cells = find_cells(executor, input, doublets);
-    count_into(executor, "trellis::cells::count", std::max(input.grid.size(), size_of(doublets.all)),
+    count_into(executor, "trellis::cells::count", std::max(input.grid.size(), size_of(cells.all)),
                Count{input.grid.hits, doublets, cells}, decltype(counts_)(counts_.data() + pass, 1));
-    joining.stop({.made = size_of(cells.all)});
+    joining.stop({.made = size_of(cells.all), .dropped = size_of(doublets.all)});  // less those that were joined
 
     StageTimer chaining = batch_.start(Stage::roads, pass);
     const Automaton<Detector, Space> automaton = evolve(executor, input, doublets, cells);
@@ -119,7 +124,7 @@ class Passes {
   int tracks_of_grid_ = 0;    ///< that had been accepted when it was made
   std::array<std::optional<SeedVertexTable<Space>>, names_of(Pointing{}).size()> vertices_;  ///< by Pointing
   View<typename Count::Counts, Space> counts_;  ///< by pass; they are read once, so that no pass waits
-  View<const bool, Space> no_rofs_;
+  View<const bool, Space> no_rofs_, busy_;
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -8,7 +8,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 template <class Space>
-using CellChunks = Chunks<RealOn<Space>, 16>;
+using CellChunks = Chunks<RealOn<Space>, 64>;
 
 template <class Detector, class Space>
 struct CellSearch {
@@ -20,42 +20,30 @@ struct CellSearch {
 
   /// Puts the partners of each outer doublet of a chunk to the precut, and joins those that pass.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<Cell>& emit) const {
-    int outer[CellChunks<Space>::size + width<Real>];
-    const int count = select_outer_doublets(CellChunks<Space>{size_of(doublets.all)}[chunk], outer);
+    const IndexRange range = CellChunks<Space>{size_of(doublets.all)}[chunk];
     const auto join_pairs = [&](Index<Real> outer_index, Index<Real> inner_index, unsigned lanes) {
       join(outer_index, inner_index, lanes, emit);
     };
-    CompactionQueue<Real, decltype(join_pairs)> pairs{join_pairs};
-    for (int first = 0; first < count; first += width<Real>) {
-      const auto precuts =
-          TripletPrecut<Real>::about(input, gather<Doublet>(doublets.all, load<Index<Real>>(outer + first)));
-      for (int i = 0; i < min(width<Real>, count - first); ++i) {
-        const int doublet = outer[first + i];
+    CompactionQueue<Real, decltype(join_pairs), Deferred::always> pairs{join_pairs};
+    for (int first = range.begin; first < range.end; first += width<Real>) {
+      const Doublet<Real> outer = gather<Doublet>(doublets.all, consecutive<Real>(first, range.end));
+      const EachIndex middle{outer.inner};
+      unsigned has_partners = 0;
+      unrolled<width<Real>>([&](int i) { has_partners |= (doublets.of_hit(middle.values[i]).end > 0 ? 1U : 0U) << i; });
+      if (has_partners == 0) continue;
+      const auto precuts = TripletPrecut<Real>::about(input, outer);
+      for_each_lane<Real>(has_partners & first_lanes<Real>(range.end - first), [&](int i) {
         const TripletPrecut<Real> precut = precuts.broadcast(i);
-        for (IndexRange partners = partners_of(doublet); !partners.empty(); partners.begin += width<Real>) {
+        IndexRange partners = doublets.of_hit(middle.values[i]);
+        do {
           const Mask<Real> passes =
               precut.passes(load<Real>(&tan_lambdas(partners.begin)), load<Real>(&curvatures(partners.begin)));
-          pairs.add(doublet, lane_numbers<Real>() + partners.begin, bits(passes) & first_lanes<Real>(partners.size()));
-        }
-      }
+          pairs.add(first + i, lane_numbers<Real>() + partners.begin,
+                    bits(passes) & first_lanes<Real>(partners.size()));
+        } while ((partners.begin += width<Real>) < partners.end);
+      });
     }
     pairs.flush();
-  }
-
-  /// The doublets that start where one ends.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION IndexRange partners_of(int doublet) const {
-    return doublets.of_hit(doublets.all(doublet).inner);
-  }
-
-  /// Lists the doublets of a range that have partners, and returns their number.
-  KOKKOS_FORCEINLINE_FUNCTION int select_outer_doublets(IndexRange range, int* selected) const {
-    int count = 0;
-    for (int index = range.begin; index < range.end; ++index) {
-      selected[count] = index;
-      count += partners_of(index).empty() ? 0 : 1;
-    }
-    if (has_lanes<Real> && count > 0) store(Index<Real>{selected[count - 1]}, selected + count);
-    return count;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void join(Index<Real> outer_index, Index<Real> inner_index, unsigned lanes,
@@ -94,17 +82,21 @@ TRELLIS_LAUNCHER Cells<Space> cells_of_pairs(Executor<Space>& executor, int doub
 template <class Detector, class Space>
 TRELLIS_LAUNCHER Cells<Space> find_cells(Executor<Space>& executor, const SeedingInput<Detector, Space>& input,
                                          const Doublets<Space>& doublets) {
+  using Real = RealOn<Space>;
   const View<const Doublet<float>, Space> all = doublets.all;
   const int count = size_of(all);
   if (input.config.road_layers == 2) return cells_of_pairs(executor, count);
   const View<float, Space> curvatures = allocate_padded<float>(executor, count),
                            tan_lambdas = allocate_padded<float>(executor, count);
-  const View<IndexRange, Space> of_doublet = allocate<IndexRange>(executor, count);
+  const View<IndexRange, Space> of_doublet = allocate_padded<IndexRange>(executor, count);
   executor.for_each(
-      "trellis::cells::columns", count, KOKKOS_LAMBDA(int i) {
-        curvatures(i) = all(i).curvature;
-        tan_lambdas(i) = all(i).tan_lambda;
-        of_doublet(i) = {};
+      "trellis::cells::columns", Chunks<Real, 1>{count}.count(), KOKKOS_LAMBDA(int group) {
+        const int first = group * width<Real>;
+        const Doublet<Real> own = gather<Doublet>(all, consecutive<Real>(first, count));
+        store(own.curvature, &curvatures(first));
+        store(own.tan_lambda, &tan_lambdas(first));
+        IndexRange* const ranges = &of_doublet(first);
+        unrolled<width<Real>>([&](int i) { ranges[i] = {}; });
       });
   const CellSearch<Detector, Space> search{
       .input = input, .doublets = doublets, .curvatures = curvatures, .tan_lambdas = tan_lambdas};

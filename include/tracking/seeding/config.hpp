@@ -11,7 +11,7 @@ struct SeedingConfig {
   TrackModel model;
   Beam beam;
   float largest_inverse_pt;  ///< 1/GeV; 1 / Pass::min_pt
-  float displacement, doublet_sigmas, cell_chi2, min_cell_score, min_road_score;
+  float displacement, doublet_sigmas, cell_chi2, min_cell_score, min_road_score, busy_effort;
   int road_layers, road_holes, roads_per_hit, max_partners;
   LayerMask seeding_layers;  ///< those that may seed, as the planner has chosen them
   LayerMask road_stops;      ///< those of them on which the roads of this pass lie

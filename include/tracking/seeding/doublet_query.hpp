@@ -19,6 +19,7 @@ struct DoubletQuery {
   Index<Real> first_vertex, end_vertex;  ///< in the SeedVertexTable; none for the luminous region
   ZRange<Real> origins;                  ///< where its tracks come from
   ZRange<Real> own;  ///< the z0 of its doublets; one between the vertices of two queries belongs to the nearer
+  Real max_partners;
 };
 
 struct RofQuery : DoubletQuery<float> {
@@ -55,7 +56,8 @@ struct DoubletQueryBuilder {
   template <class Emit>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int outer_rof, Emit&& emit) const {
     const IndexRange vertices = input.vertices.of_rof(outer_rof);
-    if (vertices.empty() && input.config.needs_vertex) return;
+    const float max_partners = input.partners_in(outer_rof);
+    if ((vertices.empty() && input.config.needs_vertex) || max_partners == 0) return;
     const ZRange<float> whole = range_of(vertices);
     const LayerRof& outer = input.hits.rof_table.rofs(outer_rof);
     input.plan.for_each_link(input.plan.layers(outer.layer), [&](int id) TRELLIS_INLINE {
@@ -67,7 +69,8 @@ struct DoubletQueryBuilder {
                         .first_vertex = vertices.begin,
                         .end_vertex = vertices.end,
                         .origins = whole,
-                        .own = {-huge, huge}},
+                        .own = {-huge, huge},
+                        .max_partners = max_partners},
                        outer_rof,
                        link.outer_bands,
                        link.dead_layer};

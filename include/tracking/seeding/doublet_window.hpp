@@ -78,7 +78,7 @@ struct DoubletWindow {
       // However crowded its rows are, a window holds no more than all their hits.
       const Real partners = input.grid.hits_per_mm(binning, window.low, window.high) * (window.high - window.low) *
                             min(crowding * window.half_angle, Real{pi}) * (1 / pi);
-      return min(as_real(input.config.max_partners) / max(partners, Real{tiny}), Real{1.F});
+      return min(query.max_partners / max(partners, Real{tiny}), Real{1.F});
     };
     // Both sides of a window grow with 1/pT, at most in proportion. What is then still too much goes in azimuth.
     if (const Real share = allowed_share(); any(share < Real{1.F})) {

@@ -23,6 +23,8 @@ struct SearchNotes {
 /// Gives depth 0 to the hits at which roads may start, and clears the other notes.
 template <class Detector, class Space>
 struct MarkStarts {
+  using Real = RealOn<Space>;
+
   SeedingInput<Detector, Space> input;
   View<const bool, Space> skipped_rofs;
   SearchNotes<Space> notes;
@@ -34,20 +36,20 @@ struct MarkStarts {
       const LayerRof& rof = input.hits.rof_table.rofs(index);
       const IndexRange own = grid.places_of(rof);
       const int end = min(places.end, own.end);
-      for (int place = places.begin; place < end; ++place) {
-        const int hit = grid.hits(place);
-        notes.of_hit(hit) = {};
-        notes.depths(hit) = Doublets<Space>::unreached;
-        notes.marks(hit) = 0;
-      }
-      if (const LayerPlan layer = input.plan.layers(rof.layer); layer.starts.set != 0 && !skipped_rofs(index)) {
-        const int sampled = input.config.sampled_hits;
-        const float share = sampled > 0 ? as_real(sampled) / as_real(own.size()) : 1;
-        for (int place = places.begin; place < end; ++place) {
-          const float sectors = seeding::sampled_wedges * grid.phi_fractions(place);
-          const bool is_start = both(sectors - as_real(truncated(sectors)) <= share,
-                                     layer.starts.has(layer.banding.of(grid.z_or_r(place))));
-          notes.depths(grid.hits(place)) = is_start ? 0 : Doublets<Space>::unreached;
+      const LayerPlan layer = input.plan.layers(rof.layer);
+      const Index<Real> starts = static_cast<int>(skipped_rofs(index) ? 0 : layer.starts.set);
+      const int sampled = input.config.sampled_hits;
+      const float share = sampled > 0 ? as_real(sampled) / as_real(own.size()) : 1;
+      for (int first = places.begin; first < end; first += width<Real>) {
+        const Real sectors = seeding::sampled_wedges * load<Real>(&grid.phi_fractions(first));
+        const Mask<Real> is_start = both(!(sectors - as_real(truncated(sectors)) > Real{share}),
+                                         (starts >> layer.banding.of(load<Real>(&grid.z_or_r(first))) & 1) > 0);
+        const EachIndex depths{select(is_start, Index<Real>{0}, Index<Real>{Doublets<Space>::unreached})};
+        for (int i = 0; i < min(width<Real>, end - first); ++i) {
+          const int hit = grid.hits(first + i);
+          notes.of_hit(hit) = {};
+          notes.depths(hit) = depths.values[i];
+          notes.marks(hit) = 0;
         }
       }
       places.begin = end;
@@ -87,10 +89,12 @@ struct DoubletSearch {
   UserCut user_cut;
   SearchNotes<Space> notes;
   int depth = 0;
+  View<const int, Space> listed{};  ///< if not empty, the places in the grid of the hits that have this depth
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<Doublet<float>>& emit) const {
     int places[DoubletChunks<Space>::size];
-    const int count = select_outer_hits(DoubletChunks<Space>{input.grid.size()}[chunk], places);
+    const int own_chunk = size_of(listed) > 0 ? listed(chunk) : chunk;
+    const int count = select_outer_hits(DoubletChunks<Space>{input.grid.size()}[own_chunk], places);
     const auto visit = [&](Index<Real> outer, Index<Real> query, unsigned lanes) { search(outer, query, lanes, emit); };
     CompactionQueue<Real, decltype(visit)> searches{visit};
     for (int i = 0; i < count; ++i) {
@@ -139,7 +143,7 @@ struct DoubletSearch {
                                    .link = query.link};
       emit.from_lanes(doublets, kept_by_user(doublets, passed));
     };
-    input.grid.for_each_match(
+    input.grid.template for_each_match<Deferred::always>(
         windows.binning, windows.window, open, [&](int hit) { input.hits.prefetch_position(hit); }, test_pairs);
   }
 
@@ -169,6 +173,27 @@ TRELLIS_LAUNCHER void note_doublets(Executor<Space>& executor, const View<const 
       });
 }
 
+/// Whether a search has a hit to start from at a place of its grid.
+template <class Search>
+struct HasOuterHit {
+  Search search;
+
+  KOKKOS_FUNCTION bool operator()(int place) const {
+    int selected = 0;
+    return search.select_outer_hits({place, place + 1}, &selected) > 0;
+  }
+};
+
+/// Lists such places in `room`, so that a GPU's threads all have work. It leaves the workspace as it was.
+template <class Space, class Search>
+View<const int, Space> list_outer_hits(Executor<Space>& executor, const Search& search, const View<int, Space>& room) {
+  using Memory = typename Space::memory_space;
+  const WorkspaceScope scope{executor.workspace};
+  const auto places = indices_where(executor, "trellis::doublets::outer", size_of(room), HasOuterHit<Search>{search});
+  executor.template copy<Memory, Memory>(room.data(), places.data(), places.size());
+  return View<const int, Space>(room.data(), places.size());
+}
+
 /// Searches inward from the hits that roads start at, then from the hits that those reach, and so on. No road starts in
 /// the `skipped_rofs`.
 template <class Detector, class Space, class UserCut = AnyDoublet>
@@ -182,11 +207,14 @@ TRELLIS_LAUNCHER Doublets<Space> find_doublets(Executor<Space>& executor, const 
   executor.for_each("trellis::doublets::starts", chunks, MarkStarts<Detector, Space>{input, skipped_rofs, notes});
   DoubletSearch<Detector, UserCut, Space> search{
       .input = input, .queries = list_queries(executor, input), .user_cut = user_cut, .notes = notes};
+  constexpr int worth_a_list = 1 << 17;  // hits; a GPU takes about so many at once
+  const View<int, Space> room = allocate<int>(executor, like_gpu<Space> && chunks > worth_a_list ? chunks : 0);
   Buffer<Doublet<float>, Space> all{executor};
   int starting = 0;
   for (const int links = input.config.road_layers - 1; search.depth < links; ++search.depth) {
     const int first = all.size(), next = search.depth + 1;
-    expand(executor, "trellis::doublets", chunks, search, all);
+    if constexpr (like_gpu<Space>) search.listed = list_outer_hits(executor, search, room);
+    expand(executor, "trellis::doublets", size_of(room) > 0 ? size_of(search.listed) : chunks, search, all);
     if (all.size() == first) break;
     note_doublets<Space>(executor, all.view(), first, notes, next < links ? next : Doublets<Space>::unreached);
     if (search.depth == 0) starting = all.size();

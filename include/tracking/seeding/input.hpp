@@ -16,6 +16,12 @@ struct SeedingInput {
   SortedHits<Space> hits;
   HitGrid<Space> grid;
   SeedVertexTable<Space> vertices;
+  View<const bool, Space> busy{};  ///< by ROF; empty if none is
+
+  /// The hits that a window may hold, if its outer hit is of some ROF.
+  [[nodiscard]] KOKKOS_FUNCTION float partners_in(int rof) const {
+    return as_real(config.max_partners) * (size_of(busy) > 0 && busy(rof) ? config.busy_effort : 1);
+  }
 
   /// The seed vertices of a hit's time; none if its track may come from anywhere along the beam.
   [[nodiscard]] KOKKOS_FUNCTION IndexRange vertices_of(int hit) const { return vertices.of_rof(hits.rofs(hit)); }

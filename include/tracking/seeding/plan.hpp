@@ -19,8 +19,9 @@ struct Banding {
   Banding() = default;
   explicit Banding(const Surface& layer) : low{layer.low}, per_mm{bands / (layer.high - layer.low)} {}
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int of(float z_or_r) const {
-    return min(max(truncated((z_or_r - low) * per_mm), 0), bands - 1);
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index<Real> of(Real z_or_r) const {
+    return min(max(truncated((z_or_r - low) * per_mm), Index<Real>{0}), Index<Real>{bands - 1});
   }
 };
 

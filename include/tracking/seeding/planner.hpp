@@ -76,6 +76,7 @@ class Planner {
                .cell_chi2 = pass.cell_chi2,
                .min_cell_score = pass.min_cell_score,
                .min_road_score = pass.min_road_score,
+               .busy_effort = pass.busy_effort,
                .road_layers = pass.road_layers,
                .road_holes = pass.road_holes,
                .roads_per_hit = pass.roads_per_hit,

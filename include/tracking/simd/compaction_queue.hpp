@@ -4,66 +4,70 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
+/// Whether a single lane also collects its items. The threads of a GPU then visit theirs in step, but the code of the
+/// visit is there twice.
+enum class Deferred { in_lanes, always };
+
 /// Collects the (query, item) pairs that a cheap test lets through until they fill whole lanes, which spares a CPU both
 /// idle lanes and branches. `visit(queries, items, lanes)` gets them in their order, with a bit for each lane in use.
-template <class Real, class Visit>
+template <class Real, class Visit, Deferred When = Deferred::in_lanes>
 class CompactionQueue {
  public:
   KOKKOS_FUNCTION explicit CompactionQueue(const Visit& visit) : visit_{visit} {}
 
   /// Adds those of `items` whose bits are set in `lanes`.
   KOKKOS_FORCEINLINE_FUNCTION void add(int query, Index<Real> items, unsigned lanes) {
-    if constexpr (width<Real> == 1) {
-      if (lanes != 0) visit_(query, items, lanes);
-    } else {
+    if constexpr (has_lanes<Real>) {
       append(query, packed(items, lanes), __builtin_popcount(lanes));
+    } else if (lanes != 0) {
+      append(query, items, 1);
     }
   }
 
   /// Adds one item, if it is wanted.
   KOKKOS_FORCEINLINE_FUNCTION void add_one(int query, int item, bool wanted) {
-    if constexpr (width<Real> == 1) {
-      if (wanted) visit_(query, item, 1U);
-    } else {
+    if constexpr (has_lanes<Real>) {
       queries_[size_] = query;
       items_[size_] = item;
-      size_ += wanted ? 1 : 0;
-      if (size_ >= capacity) flush();
+      if ((size_ += wanted ? 1 : 0) >= capacity) flush();
+    } else {
+      add(query, item, bits(wanted));
     }
   }
 
   /// Adds the items from 0 up to a count.
   KOKKOS_FORCEINLINE_FUNCTION void add_first(int query, int count) {
-    for (int first = 0; first < count; first += width<Real>) {
-      if constexpr (width<Real> == 1) {
-        visit_(query, first, 1U);
-      } else {
-        append(query, lane_numbers<Real>() + first, min(count - first, width<Real>));
-      }
-    }
+    for (int first = 0; first < count; first += width<Real>)
+      append(query, lane_numbers<Real>() + first, min(count - first, width<Real>));
   }
 
   TRELLIS_LARGE_STEP void flush() {
-    if constexpr (has_lanes<Real>) {
+    if constexpr (capacity > 0) {
       if (size_ == 0) return;
-      store(Index<Real>{queries_[size_ - 1]}, queries_ + size_);
-      store(Index<Real>{items_[size_ - 1]}, items_ + size_);
-      for (int first = 0; first < size_; first += width<Real>) {
+      if constexpr (has_lanes<Real>) {
+        store(Index<Real>{queries_[size_ - 1]}, queries_ + size_);
+        store(Index<Real>{items_[size_ - 1]}, items_ + size_);
+      }
+      for (int first = 0; first < size_; first += width<Real>)
         visit_(load<Index<Real>>(queries_ + first), load<Index<Real>>(items_ + first),
                first_lanes<Real>(size_ - first));
-      }
       size_ = 0;
     }
   }
 
  private:
-  static constexpr int capacity = has_lanes<Real> ? 32 * width<Real> : 0;  // time for prefetched items to arrive
+  /// On a CPU, long enough for prefetched items to arrive.
+  static constexpr int capacity = has_lanes<Real> || When == Deferred::always ? 32 * width<Real> : 0;
 
   KOKKOS_FORCEINLINE_FUNCTION void append(int query, Index<Real> items, int count) {
-    const int size = size_;
-    store(Index<Real>{query}, queries_ + size);
-    store(items, items_ + size);
-    if ((size_ = size + count) > capacity) flush();
+    if constexpr (capacity == 0) {
+      visit_(query, items, 1U);
+    } else {
+      const int size = size_;
+      store(Index<Real>{query}, queries_ + size);
+      store(items, items_ + size);
+      if ((size_ = size + count) >= capacity) flush();
+    }
   }
 
   const Visit& visit_;

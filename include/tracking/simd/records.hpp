@@ -25,14 +25,12 @@ template <class Record>
   }
 }
 
-/// The records at some indices. T may extend Record<float> by members that are not read in lanes.
-template <template <class> class Record, class T>
-[[gnu::always_inline]] inline Record<SimdFloat> gather(const T* records, const SimdInt& indices) {
+/// The records that begin at `start_of(lane)`.
+template <template <class> class Record, class Real, class StartOf>
+[[gnu::always_inline]] inline Record<Real> gather_from(StartOf start_of) {
   constexpr int count = words_in<Record>();
-  const EachIndex each{indices};
-  const auto address = [&](int i, int word) TRELLIS_INLINE {
-    return reinterpret_cast<const float*>(static_cast<const Record<float>*>(records + each.values[i])) + word;
-  };
+  const auto address = [&](int i, int word)
+                           TRELLIS_INLINE { return reinterpret_cast<const float*>(start_of(i)) + word; };
   Record<SimdFloat> record;
   if constexpr (count < 4) {
     unrolled<count>([&](int word) TRELLIS_INLINE {
@@ -46,6 +44,14 @@ template <template <class> class Record, class T>
     unrolled<count / 4>([&](int block) TRELLIS_INLINE { load_words(address, 4 * block, words_of(record)); });
   }
   return record;
+}
+
+/// The records at some indices. T may extend Record<float> by members that are not read in lanes.
+template <template <class> class Record, class T>
+[[gnu::always_inline]] inline Record<SimdFloat> gather(const T* records, const SimdInt& indices) {
+  const EachIndex each{indices};
+  return gather_from<Record, SimdFloat>(
+      [&](int i) TRELLIS_INLINE { return static_cast<const Record<float>*>(records + each.values[i]); });
 }
 
 /// The records that `row_of(index)` gives, where the lanes want few different ones: it takes those one by one. Only the
@@ -139,6 +145,11 @@ template <template <class> class Record>
 [[gnu::always_inline]] inline Record<SimdFloat> packed(const Record<SimdFloat>& record, unsigned lanes) {
   return permuted(record, packed(lane_numbers<SimdFloat>(), lanes));
 }
+
+#else
+
+template <template <class> class Record, class Real, class StartOf>
+Record<Real> gather_from(StartOf start_of);
 
 #endif
 

@@ -46,7 +46,8 @@ class FrameIndexer {
  private:
   /// What one histogram has of a frame.
   struct Share {
-    ReadoutFrame frame;
+    std::int64_t begin;  ///< ns, of its widened time
+    const RofCount* rof;
     int* first_of_slot;
   };
 
@@ -60,26 +61,27 @@ class FrameIndexer {
     shares_.clear();
     for (RofHistogram<Space>& histogram : histograms_) {
       for (const RofCount& rof : histogram.rofs) {
-        const Layer& layer = geometry.layers[rof.layer()];
-
-        shares_.push_back({{.layer = rof.layer(),
-                            .number = rof.frame(),
-                            .exact = frame_time(layer, rof.frame()),
-                            .widened = widened_frame_time(layer, rof.frame()),
-                            .hits = {0, rof.hits}},
+        shares_.push_back({widened_frame_time(geometry.layers[rof.layer()], rof.frame()).begin, &rof,
                            &histogram.first_of_slot[rof.slot]});
       }
     }
-    std::ranges::sort(shares_, {}, [](const Share& share) {
-      return std::tuple{share.frame.widened.begin, share.frame.layer, share.frame.number};
+    std::ranges::sort(shares_, [](const Share& a, const Share& b) {
+      if (a.begin != b.begin) return a.begin < b.begin;
+      return std::pair{a.rof->layer(), a.rof->key} < std::pair{b.rof->layer(), b.rof->key};
     });
     frames.clear();
     int first = 0;
-    for (const auto& [frame, first_of_slot] : shares_) {
-      if (frames.empty() || frames.back().layer != frame.layer || frames.back().number != frame.number)
-        frames.emplace_back(frame).hits.begin = first;
+    for (const auto& [begin, rof, first_of_slot] : shares_) {
+      if (frames.empty() || frames.back().layer != rof->layer() || frames.back().number != rof->frame()) {
+        const TimeRange exact = frame_time(geometry.layers[rof->layer()], rof->frame());
+        frames.push_back({.layer = rof->layer(),
+                          .number = rof->frame(),
+                          .exact = exact,
+                          .widened = {begin, exact.end + (exact.begin - begin)},
+                          .hits = {first, first}});
+      }
       *first_of_slot = first;
-      frames.back().hits.end = first += frame.hits.size();
+      frames.back().hits.end = first += rof->hits;
     }
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <span>
 #include <tracking/edm/rofs.hpp>
@@ -16,12 +17,12 @@ class RofTableBuilder {
  public:
   /// Numbers the time bins and the hits of some blocks. The ROFs that it returns still need their Binning.
   std::span<LayerRof> build(int layers, std::span<const ReadoutFrame> frames, std::span<const Block> blocks) {
-    rofs_.clear();
+    by_time_.clear();
     time_bins_.clear();
     groups_.clear();
     bins_of_blocks_.clear();
     for (const Block& block : blocks) add_block(frames.subspan(block.frames.begin, block.frames.size()), block.owned);
-    std::ranges::sort(rofs_, {}, [](const LayerRof& rof) { return std::pair{rof.layer, rof.time.begin}; });
+    sort_by_layer();
     number_hits();
     tabulate_overlaps(layers);
     return rofs_;
@@ -55,10 +56,26 @@ class RofTableBuilder {
  private:
   [[nodiscard]] std::int64_t start(int time_bin) const { return time_bins_[time_bin].start; }
 
+  /// Layers are usually read out together.
+  static bool repeats_time(std::span<const ReadoutFrame> frames, std::size_t i) {
+    return i > 0 && frames[i].widened == frames[i - 1].widened && frames[i].exact == frames[i - 1].exact;
+  }
+
+  void sort_by_layer() {
+    std::array<int, max_layers + 1> next{};
+    for (const LayerRof& rof : by_time_) ++next[rof.layer + 1];
+    for (int layer = 0; layer < max_layers; ++layer) next[layer + 1] += next[layer];
+    rofs_.resize(by_time_.size());
+    for (const LayerRof& rof : by_time_) rofs_[next[rof.layer]++] = rof;
+  }
+
   void add_block(std::span<const ReadoutFrame> frames, const TimeRange& owned) {
     edges_.clear();
-    for (const ReadoutFrame& frame : frames) {
-      edges_.insert(edges_.end(), {frame.widened.begin, frame.exact.begin, frame.exact.end, frame.widened.end});
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      const ReadoutFrame& frame = frames[i];
+      if (repeats_time(frames, i)) continue;
+      edges_.insert(edges_.end(), {frame.widened.begin, frame.widened.end});
+      if (frame.exact != frame.widened) edges_.insert(edges_.end(), {frame.exact.begin, frame.exact.end});
     }
     std::ranges::sort(edges_);
     edges_.erase(std::unique(edges_.begin(), edges_.end()), edges_.end());
@@ -67,14 +84,19 @@ class RofTableBuilder {
       return first + static_cast<int>(std::ranges::lower_bound(edges_, time) - edges_.begin());
     };
     std::size_t group = groups_.size();
-    for (const ReadoutFrame& frame : frames) {
-      const IndexRange time{bin_at(frame.widened.begin), bin_at(frame.widened.end)};
+    IndexRange time{}, exact_time{};
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      const ReadoutFrame& frame = frames[i];
+      if (!repeats_time(frames, i)) {
+        time = {bin_at(frame.widened.begin), bin_at(frame.widened.end)};
+        exact_time = {bin_at(frame.exact.begin), bin_at(frame.exact.end)};
+      }
       if (groups_.empty() || time.begin >= groups_.back().end) groups_.push_back(time);
       groups_.back().end = std::max(groups_.back().end, time.end);
-      LayerRof& rof = rofs_.emplace_back();
+      LayerRof& rof = by_time_.emplace_back();
       rof.layer = frame.layer;
       rof.time = time;
-      rof.exact_time = {bin_at(frame.exact.begin), bin_at(frame.exact.end)};
+      rof.exact_time = exact_time;
       rof.hits = frame.hits;
       rof.first_input = frame.hits.begin;
       rof.mask = frame.mask;
@@ -110,7 +132,7 @@ class RofTableBuilder {
     }
   }
 
-  std::vector<LayerRof> rofs_;
+  std::vector<LayerRof> by_time_, rofs_;
   std::vector<TimeBin> time_bins_;
   std::vector<IndexRange> groups_, overlaps_, bins_of_blocks_;
   std::vector<std::int64_t> edges_;

@@ -33,4 +33,15 @@ struct ClassifyPileup {
   }
 };
 
+/// A busy ROF has many hits from few collisions. Method: docs/algorithm.md#busy-frames.
+template <class Space>
+TRELLIS_LAUNCHER View<const bool, Space> mark_busy_rofs(Executor<Space>& executor, const RofTable<Space>& table,
+                                                        const View<const bool, Space>& crowded, int busy_hits) {
+  const View<bool, Space> busy = allocate<bool>(executor, size_of(crowded));
+  executor.for_each(
+      "trellis::seed_vertices::busy", size_of(busy),
+      KOKKOS_LAMBDA(int rof) { busy(rof) = !crowded(rof) && table.rofs(rof).hits.size() > busy_hits; });
+  return busy;
+}
+
 }  // namespace trellis::detail::inline TRELLIS_TARGET
