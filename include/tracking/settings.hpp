@@ -111,7 +111,7 @@ struct FrameSettings {
   int min_multiplicity = 0;    ///< hits below which a frame is masked
   int max_multiplicity = 0;    ///< hits above which a frame is masked; 0 for no limit
   float max_density = 10000;   ///< hits per unit of eta and rad above which a patch is set aside; 0 for no limit
-  int busy_hits = 1000;        ///< hits on a layer above which a frame is busy, unless it is crowded
+  int busy_hits = 2500;        ///< hits on a layer above which a frame is busy, unless it is crowded
 };
 
 /// A pass says what is wanted, and the planner lays it over the detector; see docs/settings.md. Stiff primaries come

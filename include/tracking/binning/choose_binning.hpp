@@ -15,7 +15,7 @@ struct GridSize {
 /// Gives each ROF a grid of about one bin for each hit.
 inline GridSize choose_binning(std::span<LayerRof> rofs, std::span<const Surface> surfaces) {
   // A row is read in one run, a vector of hits at a time, so few long rows beat square bins.
-  constexpr float rows_per_root_hit = 0.15F;
+  constexpr float rows_per_root_hit = 0.18F;
   GridSize size;
   for (LayerRof& rof : rofs) {
     const Surface& layer = surfaces[rof.layer];

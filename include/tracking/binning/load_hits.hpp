@@ -34,8 +34,9 @@ struct BinHits {
     find_rofs(places);
     for (int first = places.begin; first < places.end; first += width<Real>) {
       const Index<Real> own = consecutive<Real>(first, places.end);
-      const SpacePoint<Real> point = RawHit<Real>::at(input, gather(input_indices, own)).point(beam, shear);
-      const Binning<Real> binning = look_up<Binning>(layer_rofs, gather(rofs, own));
+      const SpacePoint<Real> point =
+          RawHit<Real>::at(input, load_up_to(input_indices, own, places.end)).point(beam, shear);
+      const Binning<Real> binning = look_up<Binning>(layer_rofs, load_up_to(rofs, own, places.end));
       const Real phi_fraction = phi_fraction_of(point.position.x, point.position.y);
       const Index<Real> row = binning.row_of(point.z_or_r(gather(layers, own) >= barrels));
       const Index<Real> bin = binning.first_bin_of(row) + truncated(phi_fraction * as_real(binning.columns));
@@ -126,13 +127,13 @@ struct StoreHits {
     }
     for (int first = hits.begin; first < hits.end; first += width<Real>) {
       const Index<Real> own = consecutive<Real>(first, hits.end);
-      const RawHit<Real> raw = RawHit<Real>::at(input, gather(out.input_indices, own));
+      const RawHit<Real> raw = RawHit<Real>::at(input, load_up_to(out.input_indices, own, hits.end));
       const SurfaceParameters<Real> layer = look_up<SurfaceParameters>(surfaces, gather(layers, own));
       const SpacePoint<Real> point = raw.point(beam, shear);
       unpack(point, &out.points(first));
       const ErrorAxes<Real> axes = raw.axes(layer);
       unpack(axes, &out.axes(first));
-      note_variances(gather(rofs, own), HitVariances<Real>::of(point, axes, layer.is_disk()));
+      note_variances(load_up_to(rofs, own, hits.end), HitVariances<Real>::of(point, axes, layer.is_disk()));
       std::uint64_t* const ids = &out.ids(first);
       for (int i = 0; i < width<Real>; ++i) ids[i] = HitAccess<UserHit>::get(input(out.input_indices(lane(own, i)))).id;
       store(own, &out.indices(first));

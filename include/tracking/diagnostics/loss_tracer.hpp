@@ -103,8 +103,7 @@ struct LossTracer {
     cuts.at_least(LossReason::seeding_layers, stops, config.road_layers);
     cuts.holds(LossReason::no_start, false);
     for (int start = own.begin; has_enough && stops >= config.road_layers && start < own.end; ++start) {
-      if (is_in_grid(hits(start)) && automaton.doublets.depths(hits(start)) == 0)
-        keep_further(retrace(particle, start), furthest);
+      if (automaton.doublets.depths(hits(start)) == 0) keep_further(retrace(particle, start), furthest);
     }
     losses(particle) = furthest;
   }
@@ -112,12 +111,6 @@ struct LossTracer {
  private:
   KOKKOS_FUNCTION static void keep_further(const Loss& loss, Loss& furthest) {
     if (loss.is_further_than(furthest)) furthest = loss;
-  }
-
-  [[nodiscard]] KOKKOS_FUNCTION bool is_in_grid(int hit) const {
-    const HitGrid<Space>& grid = input.grid;
-    const int place = partition_point({0, grid.size()}, [&](int i) { return grid.hits(i) < hit; });
-    return place < grid.size() && grid.hits(place) == hit;
   }
 
   [[nodiscard]] KOKKOS_FUNCTION int doublet_of(int outer_hit, int inner_hit) const {

@@ -15,10 +15,13 @@ struct Doublet {
   Index<Real> link;          ///< index in Graphs::links
 };
 
-/// What the doublet search did at a hit, as bits. `narrowed` means that its window had more than max_partners hits.
-enum SearchMark : std::uint8_t { searched = 1, narrowed = 2 };
+/// What the doublet search did at a hit.
+struct alignas(4) SearchMarks {
+  bool searched, paired;
+  bool narrowed;  ///< its window had more than max_partners hits
+  bool unused;    ///< so that the four are one word
+};
 
-/// Only the hits of the pass's grid have entries in the Views by hit.
 template <class Space>
 struct Doublets {
   static constexpr std::uint8_t unreached = 255;
@@ -26,7 +29,7 @@ struct Doublets {
   View<const Doublet<float>, Space> all;
   View<const IndexRange, Space> of_hit;    ///< by outer hit
   View<const std::uint8_t, Space> depths;  ///< by hit: links from the nearest start of a road, or `unreached`
-  View<const std::uint8_t, Space> marks;   ///< by hit, of SearchMark
+  View<const SearchMarks, Space> marks;    ///< by hit
   int starting = 0;                        ///< so many of the first have their outer hit at the start of a road
 };
 

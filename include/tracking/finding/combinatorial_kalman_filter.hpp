@@ -83,6 +83,15 @@ class CombinatorialKalmanFilter {
     int size;
   };
 
+  /// A CPU is quicker to copy a whole list than to count.
+  KOKKOS_FORCEINLINE_FUNCTION static void copy_hits(const int* from, int count, int* to) {
+    if constexpr (has_lanes<Real>) {
+      memcpy(to, from, layers * sizeof(int));
+    } else {
+      for (int i = 0; i < count; ++i) to[i] = from[i];
+    }
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void plant_roots(const CkfOptions& options, Search* searches, int count) {
     options_ = options;
     searches_ = searches;
@@ -93,7 +102,7 @@ class CombinatorialKalmanFilter {
       for (int i = first; i < min(first + width<Real>, count); ++i) {
         roots[i - first] = searches[i].root;
         searches[i].best.score = -huge;
-        for (int hit = 0; hit < layers; ++hit) pool_->lists[i].hits[hit] = searches[i].known[hit];
+        copy_hits(searches[i].known, searches[i].root.known_left, pool_->lists[i].hits);
       }
       Branch<Real>& branch = pool_->branches[first / width<Real>] =
           gather<Branch>(roots, consecutive<Real>(0, count - first));
@@ -161,7 +170,7 @@ class CombinatorialKalmanFilter {
       best.size = lane(branch.size, i);
       best.holes = lane(branch.holes, i);
       best.is_cut_short = has_lane(cut_short, i);
-      for (int hit = 0; hit < layers; ++hit) best.hits[hit] = pool_->lists[first + i].hits[hit];
+      copy_hits(pool_->lists[first + i].hits, best.size, best.hits);
     });
   }
 
@@ -172,8 +181,9 @@ class CombinatorialKalmanFilter {
     Child<float> children[capacity];
     int count = 0;
     extensions_.for_each_best(old.size, [&](int parent, const Extension<float>& extension) {
-      pool_->lists[count] = old.lists[parent];
-      pool_->lists[count].hits[lane(old.branches[parent / width<Real>].size, parent % width<Real>)] = extension.hit;
+      const int size = lane(old.branches[parent / width<Real>].size, parent % width<Real>);
+      copy_hits(old.lists[parent].hits, size, pool_->lists[count].hits);
+      pool_->lists[count].hits[size] = extension.hit;
       children[count++] = {parent, extension};
     });
     pool_->size = count;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <tracking/kokkos_ext/executor.hpp>
+#include <tracking/kokkos_ext/index_range.hpp>
 #include <tracking/simd/memory.hpp>
 
 /// Cuts Views from an executor's workspace. They live until the enclosing WorkspaceScope ends.
@@ -23,6 +24,17 @@ View<T, Space> allocate_padded(Executor<Space>& executor, std::int64_t size) {
   View<T, Space> values = allocate<T>(executor, size, view_padding);
   if constexpr (!like_gpu<Space>) std::fill_n(values.data() + size, view_padding, T{});
   return values;
+}
+
+/// Sets some values, within a kernel, to one whose bytes are all alike.
+template <class T, class Space>
+KOKKOS_FORCEINLINE_FUNCTION void set_all(const View<T, Space>& values, IndexRange range, T value) {
+  if constexpr (like_gpu<Space>) {
+    for (int i = range.begin; i < range.end; ++i) values(i) = value;
+  } else {
+    memset(static_cast<void*>(&values(range.begin)), *reinterpret_cast<const unsigned char*>(&value),
+           range.size() * sizeof(T));
+  }
 }
 
 template <class T, class Space>

@@ -19,9 +19,7 @@ KOKKOS_INLINE_FUNCTION int count_bits(std::uint64_t mask) {
 #if KOKKOS_VERSION >= 40100
   return Kokkos::Experimental::popcount_builtin(mask);
 #else
-  int count = 0;
-  for (; mask != 0; mask &= mask - 1) ++count;
-  return count;
+  return __builtin_popcountll(mask);
 #endif
 }
 

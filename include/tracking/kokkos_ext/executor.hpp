@@ -22,6 +22,10 @@ struct SharedBody {
   }
 };
 
+/// A large kernel waits mostly for its code and its stack, so more threads at a time are worth fewer registers for
+/// each.
+using LargeKernel = Kokkos::LaunchBounds<128, 5>;
+
 /// A kernel for a CPU, which runs a body on one part of its indices. With the body's type hidden, all kernels share one
 /// instantiation of Kokkos::parallel_for, which is slow to compile.
 struct HostKernel {
@@ -76,13 +80,13 @@ struct Executor {
   [[nodiscard]] int threads() const { return is_sequential<Space> ? 1 : space.concurrency(); }
 
   /// Launches `body(index)` for the indices below `count`.
-  template <class Body>
+  template <class Body, class Bounds = Kokkos::LaunchBounds<>>
   void for_each(const char* label, int count, const Body& body) const {
     if (count == 0) return;
     if constexpr (on_host<Space>) {
       for_each_on_host(space, label, HostKernel::of(body, count));
     } else {
-      const Kokkos::RangePolicy<Space, Kokkos::IndexType<int>> policy(space, 0, count);
+      const Kokkos::RangePolicy<Space, Kokkos::IndexType<int>, Bounds> policy(space, 0, count);
       Kokkos::parallel_for(
           label, Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), body);
     }
@@ -99,7 +103,7 @@ struct Executor {
       constexpr int warp = 32, resident_threads = 1 << 15;  // about what a GPU holds of a large kernel
       int spacing = 1;
       while (spacing < warp && count < resident_threads / (2 * spacing)) spacing *= 2;
-      for_each(label, count * spacing, SharedBody<Body>{shared, spacing});
+      for_each<SharedBody<Body>, LargeKernel>(label, count * spacing, {shared, spacing});
     } else {
       for_each(label, count, body);
     }

@@ -36,15 +36,11 @@ KOKKOS_FORCEINLINE_FUNCTION IndexRanges<float> in_one_lane(IndexRange range) { r
 /// The first index of `range` for which `is_before` is false; it must be true for all earlier ones.
 template <class IsBefore>
 KOKKOS_FORCEINLINE_FUNCTION int partition_point(IndexRange range, IsBefore is_before) {
-  while (!range.empty()) {
-    const int middle = range.begin + range.size() / 2;
-    if (is_before(middle)) {
-      range.begin = middle + 1;
-    } else {
-      range.end = middle;
-    }
-  }
-  return range.begin;
+  if (range.empty()) return range.begin;
+  // It has no branch that a CPU could mispredict.
+  for (int size = range.size(); size > 1; size -= size / 2)
+    range.begin += size / 2 & -int{is_before(range.begin + size / 2 - 1)};
+  return range.begin + int{is_before(range.begin)};
 }
 
 /// Divides items among the calls of a kernel: on a CPU each call takes `PerLane` for each lane, on a GPU one.

@@ -28,7 +28,8 @@ struct ScanBlock {
     CountBlock& stored = reinterpret_cast<CountBlock*>(values.data())[index];
     CountBlock block = stored;
     unrolled<CountBlock::size>([&](int i) {
-      const int value = index * CountBlock::size + i < size_of(values) ? block.values[i] : 0;
+      // Only a CPU's padding has been cleared.
+      const int value = !like_gpu<Space> || index * CountBlock::size + i < size_of(values) ? block.values[i] : 0;
       block.values[i] = static_cast<int>(sum);
       sum += value;
     });

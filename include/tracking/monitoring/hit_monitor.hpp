@@ -29,13 +29,16 @@ struct HitMonitor {
 
  private:
   KOKKOS_FUNCTION void count(IndexRange range, LayerHealth& layer) const {
-    int free = 0, repeated = 0, set_aside = 0;
-    for (int hit = range.begin; hit < range.end; ++hit) {
-      const HitUsage usage = hits.usage(hit);
-      free += usage == HitUsage::free ? 1 : 0;
-      repeated += usage == HitUsage::repeated ? 1 : 0;
-      set_aside += usage == HitUsage::set_aside ? 1 : 0;
-    }
+    // A byte for each HitUsage holds its count.
+    static_assert(chunk_hits < 256);
+    std::uint64_t counts = 0;
+    for (int hit = range.begin; hit < range.end; ++hit)
+      counts += std::uint64_t{1} << 8 * static_cast<int>(hits.usage(hit));
+    const auto count_of = [&](HitUsage usage) {
+      return static_cast<int>(counts >> 8 * static_cast<int>(usage) & 0xff);
+    };
+    const int free = count_of(HitUsage::free), repeated = count_of(HitUsage::repeated),
+              set_aside = count_of(HitUsage::set_aside);
     add_to(layer.hits, range.size());
     add_to(layer.used, range.size() - free - repeated - set_aside);
     add_to(layer.repeated, repeated);

@@ -6,23 +6,29 @@
 /// One pass over the hits that earlier ones left: doublets, cells and roads, then following and resolving.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// Counts what the searches of a pass came to. Its indices are both places in the grid and cells.
+/// Counts what the searches of a pass came to. An index stands for a cell, and for the hits of a vector of lanes.
 template <class Space>
 struct CountSearches {
-  enum Sum : int { searches, unpaired, narrow, joined, count };
+  using Real = RealOn<Space>;
+  enum Sum : int { searched, paired, narrowed, joined, count };
   using Counts = Sums<count, int>;
 
-  View<const int, Space> hits;
-  Doublets<Space> doublets;
+  View<const SearchMarks, Space> marks;  ///< padded
   Cells<Space> cells;
 
+  [[nodiscard]] int size() const { return std::max(Chunks<Real, 1>{size_of(marks)}.count(), size_of(cells.all)); }
+
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int index, Counts& sums) const {
-    if (index < size_of(cells.all)) sums[joined] += cells.of_doublet(cells.all(index).outer).begin == index ? 1 : 0;
-    if (index >= size_of(hits)) return;
-    const int marks = doublets.marks(hits(index));
-    sums[searches] += marks & searched;
-    sums[unpaired] += marks & searched & int{doublets.of_hit(hits(index)).empty()};
-    sums[narrow] += (marks & narrowed) != 0 ? 1 : 0;
+    if (index < size_of(cells.all))
+      sums[joined] += index == 0 || cells.all(index - 1).outer != cells.all(index).outer ? 1 : 0;
+    if (index >= Chunks<Real, 1>{size_of(marks)}.count()) return;
+    const auto words = load<Index<Real>>(&marks(index * width<Real>));
+    const auto count_of = [&](SearchMarks mark) {
+      return count_bits(bits((words & __builtin_bit_cast(int, mark)) > 0));
+    };
+    sums[searched] += count_of({.searched = true});
+    sums[paired] += count_of({.paired = true});
+    sums[narrowed] += count_of({.narrowed = true});
   }
 };
 
@@ -82,7 +88,9 @@ class Passes {
       if (planners[pass].is_idle()) continue;
       const auto& own = counts[pass];
       add_counts(batch_.counters(), Stage::doublets, pass,
-                 {.dropped = own[Count::unpaired], .limited = own[Count::narrow], .searches = own[Count::searches]});
+                 {.dropped = own[Count::searched] - own[Count::paired],
+                  .limited = own[Count::narrowed],
+                  .searches = own[Count::searched]});
       add_counts(batch_.counters(), Stage::cells, pass, {.dropped = -own[Count::joined]});
     }
   }
@@ -103,8 +111,8 @@ class Passes {
 
     StageTimer joining = batch_.start(Stage::cells, pass);
     const Cells<Space> cells = find_cells(executor, input, doublets);
-    count_into(executor, "trellis::cells::count", std::max(input.grid.size(), size_of(cells.all)),
-               Count{input.grid.hits, doublets, cells}, decltype(counts_)(counts_.data() + pass, 1));
+    const Count count{doublets.marks, cells};
+    count_into(executor, "trellis::cells::count", count.size(), count, decltype(counts_)(counts_.data() + pass, 1));
     joining.stop({.made = size_of(cells.all), .dropped = size_of(doublets.all)});  // less those that were joined
 
     StageTimer chaining = batch_.start(Stage::roads, pass);

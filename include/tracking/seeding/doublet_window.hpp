@@ -74,14 +74,17 @@ struct DoubletWindow {
         inverse_pt{input.config.largest_inverse_pt} {
     window = window_toward(input.config, link, outer, query.origins, inverse_pt);
     const Real crowding = input.hits.crowding_at(outer_hit);
+    // A ROF has at least as many bins as hits.
+    const Mask<Real> may_be_full =
+        (binning.last_row + 1.F) * as_real(binning.columns) * crowding * window.half_angle > pi * query.max_partners;
     const auto allowed_share = [&] {
       // However crowded its rows are, a window holds no more than all their hits.
       const Real partners = input.grid.hits_per_mm(binning, window.low, window.high) * (window.high - window.low) *
                             min(crowding * window.half_angle, Real{pi}) * (1 / pi);
-      return min(query.max_partners / max(partners, Real{tiny}), Real{1.F});
+      return select(may_be_full, min(query.max_partners / max(partners, Real{tiny}), Real{1.F}), Real{1.F});
     };
     // Both sides of a window grow with 1/pT, at most in proportion. What is then still too much goes in azimuth.
-    if (const Real share = allowed_share(); any(share < Real{1.F})) {
+    if (const Real share = any(may_be_full) ? allowed_share() : Real{1.F}; any(share < Real{1.F})) {
       inverse_pt *= sqrt(share);
       window = select(share < Real{1.F}, window_toward(input.config, link, outer, query.origins, inverse_pt), window);
       const Real rest = allowed_share();

@@ -13,14 +13,25 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 template <class Space>
 using DoubletChunks = Chunks<RealOn<Space>, 64>;
 
-/// What the search notes of each hit of its grid.
+/// What the search notes of each hit; as in Doublets.
 template <class Space>
 struct SearchNotes {
+  using Clearing = Chunks<RealOn<Space>, 256>;
+
   View<IndexRange, Space> of_hit;
-  View<std::uint8_t, Space> depths, marks;
+  View<std::uint8_t, Space> depths;
+  View<SearchMarks, Space> marks;
+
+  /// Clears a chunk.
+  KOKKOS_FUNCTION void operator()(int chunk) const {
+    const IndexRange hits = Clearing{size_of(marks)}[chunk];
+    set_all(of_hit, hits, IndexRange{});
+    set_all(depths, hits, Doublets<Space>::unreached);
+    set_all(marks, hits, SearchMarks{});
+  }
 };
 
-/// Gives depth 0 to the hits at which roads may start, and clears the other notes.
+/// Gives depth 0 to the hits at which roads may start.
 template <class Detector, class Space>
 struct MarkStarts {
   using Real = RealOn<Space>;
@@ -40,17 +51,12 @@ struct MarkStarts {
       const Index<Real> starts = static_cast<int>(skipped_rofs(index) ? 0 : layer.starts.set);
       const int sampled = input.config.sampled_hits;
       const float share = sampled > 0 ? as_real(sampled) / as_real(own.size()) : 1;
-      for (int first = places.begin; first < end; first += width<Real>) {
+      for (int first = places.begin; first < end && any(!(starts == 0)); first += width<Real>) {
         const Real sectors = seeding::sampled_wedges * load<Real>(&grid.phi_fractions(first));
         const Mask<Real> is_start = both(!(sectors - as_real(truncated(sectors)) > Real{share}),
                                          (starts >> layer.banding.of(load<Real>(&grid.z_or_r(first))) & 1) > 0);
-        const EachIndex depths{select(is_start, Index<Real>{0}, Index<Real>{Doublets<Space>::unreached})};
-        for (int i = 0; i < min(width<Real>, end - first); ++i) {
-          const int hit = grid.hits(first + i);
-          notes.of_hit(hit) = {};
-          notes.depths(hit) = depths.values[i];
-          notes.marks(hit) = 0;
-        }
+        for_each_lane<Real>(bits(is_start) & first_lanes<Real>(end - first),
+                            [&](int i) { notes.depths(grid.hits(first + i)) = 0; });
       }
       places.begin = end;
     }
@@ -97,12 +103,17 @@ struct DoubletSearch {
     const int count = select_outer_hits(DoubletChunks<Space>{input.grid.size()}[own_chunk], places);
     const auto visit = [&](Index<Real> outer, Index<Real> query, unsigned lanes) { search(outer, query, lanes, emit); };
     CompactionQueue<Real, decltype(visit)> searches{visit};
-    for (int i = 0; i < count; ++i) {
-      const int hit = input.grid.hits(places[i]);
-      const int band = input.plan.layers(input.hits.layers(hit)).banding.of(input.grid.z_or_r(places[i]));
-      notes.marks(hit) = searched;
-      for (IndexRange own = queries.of_rof(input.hits.rofs(hit)); !own.empty(); ++own.begin)
-        searches.add_one(hit, own.begin, queries.all(own.begin).is_for(input, hit, band));
+    for (int i = 0; i < count;) {
+      const int rof = input.hits.rofs(input.grid.hits(places[i]));
+      const LayerRof& own_rof = input.hits.rof_table.rofs(rof);
+      const Banding banding = input.plan.layers(own_rof.layer).banding;
+      const IndexRange own = queries.of_rof(rof);
+      for (const int end = own_rof.hits.end; i < count && input.grid.hits(places[i]) < end; ++i) {
+        const int hit = input.grid.hits(places[i]), band = banding.of(input.grid.z_or_r(places[i]));
+        notes.marks(hit).searched = !own.empty();
+        for (int query = own.begin; query < own.end; ++query)
+          searches.add_one(hit, query, queries.all(query).is_for(input, hit, band));
+      }
     }
     searches.flush();
   }
@@ -125,7 +136,7 @@ struct DoubletSearch {
     const DoubletWindow<Real> windows{input, outer, all};
     const unsigned open = bits(windows.window.low < windows.window.high) & lanes;
     for_each_lane<Real>(open & bits(windows.inverse_pt < Real{input.config.largest_inverse_pt}),
-                        [&](int i) { notes.marks(lane(outer, i)) = searched | narrowed; });
+                        [&](int i) { notes.marks(lane(outer, i)).narrowed = true; });
 
     // Each lane now holds an inner hit, and `owners` says from which lane's window.
     const auto test_pairs = [&](Index<Real> owners, Index<Real> inner, unsigned passed) {
@@ -166,6 +177,7 @@ TRELLIS_LAUNCHER void note_doublets(Executor<Space>& executor, const View<const 
   executor.for_each(
       "trellis::doublets::notes", size_of(all) - first, KOKKOS_LAMBDA(int i) {
         note_range(notes.of_hit, {first, size_of(all)}, first + i, [&](int index) { return all(index).outer; });
+        store_relaxed(notes.marks(all(first + i).outer).paired, true);
         if (inner_depth == Doublets<Space>::unreached) return;
         // All threads that reach a hit store the same.
         std::uint8_t& depth = notes.depths(all(first + i).inner);
@@ -203,7 +215,8 @@ TRELLIS_LAUNCHER Doublets<Space> find_doublets(Executor<Space>& executor, const 
   const int hits = input.hits.size(), chunks = DoubletChunks<Space>{input.grid.size()}.count();
   const SearchNotes<Space> notes{.of_hit = allocate<IndexRange>(executor, hits),
                                  .depths = allocate<std::uint8_t>(executor, hits),
-                                 .marks = allocate<std::uint8_t>(executor, hits)};
+                                 .marks = allocate_padded<SearchMarks>(executor, hits)};
+  executor.for_each("trellis::doublets::clear", typename SearchNotes<Space>::Clearing{hits}.count(), notes);
   executor.for_each("trellis::doublets::starts", chunks, MarkStarts<Detector, Space>{input, skipped_rofs, notes});
   DoubletSearch<Detector, UserCut, Space> search{
       .input = input, .queries = list_queries(executor, input), .user_cut = user_cut, .notes = notes};

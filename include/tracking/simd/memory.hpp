@@ -39,6 +39,13 @@ KOKKOS_FORCEINLINE_FUNCTION auto* padded_element(const Kokkos::View<Properties..
   return view.data() + index;
 }
 
+/// The same as `gather` for consecutive indices in a padded View. Lanes that repeat the last index read on instead.
+template <class Indices, class... Properties>
+KOKKOS_FORCEINLINE_FUNCTION auto load_from(const Kokkos::View<Properties...>& numbers, const Indices& indices) {
+  using Number = typename Kokkos::View<Properties...>::non_const_value_type;
+  return load<std::conditional_t<std::is_same_v<Number, float>, RealOf<Indices>, Indices>>(&numbers(lane(indices, 0)));
+}
+
 /// Indices for reading lane by lane. A CPU takes them from memory much faster than from a vector register.
 template <class Indices>
 struct EachIndex {
@@ -63,6 +70,13 @@ template <class Indices, class... Properties>
 KOKKOS_FORCEINLINE_FUNCTION auto gather(const Kokkos::View<Properties...>& numbers, const Indices& indices) {
   const EachIndex each{indices};
   return generate<RealOf<Indices>>([&](int i) TRELLIS_INLINE { return +numbers(each.values[i]); });
+}
+
+/// The same for the `consecutive` indices up to an end, which is quick unless they reach it.
+template <class Indices, class... Properties>
+KOKKOS_FORCEINLINE_FUNCTION auto load_up_to(const Kokkos::View<Properties...>& numbers, const Indices& indices,
+                                            int end) {
+  return lane(indices, 0) + width<RealOf<Indices>> <= end ? load_from(numbers, indices) : gather(numbers, indices);
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

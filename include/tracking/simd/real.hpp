@@ -71,9 +71,11 @@ KOKKOS_FORCEINLINE_FUNCTION Index<Real> lane_numbers() {
 
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION float sum_of(const Real& terms) {
-  float sum = lane(terms, 0);
-  for (int i = 1; i < width<Real>; ++i) sum += lane(terms, i);
-  return sum;
+  Real sums = terms;
+  if constexpr (has_lanes<Real>) {
+    for (int half = width<Real> / 2; half > 0; half /= 2) sums += permuted(sums, lane_numbers<Real>() + half);
+  }
+  return lane(sums, 0);
 }
 
 /// The indices from `begin`. Lanes at or beyond `end` repeat the last, so that they hold sound numbers.

@@ -49,10 +49,10 @@ struct AdaptiveVertexFit {
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION void add(Index<Real> indices, Mask<Real> valid, const TimedVertex& vertex,
                                        Sums<count, Real>& sums) const {
-    const TrackAtBeam<Real> line = gather<TrackAtBeam>(mixture.lines, indices);
+    const TrackAtBeam<Real> line = mixture.lines_from(indices);
     const ImpactParameters<Real> miss{line, vertex};
     const Real density = select(both(valid, line.is_during(vertex.time)), vertex.tracks * miss.density(), Real{0.F});
-    const Real explained_density = gather(explained, indices), share = share_of(explained_density, density);
+    const Real explained_density = explained_at(explained, indices), share = share_of(explained_density, density);
     const Real weight = share * (kalman::tail_freedom + 2) / (kalman::tail_freedom + miss.chi2());
     const Real across_weight = weight / line.d0_variance, height_weight = weight / line.z0_variance;
     // The derivatives of the two impact parameters by the vertex's x, y and z, but for their sign.
@@ -99,9 +99,9 @@ struct AdaptiveVertexFit {
 
     const auto support = [&](int bin) {
       return team.template sum<1>(window, [&](Index<Real> indices, Mask<Real> valid, Sums<1, Real>& sum) {
-        const TrackAtBeam<Real> line = gather<TrackAtBeam>(mixture.lines, indices);
+        const TrackAtBeam<Real> line = mixture.lines_from(indices);
         const Real share =
-            share_of(gather(explained, indices), vertex.tracks * ImpactParameters<Real>{line, vertex}.density());
+            share_of(explained_at(explained, indices), vertex.tracks * ImpactParameters<Real>{line, vertex}.density());
         sum[0] += select(both(valid, line.is_during({bin, bin + 1})), share, Real{0.F});
       })[0];
     };

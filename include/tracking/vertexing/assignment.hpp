@@ -24,8 +24,8 @@ struct AssignTracks {
   KOKKOS_FUNCTION void operator()(int group) const {
     const int first = group * width<Real>, last = min(first + width<Real>, size_of(mixture.lines)) - 1;
     const Index<Real> indices = consecutive<Real>(first, last + 1);
-    const TrackAtBeam<Real> line = gather<TrackAtBeam>(mixture.lines, indices);
-    Real density = gather(before, indices), strongest = density;
+    const TrackAtBeam<Real> line = mixture.lines_from(indices);
+    Real density = load_up_to(before, indices, last + 1), strongest = density;
     Index<Real> likeliest = -1;
     // Seeds are lines, so those within reach of these lanes are consecutive.
     const IndexRange lines{mixture.group_of(first).begin, mixture.group_of(last).end};
@@ -67,8 +67,8 @@ struct VertexSummary {
     const int seed = seeds(index);
     VertexCandidate& candidate = candidates(seed);
     const auto add = [&](Index<Real> indices, Mask<Real> valid, Sums<count, Real>& to) {
-      const TrackAtBeam<Real> line = gather<TrackAtBeam>(mixture.lines, indices);
-      const Real own = select(both(valid, gather(seed_of_line, indices) == seed), Real{1.F}, Real{0.F});
+      const TrackAtBeam<Real> line = mixture.lines_from(indices);
+      const Real own = select(both(valid, load_from(seed_of_line, indices) == seed), Real{1.F}, Real{0.F});
       to[contributors] += own;
       to[chi2] += own * ImpactParameters<Real>{line, candidate.vertex}.chi2();
       to[pt2] += own * line.pt2;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <geometry/geometry.hpp>
+#include <tracking/kokkos_ext/columns.hpp>
 #include <tracking/vertexing/impact_parameters.hpp>
 #include <tracking/vertexing/sort_in_z.hpp>
 
@@ -12,6 +13,7 @@ template <class Space>
 struct Mixture {
   RofTable<Space> rof_table;
   View<const TrackAtBeam<float>, Space> lines;  ///< by ROF group, then z0
+  Columns<TrackAtBeam, Space> lines_from;       ///< the same, for lanes
   View<const int, Space> first_of_group;
   Beam beam;
 
@@ -60,14 +62,26 @@ struct Mixture {
   }
 };
 
+/// The densities at consecutive lines. Lanes beyond the last get one that can be divided by.
+template <class Space, class Indices>
+KOKKOS_FORCEINLINE_FUNCTION RealOf<Indices> explained_at(const View<const float, Space>& explained,
+                                                         const Indices& lines) {
+  return max(load_from(explained, lines), RealOf<Indices>{tiny});
+}
+
 template <class Space>
 TRELLIS_LAUNCHER Mixture<Space> make_mixture(Executor<Space>& executor, const RofTable<Space>& rof_table,
                                              const Beam& beam, const View<const TrackAtBeam<float>, Space>& unsorted) {
   const Buckets<Space> order = sort_by_group_and_z(executor, rof_table, unsorted);
   const View<TrackAtBeam<float>, Space> lines = allocate<TrackAtBeam<float>>(executor, size_of(unsorted));
+  const auto columns = Columns<TrackAtBeam, Space>::for_records(executor, size_of(lines));
   executor.for_each(
-      "trellis::vertices::lines", size_of(lines), KOKKOS_LAMBDA(int i) { lines(i) = unsorted(order(i)); });
-  return {.rof_table = rof_table, .lines = lines, .first_of_group = order.first, .beam = beam};
+      "trellis::vertices::lines", columns.rows, KOKKOS_LAMBDA(int i) {
+        const TrackAtBeam<float> line = unsorted(order(min(i, size_of(lines) - 1)));
+        columns.set(i, line);
+        if (i < size_of(lines)) lines(i) = line;
+      });
+  return {.rof_table = rof_table, .lines = lines, .lines_from = columns, .first_of_group = order.first, .beam = beam};
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -33,8 +33,8 @@ struct VertexSplitting {
     Sums<count> sums;
     for (int round = 0; round < vertexing::split_rounds; ++round) {
       sums = team.template sum<count>(window, [&](Index<Real> lines, Mask<Real> valid, Sums<count, Real>& to) {
-        add(ImpactParameters<Real>{gather<TrackAtBeam>(mixture.lines, lines), whole},
-            both(valid, gather(seed_of_line, lines) == seed), halves, to);
+        add(ImpactParameters<Real>{mixture.lines_from(lines), whole},
+            both(valid, load_from(seed_of_line, lines) == seed), halves, to);
       });
       for (int side = 0; side < 2; ++side) {
         halves.offsets[side] = sums[pull + side] / (sums[weight + side] + tiny);

@@ -30,10 +30,12 @@ struct SeedSignificance {
     const IndexRange window = mixture.near(index, vertexing::seed_reach);
     const int stride = 1 + lines_during(window, trial.time) / vertexing::seed_sample;
     if (stride > 2 && (index - group.begin) % (stride / 2) != 0) return void(significances(index) = 0);
-    const auto add = [&](Index<Real> steps, Mask<Real> valid, Sums<1, Real>& sum) {
+    const auto add = [&](Index<Real> steps, Mask<Real> valid, Sums<1, Real>& sum) TRELLIS_INLINE {
       const Index<Real> others = steps * stride + window.begin;
-      const TrackAtBeam<Real> line = gather<TrackAtBeam>(mixture.lines, others);
-      const Real odds = trial.tracks * ImpactParameters<Real>{line, trial}.density() / gather(explained, others);
+      const TrackAtBeam<Real> line =
+          stride == 1 ? mixture.lines_from(others) : gather<TrackAtBeam>(mixture.lines, others);
+      const Real odds = trial.tracks * ImpactParameters<Real>{line, trial}.density() /
+                        (stride == 1 ? explained_at(explained, others) : gather(explained, others));
       sum[0] += select(both(valid, line.is_during(trial.time)), log(1.F + odds), Real{0.F});
     };
     const float gain =

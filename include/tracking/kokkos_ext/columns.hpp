@@ -1,0 +1,42 @@
+#pragma once
+
+#include <tracking/kokkos_ext/allocation.hpp>
+#include <tracking/simd/records.hpp>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// Records that are stored word by word, so that consecutive ones are read in lanes at once.
+template <template <class> class Record, class Space>
+struct Columns {
+  static constexpr int words = sizeof(Record<float>) / sizeof(int);
+
+  View<int, Space> values;
+  int rows = 0;  ///< with those behind the last record that lanes may read; they must be set too
+
+  static Columns for_records(Executor<Space>& executor, int count) {
+    const int rows = count == 0 ? 0 : count + view_padding;
+    return {allocate<int>(executor, std::int64_t{words} * rows), rows};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void set(int row, const Record<float>& record) const {
+    const auto own = __builtin_bit_cast(Words<int>, record);
+    unrolled<words>([&](int word) { values(word * rows + row) = own.values[word]; });
+  }
+
+  /// As `load_from`.
+  template <class Indices>
+  KOKKOS_FORCEINLINE_FUNCTION Record<RealOf<Indices>> operator()(const Indices& indices) const {
+    Words<Indices> own;
+    unrolled<words>([&](int word)
+                        TRELLIS_INLINE { own.values[word] = load<Indices>(&values(word * rows + lane(indices, 0))); });
+    return __builtin_bit_cast(Record<RealOf<Indices>>, own);
+  }
+
+ private:
+  template <class Indices>
+  struct Words {
+    Indices values[words];
+  };
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET
