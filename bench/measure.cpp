@@ -2,39 +2,15 @@
 
 #include <Kokkos_Core.hpp>
 #include <future>
-#include <numeric>
 #include <reco/engine.hpp>
 #include <score/score.hpp>
 #include <set>
 
+#include "input.hpp"
 #include "kernel_clock.hpp"
 
 namespace trellis::bench {
 namespace {
-
-// What a readout that feeds a GPU would fill.
-#if KOKKOS_VERSION >= 40000
-using Input = Kokkos::View<Hit*, Kokkos::SharedHostPinnedSpace>;
-#else
-using Input = Kokkos::View<Hit*, Kokkos::HostSpace>;
-#endif
-
-/// A sample's hits, `copies` times over, one after the other in time.
-Input repeated(const LabelledSample& sample, std::int64_t copies) {
-  std::int64_t end = 0, period = 1;
-  for (const Hit& hit : sample.hits) end = std::max(end, frame_time(sample.geometry.layers[hit.layer], hit.frame).end);
-  for (const Layer& layer : sample.geometry.layers) period = std::lcm(period, std::llround(layer.frame_length));
-  const std::int64_t duration = (end / period + 2) * period;
-  Input hits{Kokkos::view_alloc(Kokkos::WithoutInitializing, "hits"), sample.hits.size() * copies};
-  Hit* next = hits.data();
-  for (std::int64_t copy = 0; copy < copies; ++copy) {
-    for (Hit hit : sample.hits) {
-      hit.frame += copy * duration / std::llround(sample.geometry.layers[hit.layer].frame_length);
-      *next++ = hit;
-    }
-  }
-  return hits;
-}
 
 /// The mean number of hits in a frame of the first layer's length.
 double hits_per_frame(const LabelledSample& sample) {

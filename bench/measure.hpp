@@ -19,4 +19,8 @@ struct Load {
 /// Times the chain from hits in host memory to tracks and vertices in host memory. The samples take turns.
 void measure(benchmark::State& state, const std::vector<LabelledSample>& samples, const Load& load);
 
+/// The same for ITS2 from compact hits, and on request with the result left in Views.
+void measure_transfers(benchmark::State& state, const LabelledSample& sample, std::int64_t million_hits,
+                       bool leaves_result);
+
 }  // namespace trellis::bench

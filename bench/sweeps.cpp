@@ -14,6 +14,8 @@ namespace {
 
 using benchmark::State;
 
+constexpr int long_input = 8;  // million hits: a GPU's batch
+
 /// The bundled cut, or the sample of that name in the folder $TRELLIS_SAMPLES.
 std::vector<LabelledSample> read(const std::string& name) {
   const char* const folder = std::getenv("TRELLIS_SAMPLES");
@@ -34,6 +36,13 @@ void pile_up(State& state) {
   measure(state, simulated(CmsPhase1::geometry(), {.pile_up = static_cast<int>(state.range(0)), .dn_deta = 6}), {});
 }
 
+void disks(State& state) {
+  measure(state,
+          simulated(CmsPhase2::geometry(),
+                    {.events = 8, .pile_up = static_cast<int>(state.range(0)), .dn_deta = 6, .max_eta = 4}),
+          {});
+}
+
 /// One chip of each layer is full, beside a small collision.
 void shower(State& state) {
   const Patch patch{.hits = static_cast<int>(state.range(0) / std::ssize(Its2::geometry().layers))};
@@ -45,7 +54,7 @@ void block_size(State& state) {
           {.settings = {.frames = {.block_hits = static_cast<int>(state.range(0))}}});
 }
 
-/// The Runge-Kutta stepper, in a map of the uniform field.
+/// As multiplicity/dn_deta:500, in a map of the uniform field.
 void mapped_field(State& state) {
   std::vector<LabelledSample> samples = simulated(Its2::geometry(), {.dn_deta = 500});
   Geometry& geometry = samples[0].geometry;
@@ -63,7 +72,6 @@ void add_sample(const std::string& name) {
   using Space = Kokkos::DefaultExecutionSpace;
   constexpr bool on_host = Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible;
   const bool is_serial = std::string_view{Space::name()} == "Serial";
-  constexpr int long_input = 8;  // million hits: a GPU's batch
   auto* const chain = add(name, [=](State& state) {
     measure(state, read(name), {state.range(0), state.range(1), state.range(2)});
   });
@@ -82,7 +90,15 @@ void add_all() {
   add("multiplicity", multiplicity)->ArgName("dn_deta")->ArgsProduct({{100, 500, 2000, 4000, 6000}});
   add("pile_up", pile_up)->ArgName("collisions")->ArgsProduct({{10, 50, 100, 200}});
   add("shower", shower)->ArgName("hits")->ArgsProduct({{1000, 3000, 10000, 30000, 100000}});
-  add("block_size", block_size)->ArgName("hits")->ArgsProduct({{1024, 16384, 262144}});
+  add("block_size", block_size)->ArgName("hits")->ArgsProduct({{1024, 4096, 16384, 262144}});
+  add("disks", disks)->ArgName("collisions")->ArgsProduct({{1, 10}});
+  add("batch_size", [](State& state) { measure(state, read("its2-pbpb"), {.million_hits = state.range(0)}); })
+      ->ArgName("million_hits")
+      ->ArgsProduct({{1, 2, 4, 16}});
+  add("compact_hits",
+      [](State& state) { measure_transfers(state, read("its2-pbpb")[0], long_input, state.range(0) != 0); })
+      ->ArgName("views")
+      ->ArgsProduct({{0, 1}});
   add("mapped_field", mapped_field);
   add("kernels/central_collision",
       [](State& state) { measure(state, simulated(Its2::geometry(), {.dn_deta = 2000}), {.times_kernels = true}); });

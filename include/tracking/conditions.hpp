@@ -33,7 +33,7 @@ struct Conditions {
   /// Replace the seed vertices. Position, the covariance's diagonal and time are read.
   std::optional<std::span<const Vertex>> vertices{};
 
-  StreamCursor* part = nullptr;  ///< only a Stream sets this
+  StreamCursor* part = nullptr;  ///< for a Stream, and for the command
 };
 
 /// A start for the follower.

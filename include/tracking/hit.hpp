@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
+#include <string>
 
 namespace trellis {
 
@@ -17,5 +19,32 @@ struct Hit {
   /// The hit's own errors; 0 takes the layer's. For a strip, sigma_v is its length over sqrt(12).
   float sigma_u = 0, sigma_v = 0;
 };
+
+/// Half a Hit, which a GPU fetches in half the time. It has its layer's errors, and no stereo angle.
+struct CompactHit {
+  static constexpr int layers = 64;
+  static constexpr std::int64_t frames = (std::int64_t{1} << 32) / layers;
+
+  float x = 0, y = 0, z = 0, alpha = 0;
+  std::uint32_t id = 0;
+  std::uint32_t frame_and_layer = 0;  ///< frame * layers + layer
+};
+
+/// Throws std::invalid_argument if the hit has something that a CompactHit cannot hold.
+inline CompactHit compact(const Hit& hit) {
+  const auto fail = [&](const char* cause) {
+    throw std::invalid_argument("hit " + std::to_string(hit.id) + " cannot be compact: " + cause);
+  };
+  if (hit.id > UINT32_MAX) fail("its id needs more than 32 bits");
+  if (hit.frame < 0 || hit.frame >= CompactHit::frames) fail("its frame is not from 0 to 67108863");
+  if (hit.layer < 0 || hit.layer >= CompactHit::layers) fail("its layer is not from 0 to 63");
+  if (hit.stereo != 0 || hit.sigma_u != 0 || hit.sigma_v != 0) fail("it has a stereo angle or errors of its own");
+  return {.x = hit.x,
+          .y = hit.y,
+          .z = hit.z,
+          .alpha = hit.alpha,
+          .id = static_cast<std::uint32_t>(hit.id),
+          .frame_and_layer = static_cast<std::uint32_t>(hit.frame * CompactHit::layers + hit.layer)};
+}
 
 }  // namespace trellis

@@ -16,6 +16,19 @@ struct HitAccess<Hit> {
   static KOKKOS_FUNCTION const Hit& get(const Hit& hit) { return hit; }
 };
 
+template <>
+struct HitAccess<CompactHit> {
+  static KOKKOS_FUNCTION Hit get(const CompactHit& hit) {
+    return {.id = hit.id,
+            .frame = hit.frame_and_layer / CompactHit::layers,
+            .layer = static_cast<std::int32_t>(hit.frame_and_layer % CompactHit::layers),
+            .x = hit.x,
+            .y = hit.y,
+            .z = hit.z,
+            .alpha = hit.alpha};
+  }
+};
+
 template <class T>
 concept HitType = std::is_trivially_copyable_v<T> && requires(const T& hit) {
   { HitAccess<T>::get(hit) } -> std::convertible_to<Hit>;

@@ -106,7 +106,7 @@ struct VertexSettings {
 };
 
 struct FrameSettings {
-  int block_hits = 16384;      ///< hits in one independent block of time, roughly
+  int block_hits = 4096;       ///< hits in one independent block of time, roughly
   int multiplicity_layer = 0;  ///< layer whose hits measure a frame's multiplicity
   int min_multiplicity = 0;    ///< hits below which a frame is masked
   int max_multiplicity = 0;    ///< hits above which a frame is masked; 0 for no limit

@@ -42,6 +42,14 @@ class Tracker {
     return pipeline_.run(space, hits, conditions, pipeline_.reconstruct(conditions, cut));
   }
 
+  /// The same for a caller whose own kernels go on with the tracks: they are not copied to the host. The Views are
+  /// valid until the next call. Their memory comes on top of Settings::max_memory, as a Result's does.
+  template <HitSource Hits, std::predicate<int, int> DoubletCut = AnyDoublet>
+  ResultViews<ExecutionSpace> run_to_views(const ExecutionSpace& space, const Hits& hits,
+                                           const Conditions& conditions = {}, const DoubletCut& cut = {}) {
+    return pipeline_.run_to_views(space, hits, conditions, pipeline_.reconstruct(conditions, cut));
+  }
+
   /// Runs the seeding vertexer alone, and fills only Result::seed_vertices and the counters.
   template <HitSource Hits>
   const Result& find_seed_vertices(const ExecutionSpace& space, const Hits& hits, const Conditions& conditions = {}) {

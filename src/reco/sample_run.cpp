@@ -13,7 +13,7 @@ namespace {
 
 std::size_t portion_for(const Options& options) {
   // One thread needs few blocks at a time. Each further one needs enough to stay busy beside a central collision.
-  constexpr std::size_t blocks_for_one_thread = 4, blocks_per_further_thread = 16;
+  constexpr std::size_t blocks_for_one_thread = 16, blocks_per_further_thread = 64;
   constexpr std::size_t fewest_hits = 1 << 10;  // to be worth starting a reader and a writer for
   constexpr std::size_t most_hits = 1 << 23;    // fill a GPU
   const std::size_t blocks = blocks_for_one_thread + blocks_per_further_thread * (options.threads - 1);

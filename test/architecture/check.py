@@ -33,6 +33,7 @@ PLAIN_HEADERS = [
     "plan.hpp",
     "refit.hpp",
     "result.hpp",
+    "result_views.hpp",
     "settings.hpp",
     "stream.hpp",
     "tallies.hpp",

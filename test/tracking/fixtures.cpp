@@ -25,6 +25,22 @@ const Result& Its2Tracker::run_from_device_memory(std::span<const Hit> hits) {
   return implementation_->tracker.run(implementation_->space, view);
 }
 
+Result Its2Tracker::run_compact_to_views(std::span<const Hit> hits) {
+  std::vector<CompactHit> halves(hits.size());
+  std::ranges::transform(hits, halves.begin(), compact);
+  const auto views = implementation_->tracker.run_to_views(implementation_->space, halves);
+  Result result = *views.summary;
+  const auto copy = []<class T>(const auto& view, std::vector<T>& to) {
+    to.resize(view.size());
+    Kokkos::deep_copy(Kokkos::View<T*, Kokkos::HostSpace>(to.data(), to.size()), view);
+  };
+  copy(views.tracks, result.tracks);
+  copy(views.hit_ids, result.hit_ids);
+  result.vertices.clear();
+  copy(views.vertices, result.vertices);
+  return result;
+}
+
 const Result& Its2Tracker::find_seed_vertices(std::span<const Hit> hits) {
   return implementation_->tracker.find_seed_vertices(implementation_->space, hits);
 }

@@ -19,6 +19,8 @@ class Its2Tracker {
   ~Its2Tracker();
   const Result& run(std::span<const Hit> hits, const Conditions& conditions = {});
   const Result& run_from_device_memory(std::span<const Hit> hits);
+  /// Through compact hits and Tracker::run_to_views, whose Views are then copied.
+  Result run_compact_to_views(std::span<const Hit> hits);
   const Result& find_seed_vertices(std::span<const Hit> hits);
   const Result& follow(std::span<const Hit> hits, std::span<const Seed> seeds);
   [[nodiscard]] std::vector<std::string> warnings(LayerMask layers_with_hits = all_layers) const;

@@ -58,6 +58,31 @@ TEST_CASE("A tracker gives back all its memory, and leaves Kokkos running") {
   CHECK(Kokkos::is_initialized());
 }
 
+TEST_CASE("Compact hits and a result in Views give the tracks of plain hits and a Result") {
+  const LabelledSample sample = pp_collisions();
+  Its2Tracker tracker{sample.geometry, {.frames = {.block_hits = 500}}};
+  const Result plain = tracker.run(sample.hits);
+  REQUIRE(plain.tracks.size() > 500);
+  for (int round = 0; round < 2; ++round) {
+    const Result viewed = tracker.run_compact_to_views(sample.hits);
+    CHECK(identical(viewed, plain));
+    CHECK(viewed.health == plain.health);
+    CHECK(identical(tracker.run(sample.hits), plain));
+  }
+  CHECK(tracker.run_compact_to_views({}).tracks.empty());
+}
+
+TEST_CASE("A compact hit refuses what it cannot hold") {
+  const Hit last{.id = UINT32_MAX, .frame = CompactHit::frames - 1, .layer = 63, .x = 1, .y = 2, .z = 3, .alpha = 4};
+  const Hit again = HitAccess<CompactHit>::get(compact(last));
+  CHECK(std::tie(again.id, again.frame, again.layer, again.z) == std::tie(last.id, last.frame, last.layer, last.z));
+  CHECK_THROWS_WITH(compact({.id = last.id + 1}), Catch::Contains("id needs"));
+  CHECK_THROWS_WITH(compact({.frame = last.frame + 1}), Catch::Contains("frame"));
+  CHECK_THROWS_WITH(compact({.frame = -1}), Catch::Contains("frame"));
+  CHECK_THROWS_WITH(compact({.layer = 64}), Catch::Contains("layer"));
+  CHECK_THROWS_WITH(compact({.sigma_v = 20}), Catch::Contains("errors of its own"));
+}
+
 TEST_CASE("Two warm trackers on two threads allocate nothing, fence only their own instance and agree with one alone",
           "[threads]") {
   const std::array samples{pp_collisions(Its2::geometry(), 20, 1), pp_collisions(Its2::geometry(), 20, 2)};

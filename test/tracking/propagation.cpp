@@ -1,5 +1,6 @@
 #include <Eigen/Geometry>
 #include <numbers>
+#include <tracking/detector/propagate.hpp>
 #include <tracking/fixtures.hpp>
 #include <tracking/propagator.hpp>
 
@@ -139,6 +140,24 @@ TEST_CASE("A track that flies toward the beam loses energy too") {
   incoming.tan_lambda = -incoming.tan_lambda;
   incoming.q_over_pt = -incoming.q_over_pt;
   CHECK(incoming.pt() - detector.to_point(incoming, 0, 0).value().pt() == Approx(0.0051).margin(0.001));
+}
+
+TEST_CASE("The filters cross a mapped field with an error far below the scattering in a layer") {
+  const float q_over_pt = GENERATE(-5.F, 0.2F, 1.F), tan_lambda = GENERATE(0.1F, 1.2F, -2.F);
+  const detail::HostDetector detector{in_field(solenoid), {}};
+  const TrackState start{20, -10, 30, -0.3F, tan_lambda, q_over_pt};
+  detail::KalmanState<float> state = detail::kalman_state_of(start, {});
+  detail::propagate(*detector, state, [](const detail::Helix<float>& helix, float curvature) {
+    return detail::Step<float>{curvature, helix.tan_half_to_cylinder(curvature, 0, 0, 380)};
+  });
+  const TrackState end = detail::track_state_of(state, {});
+  const Parameters miss = difference(integrate(solenoid, start, Parameters::Zero(), end), end);
+  const double angle = 1e-3 * std::abs(q_over_pt);  // rad; the scattering in 0.5% of a radiation length
+  CAPTURE(q_over_pt, tan_lambda, miss);
+  CHECK(std::hypot(end.x, end.y) == Approx(380).margin(0.01));
+  CHECK(miss.head<2>().norm() < 0.1 * angle * 380);
+  CHECK(miss.segment<2>(2).norm() < 0.25 * angle);
+  CHECK(std::abs(miss[4] / q_over_pt) < 5e-4);
 }
 
 TEST_CASE("In a falling field the pulls are right with its map, and wrong without") {

@@ -10,9 +10,9 @@ namespace trellis::detail {
 
 TEST_CASE("The parallel resolver accepts what a serial greedy choice does") {
   const int shared = GENERATE(0, 1);
-  constexpr int hits = 3000;
+  const int count = GENERATE(500, 5000), hits = 3 * count / 2;  // a GPU decides few in another way
   std::mt19937 random{2};
-  std::vector<Candidate<7>> candidates(2000);
+  std::vector<Candidate<7>> candidates(count);
   for (Candidate<7>& candidate : candidates) {
     candidate = {};
     candidate.score = static_cast<float>(random() % 40);  // with many ties
@@ -39,6 +39,33 @@ TEST_CASE("The parallel resolver accepts what a serial greedy choice does") {
     taken.insert(own.begin(), own.end());
   }
   CHECK(statuses == expected);
+}
+
+/// Most sources emit a few numbers, and some more than a thread of a GPU can hold.
+struct UnevenSearch {
+  KOKKOS_FUNCTION static int count_of(int source) { return source % 997 == 1 ? 3000 : source % 3; }
+
+  KOKKOS_FUNCTION void operator()(int source, Emitter<int>& emit) const {
+    for (int i = 0; i < count_of(source); ++i) emit(source + i);
+  }
+};
+
+TEST_CASE("An expansion keeps the order of its sources, with or without room behind its output") {
+  const int sources = GENERATE(1, 200, 5000, 600'000);
+  const bool is_hemmed_in = GENERATE(false, true);
+  Executor<TestSpace> executor = test_executor();
+  Buffer<int, TestSpace> output{executor};
+  std::vector<int> expected, found;
+  for (int round = 0; round < 2; ++round) {
+    const View<int, TestSpace> neighbour = filled(executor, is_hemmed_in ? 1 : 0, -7);
+    expand(executor, "trellis::test", sources, UnevenSearch{}, output);
+    if (is_hemmed_in) CHECK(read(executor, neighbour) == -7);
+    for (int source = 0; source < sources; ++source) {
+      for (int i = 0; i < UnevenSearch::count_of(source); ++i) expected.push_back(source + i);
+    }
+  }
+  download(executor, output.view(), found);
+  CHECK((found == expected));
 }
 
 TEST_CASE("Buckets come out as a plain sort has them, however full one is") {

@@ -13,15 +13,17 @@ template <class Space, class State, class StepToTarget>
 KOKKOS_FORCEINLINE_FUNCTION void propagate(const DetectorView<Space>& detector, State& state,
                                            StepToTarget step_to_target) {
   using Real = decltype(state.helix.x);
-  Real per_qopt = detector.model.curvature_per_qopt;
+  Bending<Real> bending{.turn = detector.model.curvature_per_qopt, .lift = 0.F};
   if (detector.field.is_mapped()) {
-    const auto local = Bending<Real>::at(detector.field, state.helix);
-    const Real arc = step_to_target(state.helix, local.turn * state.helix.q_over_pt).arc;
-    const auto arrival = cross_map(detector.field, detector.model.curvature_per_qopt, state, local, arc);
+    bending = Bending<Real>::at(detector.field, state.helix);
+    const Real arc = step_to_target(state.helix, bending.turn * state.helix.q_over_pt).arc;
+    const auto arrival = cross_map(detector.field, detector.model.curvature_per_qopt, state, bending, arc);
     state = arrival.state;
-    per_qopt = arrival.curvature_per_qopt;
+    bending = arrival.bending;
   }
-  state.move(step_to_target(state.helix, per_qopt * state.helix.q_over_pt), per_qopt);
+  const Step<Real> step = step_to_target(state.helix, bending.turn * state.helix.q_over_pt);
+  state.move(step, bending.turn);
+  if (detector.field.is_mapped()) lift(state.helix, bending.lift * state.helix.q_over_pt * step.arc);
 }
 
 /// To where a filter takes a hit.

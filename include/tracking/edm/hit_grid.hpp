@@ -67,7 +67,8 @@ struct HitGrid {
     const Real half_width = min(window.half_angle * (0.5F / pi), Real{0.5F});
     const Real least_from_opposite = 0.5F - half_width - tiny;
     const auto bins = WindowBins<Real>::of(binning, window, half_width);
-    CompactionQueue<Real, Visit, When> matches{visit};
+    QueueStorage<Real, When> for_matches;
+    CompactionQueue matches{for_matches, visit};
     // The runs of all windows are looked up in lanes, so that an empty one costs a CPU no branch.
     const auto scan_runs = [&](Index<Real> queries, Index<Real> runs, unsigned used) {
       const auto [first_bin, end_bin] = permuted(bins, queries).run(runs);
@@ -82,7 +83,8 @@ struct HitGrid {
         scan({lane(begin, i), lane(end, i)}, test, query, prefetch_hit, matches);
       });
     };
-    CompactionQueue<Real, decltype(scan_runs)> runs{scan_runs};
+    QueueStorage<Real> for_runs;
+    CompactionQueue runs{for_runs, scan_runs};
     for_each_lane<Real>(lanes, [&](int query) { runs.add_first(query, lane(bins.runs, query)); });
     runs.flush();
     matches.flush();

@@ -22,9 +22,29 @@ class CombinatorialKalmanFilter {
  public:
   static constexpr int layers = track_layers<Detector>;
   using Search = SeedSearch<layers>;
+  using Real = RealOn<Space>;
+  static constexpr int capacity = SeedChunks<Space>::size * max_hypotheses;
 
-  KOKKOS_FUNCTION explicit CombinatorialKalmanFilter(const FindingInput<Space>& input)
-      : input_{input}, extensions_{input.config.follower} {}
+  struct HitList {
+    int hits[layers + 1];  // one more may be written that does not count
+  };
+
+  /// One generation of branches. Spare lanes repeat the last.
+  struct Pool {
+    Branch<Real> branches[capacity / width<Real>];
+    BranchState<Real> states[capacity / width<Real>];
+    HitList lists[capacity];
+    int size;
+  };
+
+  /// It lies apart from the filter for the reason that a QueueStorage does.
+  struct Storage {
+    Pool pools[2];
+    ExtensionTable<capacity> extensions;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION CombinatorialKalmanFilter(const FindingInput<Space>& input, Storage& storage)
+      : input_{input}, pools_{storage.pools}, extensions_{input.config.follower, storage.extensions} {}
 
   /// Starts each search at its first known hit.
   TRELLIS_LARGE_STEP void run_from_hits(const CkfOptions& options, Search* searches, int count) {
@@ -68,21 +88,6 @@ class CombinatorialKalmanFilter {
   }
 
  private:
-  using Real = RealOn<Space>;
-  static constexpr int capacity = SeedChunks<Space>::size * max_hypotheses;
-
-  struct HitList {
-    int hits[layers + 1];  // one more may be written that does not count
-  };
-
-  /// One generation of branches. Spare lanes repeat the last.
-  struct Pool {
-    Branch<Real> branches[capacity / width<Real>];
-    BranchState<Real> states[capacity / width<Real>];
-    HitList lists[capacity];
-    int size;
-  };
-
   /// A CPU is quicker to copy a whole list than to count.
   KOKKOS_FORCEINLINE_FUNCTION static void copy_hits(const int* from, int count, int* to) {
     if constexpr (has_lanes<Real>) {
@@ -213,10 +218,10 @@ class CombinatorialKalmanFilter {
   }
 
   const FindingInput<Space>& input_;
+  Pool* pools_;
   CkfOptions options_;
   Search* searches_;
   Pool* pool_;  ///< the one of the two that is alive
-  Pool pools_[2];
   Extensions<Real, capacity> extensions_;
 };
 

@@ -25,60 +25,73 @@ struct Extension {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is(Kind other) const { return kind == int{other}; }
 };
 
+/// The memory of Extensions: a column for each branch, and a row for each of its extensions.
+template <int Capacity>
+struct ExtensionTable {
+  static constexpr int rows = max_hypotheses + 1;
+  static constexpr int margin = max_hypotheses - 1;  // branches are compared with so many neighbours on either side
+
+  float scores[rows][Capacity + 2 * margin];
+  int hits[rows][Capacity];
+  int searches[Capacity + 2 * margin];
+  int kinds[Capacity];    ///< of the last row in use; the others are new hits
+  int offered[Capacity];  ///< hits
+};
+
 /// The ways in which up to `Capacity` branches can go on: each with its best few new hits, and in one other way. The
 /// branches of a search must be consecutive.
 template <class Real, int Capacity>
 class Extensions {
  public:
-  KOKKOS_FUNCTION explicit Extensions(const FollowerSettings& settings)
-      : hit_rows_{settings.branches_per_layer}, hypotheses_{settings.hypotheses} {}
+  KOKKOS_FORCEINLINE_FUNCTION Extensions(const FollowerSettings& settings, ExtensionTable<Capacity>& table)
+      : hit_rows_{settings.branches_per_layer}, hypotheses_{settings.hypotheses}, table_{table} {}
 
   /// Empties those of the branches from `first` on.
   KOKKOS_FORCEINLINE_FUNCTION void clear(int first, Index<Real> searches) {
-    store(searches, searches_ + margin + first);
-    store(Index<Real>{0}, offered_ + first);
+    store(searches, table_.searches + margin + first);
+    store(Index<Real>{0}, table_.offered + first);
     for (int row = 0; row < hit_rows_; ++row) {
-      store(Real{-huge}, scores_[row] + margin + first);
-      store(Index<Real>{-1}, hits_[row] + first);
+      store(Real{-huge}, table_.scores[row] + margin + first);
+      store(Index<Real>{-1}, table_.hits[row] + first);
     }
   }
 
   /// Of equal hits the earlier wins. It has no branch that a CPU could mispredict.
   KOKKOS_FORCEINLINE_FUNCTION void offer_hit(int branch, int hit, float score) {
-    ++offered_[branch];
+    ++table_.offered[branch];
     for (int row = 0; row < hit_rows_; ++row) {
-      float& held = scores_[row][margin + branch];
-      const int swap = (hit ^ hits_[row][branch]) & -int{score > held};
-      hits_[row][branch] ^= swap;
+      float& held = table_.scores[row][margin + branch];
+      const int swap = (hit ^ table_.hits[row][branch]) & -int{score > held};
+      table_.hits[row][branch] ^= swap;
       hit ^= swap;
       score = min(score, std::exchange(held, max(score, held)));
     }
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index<Real> offered(int first) const {
-    return load<Index<Real>>(offered_ + first);
+    return load<Index<Real>>(table_.offered + first);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Extension<Real> best_hit(int first) const {
-    return {load<Real>(scores_[0] + margin + first), load<Index<Real>>(hits_[0] + first),
+    return {load<Real>(table_.scores[0] + margin + first), load<Index<Real>>(table_.hits[0] + first),
             int{Extension<Real>::new_hit}};
   }
 
   /// Sets the other way, which in some lanes is the only one.
   KOKKOS_FORCEINLINE_FUNCTION void set_other(int first, const Extension<Real>& other, Mask<Real> is_only) {
     for (int row = 0; row < hit_rows_; ++row) {
-      float* const scores = scores_[row] + margin + first;
+      float* const scores = table_.scores[row] + margin + first;
       store(select(is_only, Real{-huge}, load<Real>(scores)), scores);
     }
-    store(other.score, scores_[hit_rows_] + margin + first);
-    store(other.hit, hits_[hit_rows_] + first);
-    store(other.kind, kinds_ + first);
+    store(other.score, table_.scores[hit_rows_] + margin + first);
+    store(other.hit, table_.hits[hit_rows_] + first);
+    store(other.kind, table_.kinds + first);
   }
 
   /// Calls `visit(branch, extension)` for the best few extensions of each search, among those of `count` branches.
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_best(int count, Visit visit) {
-    for (int i = 1; i < hypotheses_; ++i) searches_[margin - i] = searches_[margin + count - 1 + i] = -1;
+    for (int i = 1; i < hypotheses_; ++i) table_.searches[margin - i] = table_.searches[margin + count - 1 + i] = -1;
     for (int first = 0; first < count; first += width<Real>) {
       unsigned kept[rows];
       for (int row = 0; row <= hit_rows_; ++row) kept[row] = best_of(row, first, count);
@@ -92,28 +105,28 @@ class Extensions {
       }
       for (int i = 0; i < size; ++i) {
         const int row = chosen[i] / width<Real>, branch = first + chosen[i] % width<Real>;
-        visit(branch, Extension<float>{scores_[row][margin + branch], hits_[row][branch],
-                                       row < hit_rows_ ? int{Extension<float>::new_hit} : kinds_[branch]});
+        visit(branch, Extension<float>{table_.scores[row][margin + branch], table_.hits[row][branch],
+                                       row < hit_rows_ ? int{Extension<float>::new_hit} : table_.kinds[branch]});
       }
     }
   }
 
  private:
-  static constexpr int rows = max_hypotheses + 1;
-  static constexpr int margin = max_hypotheses - 1;  // branches are compared with so many neighbours on either side
+  using Table = ExtensionTable<Capacity>;
+  static constexpr int rows = Table::rows, margin = Table::margin;
 
   /// The lanes in which an extension is among the best of its search. Of equal ones the earlier wins.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned best_of(int row, int first, int count) const {
-    const Real own = load<Real>(scores_[row] + margin + first);
+    const Real own = load<Real>(table_.scores[row] + margin + first);
     const Mask<Real> exists = both(own > Real{-huge}, lane_numbers<Real>() < count - first);
     if (!any(exists)) return 0;
-    const auto search = load<Index<Real>>(searches_ + margin + first);
+    const auto search = load<Index<Real>>(table_.searches + margin + first);
     Index<Real> better = 0;
     Real best = own;
     for (int shift = 1 - hypotheses_; shift < hypotheses_; ++shift) {
-      const Mask<Real> is_rival = load<Index<Real>>(searches_ + margin + first + shift) == search;
+      const Mask<Real> is_rival = load<Index<Real>>(table_.searches + margin + first + shift) == search;
       for (int other = 0; other <= hit_rows_ && (has_lanes<Real> || any(is_rival)); ++other) {
-        const Real score = select(is_rival, load<Real>(scores_[other] + margin + first + shift), Real{-huge});
+        const Real score = select(is_rival, load<Real>(table_.scores[other] + margin + first + shift), Real{-huge});
         const bool is_earlier = shift < 0 || (shift == 0 && other < row);
         better = better + one_if<Real>(is_earlier ? !(own > score) : score > own);
         best = max(best, score);
@@ -123,10 +136,7 @@ class Extensions {
   }
 
   int hit_rows_, hypotheses_;
-  float scores_[rows][Capacity + 2 * margin];
-  int hits_[rows][Capacity];
-  int searches_[Capacity + 2 * margin];
-  int kinds_[Capacity], offered_[Capacity];
+  Table& table_;
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

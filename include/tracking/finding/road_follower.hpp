@@ -27,7 +27,8 @@ struct RoadFollower {
   template <class Policy>
   KOKKOS_FORCEINLINE_FUNCTION void follow(IndexRange range, const Policy& cuts) const {
     constexpr int most = SeedChunks<Space>::size;
-    CombinatorialKalmanFilter<Detector, Space> filter{input};
+    typename CombinatorialKalmanFilter<Detector, Space>::Storage storage;
+    CombinatorialKalmanFilter<Detector, Space> filter{input, storage};
     Search searches[most];
     int owners[most];  // the candidate of each search
     LayerMask single_hit_layers[most]{};

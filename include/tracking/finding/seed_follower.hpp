@@ -78,7 +78,8 @@ struct SeedFollower {
     const CkfOptions options{.direction = direction,
                              .vertex_constraint = false,
                              .stop_cost = direction > 0 ? finding::end_cost : finding::birth_cost};
-    CombinatorialKalmanFilter<Detector, Space>{input}.run_from_states(options, searches, states, range.size());
+    typename CombinatorialKalmanFilter<Detector, Space>::Storage storage;
+    CombinatorialKalmanFilter<Detector, Space>{input, storage}.run_from_states(options, searches, states, range.size());
     for (int i = 0; i < range.size(); ++i) {
       const Ending<layers>& branch = searches[i].best;
       if (!(branch.score > -huge) || branch.size == 0) continue;

@@ -14,15 +14,28 @@ inline constexpr float shortest_path = 10;
 inline constexpr float longest_arc = 1e4F;
 /// rad; the most that a track turns in one step. Simpson's rule then holds to 3 parts in 10,000.
 inline constexpr float largest_turn = 1;
+/// The share by which one step may change pT.
+inline constexpr float largest_lift = 0.3F;
 /// The share of the central field by which the field may change over a step, and depart from a straight line.
 inline constexpr float largest_change = 0.15F, largest_curve = 0.02F;
 
 }  // namespace mapped
 
+/// Tilts a track by a small amount, given as the change of tan lambda over 1 + tan^2 lambda. Its momentum stays.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION void lift(Helix<Real>& helix, Real amount) {
+  // Keeps a track that has gone wrong from passing the pole.
+  const Real most = mapped::largest_lift / (1.F + abs(helix.tan_lambda));
+  amount = clamp(amount, -most, most);
+  const Real middle = helix.tan_lambda + 0.5F * helix.secant2() * amount;
+  helix.q_over_pt *= 1.F + middle * amount;
+  helix.tan_lambda += (1.F + square(middle)) * amount;
+}
+
 template <class State, class Real>
 struct MappedArrival {
   State state;
-  Real curvature_per_qopt;  ///< where it has arrived
+  Bending<Real> bending;  ///< where it has arrived
 };
 
 /// Moves the state of a filter by about an arc. `start` is the bending where it is, and `central` that of the central
@@ -63,11 +76,11 @@ TRELLIS_FLATTEN TRELLIS_OUT_OF_LINE MappedArrival<State, Real> cross_map(const F
     const Real rise = secant2 * w * square(s) * (start.lift + 2.F * middle.lift) * (1.F / 6);
     state.move(Step<Real>{curvature, Helix<Real>::tan_half_of_arc(curvature, s)},
                (start.turn + 2.F * middle.turn) * (1.F / 3));
-    helix.correct(from_middle * half.forward, rise - t * ahead, from_middle + from_end - curvature * ahead,
-                  secant2 * lift_to_end, w * t * lift_to_end);
+    helix.correct(from_middle * half.forward, rise - t * ahead, from_middle + from_end - curvature * ahead, 0.F, 0.F);
+    lift(helix, lift_to_end);
     start = select(goes, end, start);
   }
-  return {state, start.turn};
+  return {state, start};
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -58,8 +58,7 @@ template <class T, class Space, class Search>
 void expand_on_gpu(Executor<Space>& executor, const char* label, int sources, const Search& search,
                    Buffer<T, Space>& output) {
   static_assert(sizeof(T) % sizeof(int) == 0);
-  const int first = output.size();
-  const auto [threads, tiles] = Tiling::of<Space>(sources);
+  const int first = output.size(), threads = tile_size<Space>, tiles = tiles_for<Space>(sources);
   const auto for_tiles = static_cast<int>((tiles + 1) * sizeof(Tile) / sizeof(T) + 1);
   // The free memory behind the output holds the new items, then the same as they are staged, and then the tiles.
   for (std::int64_t total = 0, capacity = -1; total > capacity;) {

@@ -74,7 +74,7 @@ TRELLIS_LAUNCHER ScanTotal<Space> exclusive_scan(Executor<Space>& executor, cons
   std::int64_t total = 0;
   if constexpr (like_gpu<Space>) {
     const WorkspaceScope scope{executor.workspace};
-    const auto [threads, tiles] = Tiling::of<Space>(std::max(add.blocks(), 1));
+    const int threads = tile_size<Space>, tiles = tiles_for<Space>(std::max(add.blocks(), 1));
     const auto scan = TileScan<Space>::over(executor, allocate<Tile>(executor, tiles));
     launch_teams(executor, "trellis::scan", tiles, threads, ScanTiles<Space>{add, scan, true, tiles == 1});
     scan.finish(executor);

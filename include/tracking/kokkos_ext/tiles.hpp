@@ -11,19 +11,14 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 template <class Space>
 using TeamMember = typename Kokkos::TeamPolicy<Space>::member_type;
 
-/// How some threads are cut into tiles.
-struct Tiling {
-  int size, count;
+/// The threads of a tile. On the host, which only tests ask for, it is one.
+template <class Space>
+inline constexpr int tile_size = on_host<Space> ? 1 : 256;
 
-  /// Few threads make large tiles, which often spares a launch. Many make small ones, whose threads wait less for each
-  /// other. On the host, which only tests ask for, a tile is one thread.
-  template <class Space>
-  static Tiling of(int threads) {
-    constexpr int large = 256, small = 64, few = 1 << 16;
-    const int size = on_host<Space> ? 1 : threads <= few ? large : small;
-    return {size, (threads + size - 1) / size};
-  }
-};
+template <class Space>
+int tiles_for(int threads) {
+  return (threads + tile_size<Space> - 1) / tile_size<Space>;
+}
 
 /// A thread's place among the items of its tile.
 struct TileShare {
@@ -89,7 +84,7 @@ struct TileScan {
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool has_few_tiles() const {
-    constexpr int few = 1024;
+    constexpr int few = 2048;
     return size_of(tiles) <= few;
   }
 

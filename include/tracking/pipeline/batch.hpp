@@ -3,6 +3,7 @@
 #include <tracking/binning/load_hits.hpp>
 #include <tracking/conditions.hpp>
 #include <tracking/edm/hit_claims.hpp>
+#include <tracking/pipeline/device_output.hpp>
 #include <tracking/pipeline/result_builder.hpp>
 #include <tracking/pipeline/stage_timer.hpp>
 #include <tracking/pipeline/tracker_config.hpp>
@@ -41,6 +42,7 @@ struct Batch {
   HitGrid<Space> ordinary_grid;  ///< the hits that ordinary passes may use, before any is taken
   mutable HitClaims<Space> claims;
   ResultBuilder& output;
+  DeviceOutput<Space>& device_output;
 
   [[nodiscard]] const RofTable<Space>& rof_table() const { return loaded.hits.rof_table; }
   [[nodiscard]] const Beam& beam() const { return tables.detector.beam; }

@@ -25,6 +25,7 @@ template <class Detector, class Space>
 class BatchRunner {
  public:
   Executor<Space> executor;
+  DeviceOutput<Space> device_output;
 
   BatchRunner(const Space& space, Workspace<typename Space::memory_space> workspace)
       : executor{space, std::move(workspace)} {}
@@ -32,6 +33,7 @@ class BatchRunner {
   /// Frees the workspace, and uploads the tables that all batches of an input need.
   const DetectorView<Space>& prepare(const TrackerConfig& config) {
     executor.workspace.reset();
+    device_output.is_wanted = false;
     tables_.upload_from(config, executor);
     return tables_.detector;
   }
@@ -127,7 +129,8 @@ class BatchRunner {
             .loaded = loaded,
             .ordinary_grid = ordinary_grid,
             .claims = {executor, size.hits},
-            .output = output};
+            .output = output,
+            .device_output = device_output};
   }
 
   ConfigTables<Detector, Space> tables_;

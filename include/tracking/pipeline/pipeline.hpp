@@ -4,6 +4,7 @@
 #include <tracking/pipeline/batch_runner.hpp>
 #include <tracking/pipeline/input.hpp>
 #include <tracking/pipeline/tasks.hpp>
+#include <tracking/result_views.hpp>
 #include <tracking/timeframe/frame_indexer.hpp>
 #include <tracking/timeframe/timeline.hpp>
 #include <vector>
@@ -97,6 +98,28 @@ struct Pipeline {
   const Result& run(const Space& space, const Hits& hits, const Conditions& conditions, const Task& task) {
     runners[0].executor.space = space;
     return run_in_order(open(SingleWorker<Space>{runners[0].executor}, hits, conditions), task);
+  }
+
+  /// The same, with the tracks left in the space's memory.
+  template <HitSource Hits, class Task>
+  ResultViews<Space> run_to_views(const Space& space, const Hits& hits, const Conditions& conditions,
+                                  const Task& task) {
+    Executor<Space>& executor = runners[0].executor;
+    DeviceOutput<Space>& device = runners[0].device_output;
+    executor.space = space;
+    const auto job = open(SingleWorker<Space>{executor}, hits, conditions);
+    device.is_wanted = true;
+    for (const std::span<const Block> batch : batches) runners[0].run(job, batch, task, output);
+    executor.workspace.reset();
+    const std::vector<Vertex>& vertices = output.result.vertices;
+    const View<Vertex, Space> copy = device.vertices.rows(executor, 0, vertices.size());
+    executor.template copy<typename Space::memory_space, Kokkos::HostSpace>(copy.data(), vertices.data(),
+                                                                            vertices.size());
+    executor.wait();
+    return {.tracks = device.tracks.rows(executor, 0, output.tracks.size()),
+            .hit_ids = device.hit_ids.rows(executor, 0, output.hit_ids.size()),
+            .vertices = copy,
+            .summary = &output.result};
   }
 
   /// Each batch takes blocks up to a number of hits, and at least one.

@@ -27,6 +27,9 @@ class OutputBuffer {
     return values_.data() + size_ - count;
   }
 
+  /// Counts elements that are kept elsewhere.
+  void skip(std::size_t count) { size_ += count; }
+
   void shorten_to(std::size_t size) { size_ = size; }
 
   /// Swaps its storage with a vector's; `take_back` must come before it is used again.

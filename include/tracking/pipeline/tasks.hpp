@@ -42,7 +42,8 @@ TRELLIS_LAUNCHER FittedTracks<track_layers<Detector>, Space> fit_and_report(
   const FinalVertices<Space> found = find_final_vertices(executor, fitted, detector, settings.vertices);
   const TrackSelection<Space> selection = select_tracks(executor, fitted, found.times);
   const auto earlier_tracks = std::ssize(output.tracks);
-  append_tracks(executor, fitted, selection, found.of_track, batch.tables.detector.model.has_field(), output);
+  append_tracks(executor, fitted, selection, found.of_track, batch.tables.detector.model.has_field(), output,
+                batch.device_output);
   download(executor, found.vertices, output.result.vertices);
   const FitFailures failures = read(executor, selection.failures);
   vertexing.stop({.made = size_of(found.vertices)});

@@ -2,6 +2,7 @@
 
 #include <tracking/fitting/fitted_tracks.hpp>
 #include <tracking/kokkos_ext/sort.hpp>
+#include <tracking/pipeline/device_output.hpp>
 #include <tracking/pipeline/result_builder.hpp>
 
 /// Turns fitted candidates into the tracks of a Result.
@@ -86,13 +87,19 @@ struct StoreTracks {
   }
 };
 
-/// Where kernels write what is to be appended to an output: on a CPU, in the output itself.
+/// Where kernels write what is to be appended to an output: in a table that is `kept`, or on a CPU in the output
+/// itself.
 template <class Space, class T>
-View<T, Space> output_view(Executor<Space>& executor, OutputBuffer<T>& output, std::size_t size) {
+View<T, Space> output_view(Executor<Space>& executor, OutputBuffer<T>& output, DeviceTable<T, Space>* kept,
+                           std::size_t size) {
+  if (kept != nullptr) {
+    output.skip(size);
+    return kept->rows(executor, output.size() - size, size);
+  }
   return like_gpu<Space> ? allocate<T>(executor, size) : View<T, Space>(output.template extend<Space>(size), size);
 }
 
-/// Completes an output_view. The values have arrived after the executor's next wait.
+/// Completes an output_view that is not kept. The values have arrived after the executor's next wait.
 template <class Space, class T>
 void send(Executor<Space>& executor, const View<T, Space>& values, OutputBuffer<T>& output) {
   if constexpr (like_gpu<Space>) {
@@ -105,24 +112,26 @@ void send(Executor<Space>& executor, const View<T, Space>& values, OutputBuffer<
 template <class Space, int Layers>
 TRELLIS_LAUNCHER void append_tracks(Executor<Space>& executor, const FittedTracks<Layers, Space>& fitted,
                                     const TrackSelection<Space>& selection, const View<const int, Space>& vertices,
-                                    bool pt_measured, ResultBuilder& output) {
+                                    bool pt_measured, ResultBuilder& output, DeviceOutput<Space>& device) {
   const Buckets<Space> order = sort_into_buckets(executor, selection.keys, size_of(fitted.hits.rof_table.time_bins));
   const View<const Candidate<Layers>, Space> candidates = fitted.candidates;
   const View<int, Space> first_hits = allocate_padded<int>(executor, order.size());
   executor.for_each(
       "trellis::tracks::sizes", order.size(), KOKKOS_LAMBDA(int i) { first_hits(i) = candidates(order(i)).size; });
   const std::int64_t hits = exclusive_scan(executor, first_hits).get();
-  const StoreTracks<Layers, Space> store{.fitted = fitted,
-                                         .order = order,
-                                         .times = selection.times,
-                                         .vertices = vertices,
-                                         .first_hits = first_hits,
-                                         .earlier_vertices = static_cast<int>(output.result.vertices.size()),
-                                         .earlier_hits = static_cast<std::int64_t>(output.hit_ids.size()),
-                                         .pt_measured = pt_measured,
-                                         .tracks = output_view(executor, output.tracks, order.size()),
-                                         .hit_ids = output_view(executor, output.hit_ids, hits)};
+  const StoreTracks<Layers, Space> store{
+      .fitted = fitted,
+      .order = order,
+      .times = selection.times,
+      .vertices = vertices,
+      .first_hits = first_hits,
+      .earlier_vertices = static_cast<int>(output.result.vertices.size()),
+      .earlier_hits = static_cast<std::int64_t>(output.hit_ids.size()),
+      .pt_measured = pt_measured,
+      .tracks = output_view(executor, output.tracks, device.is_wanted ? &device.tracks : nullptr, order.size()),
+      .hit_ids = output_view(executor, output.hit_ids, device.is_wanted ? &device.hit_ids : nullptr, hits)};
   executor.for_each("trellis::tracks::store", order.size(), store);
+  if (device.is_wanted) return;
   send(executor, store.tracks, output.tracks);
   send(executor, store.hit_ids, output.hit_ids);
 }

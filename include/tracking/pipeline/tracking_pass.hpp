@@ -42,11 +42,12 @@ class Passes {
       : accepted{batch.executor, batch.loaded.hits.size() / hits_per_track},
         batch_{batch},
         seeds_{seeds},
-        free_hits_{batch.ordinary_grid},
-        counts_{zeroed<typename Count::Counts>(batch.executor, std::ssize(batch.config.pass_planners))},
-        no_rofs_{filled(batch.executor, size_of(seeds.crowded), false)},
-        busy_{
-            mark_busy_rofs(batch.executor, batch.rof_table(), seeds.crowded, batch.config.settings.frames.busy_hits)} {}
+        free_hits_{batch.ordinary_grid} {
+    const StageTimer region = batch.start(Stage::grids);  // never stopped: it counts for no pass
+    counts_ = zeroed<typename Count::Counts>(batch.executor, std::ssize(batch.config.pass_planners));
+    no_rofs_ = filled(batch.executor, size_of(seeds.crowded), false);
+    busy_ = mark_busy_rofs(batch.executor, batch.rof_table(), seeds.crowded, batch.config.settings.frames.busy_hits);
+  }
 
   /// The free hits and the seed vertices that a pass may use. Their memory must outlast the later passes.
   [[gnu::cold]] SeedingInput<Detector, Space> input_of(int pass) {

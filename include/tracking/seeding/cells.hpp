@@ -24,7 +24,8 @@ struct CellSearch {
     const auto join_pairs = [&](Index<Real> outer_index, Index<Real> inner_index, unsigned lanes) {
       join(outer_index, inner_index, lanes, emit);
     };
-    CompactionQueue<Real, decltype(join_pairs), Deferred::always> pairs{join_pairs};
+    QueueStorage<Real, Deferred::always> storage;
+    CompactionQueue pairs{storage, join_pairs};
     for (int first = range.begin; first < range.end; first += width<Real>) {
       const Doublet<Real> outer = gather<Doublet>(doublets.all, consecutive<Real>(first, range.end));
       const EachIndex middle{outer.inner};

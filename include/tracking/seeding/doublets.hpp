@@ -102,7 +102,8 @@ struct DoubletSearch {
     const int own_chunk = size_of(listed) > 0 ? listed(chunk) : chunk;
     const int count = select_outer_hits(DoubletChunks<Space>{input.grid.size()}[own_chunk], places);
     const auto visit = [&](Index<Real> outer, Index<Real> query, unsigned lanes) { search(outer, query, lanes, emit); };
-    CompactionQueue<Real, decltype(visit)> searches{visit};
+    QueueStorage<Real> storage;
+    CompactionQueue searches{storage, visit};
     for (int i = 0; i < count;) {
       const int rof = input.hits.rofs(input.grid.hits(places[i]));
       const LayerRof& own_rof = input.hits.rof_table.rofs(rof);
@@ -110,6 +111,7 @@ struct DoubletSearch {
       const IndexRange own = queries.of_rof(rof);
       for (const int end = own_rof.hits.end; i < count && input.grid.hits(places[i]) < end; ++i) {
         const int hit = input.grid.hits(places[i]), band = banding.of(input.grid.z_or_r(places[i]));
+        input.hits.prefetch_position(hit);
         notes.marks(hit).searched = !own.empty();
         for (int query = own.begin; query < own.end; ++query)
           searches.add_one(hit, query, queries.all(query).is_for(input, hit, band));

@@ -8,12 +8,22 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 /// visit is there twice.
 enum class Deferred { in_lanes, always };
 
+/// It lies apart from its queue, since a GPU keeps an object with such arrays in memory, and all that it refers to.
+template <class Real, Deferred When = Deferred::in_lanes>
+struct QueueStorage {
+  /// On a CPU, long enough for prefetched items to arrive.
+  static constexpr int capacity = has_lanes<Real> || When == Deferred::always ? 32 * width<Real> : 0;
+
+  int queries[capacity + 2 * width<Real>], items[capacity + 2 * width<Real>];
+};
+
 /// Collects the (query, item) pairs that a cheap test lets through until they fill whole lanes, which spares a CPU both
 /// idle lanes and branches. `visit(queries, items, lanes)` gets them in their order, with a bit for each lane in use.
-template <class Real, class Visit, Deferred When = Deferred::in_lanes>
+template <class Real, class Visit, Deferred When>
 class CompactionQueue {
  public:
-  KOKKOS_FUNCTION explicit CompactionQueue(const Visit& visit) : visit_{visit} {}
+  KOKKOS_FORCEINLINE_FUNCTION CompactionQueue(QueueStorage<Real, When>& storage, const Visit& visit)
+      : visit_{visit}, queries_{storage.queries}, items_{storage.items} {}
 
   /// Adds those of `items` whose bits are set in `lanes`.
   KOKKOS_FORCEINLINE_FUNCTION void add(int query, Index<Real> items, unsigned lanes) {
@@ -56,8 +66,7 @@ class CompactionQueue {
   }
 
  private:
-  /// On a CPU, long enough for prefetched items to arrive.
-  static constexpr int capacity = has_lanes<Real> || When == Deferred::always ? 32 * width<Real> : 0;
+  static constexpr int capacity = QueueStorage<Real, When>::capacity;
 
   KOKKOS_FORCEINLINE_FUNCTION void append(int query, Index<Real> items, int count) {
     if constexpr (capacity == 0) {
@@ -71,8 +80,8 @@ class CompactionQueue {
   }
 
   const Visit& visit_;
+  int *queries_, *items_;
   int size_ = 0;
-  int queries_[capacity + 2 * width<Real>], items_[capacity + 2 * width<Real>];
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -47,7 +47,7 @@ class FrameIndexer {
   /// What one histogram has of a frame.
   struct Share {
     std::int64_t begin;  ///< ns, of its widened time
-    const RofCount* rof;
+    RofCount rof;
     int* first_of_slot;
   };
 
@@ -61,27 +61,27 @@ class FrameIndexer {
     shares_.clear();
     for (RofHistogram<Space>& histogram : histograms_) {
       for (const RofCount& rof : histogram.rofs) {
-        shares_.push_back({widened_frame_time(geometry.layers[rof.layer()], rof.frame()).begin, &rof,
+        shares_.push_back({widened_frame_time(geometry.layers[rof.layer()], rof.frame()).begin, rof,
                            &histogram.first_of_slot[rof.slot]});
       }
     }
     std::ranges::sort(shares_, [](const Share& a, const Share& b) {
       if (a.begin != b.begin) return a.begin < b.begin;
-      return std::pair{a.rof->layer(), a.rof->key} < std::pair{b.rof->layer(), b.rof->key};
+      return std::pair{a.rof.layer(), a.rof.key} < std::pair{b.rof.layer(), b.rof.key};
     });
     frames.clear();
     int first = 0;
     for (const auto& [begin, rof, first_of_slot] : shares_) {
-      if (frames.empty() || frames.back().layer != rof->layer() || frames.back().number != rof->frame()) {
-        const TimeRange exact = frame_time(geometry.layers[rof->layer()], rof->frame());
-        frames.push_back({.layer = rof->layer(),
-                          .number = rof->frame(),
+      if (frames.empty() || frames.back().layer != rof.layer() || frames.back().number != rof.frame()) {
+        const TimeRange exact = frame_time(geometry.layers[rof.layer()], rof.frame());
+        frames.push_back({.layer = rof.layer(),
+                          .number = rof.frame(),
                           .exact = exact,
                           .widened = {begin, exact.end + (exact.begin - begin)},
                           .hits = {first, first}});
       }
       *first_of_slot = first;
-      frames.back().hits.end = first += rof->hits;
+      frames.back().hits.end = first += rof.hits;
     }
   }
 

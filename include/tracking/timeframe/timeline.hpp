@@ -81,7 +81,8 @@ class Timeline {
   /// A boundary depends only on the previous one and the frames since, so an input in parts gets the boundaries of the
   /// whole. Masked hits count towards a block, or a Stream would have to hold any number of them.
   void find_boundaries(const BlockBoundary& first, std::int64_t settled_before, int block_hits) {
-    constexpr int fewest_frames = 8;  // frame lengths to wait for a clean cut: the margins must stay a small part
+    constexpr int fewest_frames = 8;      // frame lengths to wait for a clean cut: the margins must stay a small part
+    constexpr std::int64_t patience = 4;  // and so many times the hits of a block, for the same reason
     boundaries_.assign(1, first);
     std::int64_t hits = 0, block_start = 0, busy_until = start_of_time;
     for (int i = 0, end = first_frame_from(frames, settled_before); i < end; ++i) {
@@ -89,7 +90,7 @@ class Timeline {
       const std::int64_t now = frame.widened.begin;
       if (hits >= block_hits && now > frames[i - 1].widened.begin) {
         const bool clean = now >= busy_until;
-        const bool overdue = now - block_start > fewest_frames * longest_frame_;
+        const bool overdue = now - block_start > fewest_frames * longest_frame_ && hits >= patience * block_hits;
         if (clean || overdue) {
           const BlockBoundary boundary{now, clean ? 0 : longest_frame_};
           if (boundary.time + boundary.margin > settled_before) return;

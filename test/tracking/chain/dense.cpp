@@ -78,3 +78,17 @@ TEST_CASE("Staggered frames fit in the memory of one block unchanged, and in hal
   CHECK(halved.vertices.size() == Approx(free.vertices.size()).margin(2));
   CHECK(halved.counters.stages[0].made > same.counters.stages[0].made);  // the halves overlap
 }
+
+TEST_CASE("A pass spends less on a large collision, and as much as ever on a small one or on pile-up") {
+  const auto doublets = [](const SimulationSettings& collisions, float effort) {
+    const Settings settings{.passes = {Pass{.min_pt = 0.05F, .max_partners = 8, .busy_effort = effort}},
+                            .frames = {.busy_hits = 500}};
+    return reconstruct(simulate(Its2::geometry(), collisions), settings).counters.of(Stage::doublets, 0).made;
+  };
+  const SimulationSettings large{.dn_deta = 1000}, small{.dn_deta = 30}, pile_up{.pile_up = 150, .dn_deta = 7};
+  CHECK(doublets(large, 0.25F) < doublets(large, 1) * 2 / 3);
+  CHECK(doublets(large, 0) == 0);
+  CHECK(doublets(small, 0) == doublets(small, 1));
+  CHECK(doublets(pile_up, 0) == doublets(pile_up, 1));
+  CHECK(doublets(pile_up, 0) > 0);
+}

@@ -78,7 +78,8 @@ TEST_CASE("Every setting acts") {
   try_settings(simulate(with_strips, {}), {.passes = {Pass{}}}, all, acting);
   try_settings(kinked_tracks(20, 0.1F), {.passes = passes_for_both_pieces()}, all, acting);
   try_settings(with_patch(simulate(Its2::geometry(), {}), {.hits = 500}), {.passes = {Pass{}}}, all, acting);
-  try_settings(simulate(Its2::geometry(), {.dn_deta = 500}), {.passes = {Pass{.road_holes = 1}}}, all, acting);
+  try_settings(simulate(Its2::geometry(), {.dn_deta = 500}),
+               {.passes = {Pass{.road_holes = 1, .busy_effort = 0.01F}}, .frames = {.busy_hits = 500}}, all, acting);
 
   for (const std::string& name : all) {
     CAPTURE(name);

@@ -127,11 +127,12 @@ TEST_CASE("Twenty repeats give the same result") {
 
 TEST_CASE("A memory limit splits the work, and skips only a frame that cannot fit", "[threads]") {
   LabelledSample sample = pp_collisions(Its2::geometry(), 200);
-  const Result free = reconstruct(sample);
+  const FrameSettings large_blocks{.block_hits = 16384};
+  const Result free = reconstruct(sample, {.frames = large_blocks});
   constexpr std::size_t spare = 3 << 20;
   const std::size_t limit = spare + bytes_of_copy(sample.hits);
   CHECK(std::ranges::max(free.counters.stages, {}, &StageCounters::bytes).bytes > limit);
-  const Result limited = run_pool(2, sample, {.max_memory = limit});
+  const Result limited = run_pool(2, sample, {.frames = large_blocks, .max_memory = limit});
   CHECK(identical(free, limited));
   CHECK(limited.skipped.empty());
   CHECK(std::ranges::max(limited.counters.stages, {}, &StageCounters::bytes).bytes <= limit);
