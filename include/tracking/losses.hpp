@@ -12,7 +12,7 @@ namespace trellis {
 enum class LossReason : std::uint8_t {
   dense_patch,     ///< layers with a hit that is not set aside; Pass::min_layers
   free_layers,     ///< layers with a free hit; Pass::min_layers
-  crowded,         ///< the pass leaves out crowded frames
+  crowded,         ///< the pass leaves out crowded frames, or busy ones
   direction,       ///< its layers that may seed; Pass::most_seeding_layers
   seeding_layers,  ///< layers with a free hit on which the pass's roads lie; Pass::road_layers
   no_start,        ///< no free hit lies where roads start

@@ -13,7 +13,8 @@ Reason reason_for(const Loss& loss) {
     case free_layers:
       return {"grids", "min_layers", "{value} layers have a free hit, of the {limit} needed"};
     case crowded:
-      return {"doublets", "in_crowded_frames", "the pass leaves out crowded frames"};
+      return {"doublets", "in_crowded_frames",
+              "the pass leaves out crowded frames, or with a busy_effort of 0 busy ones"};
     case direction:
       return {"doublets", "most_seeding_layers",
               "the pass leaves directions with over {limit} seeding layers to others"};

@@ -14,8 +14,9 @@ struct GridSize {
 
 /// Gives each ROF a grid of about one bin for each hit.
 inline GridSize choose_binning(std::span<LayerRof> rofs, std::span<const Surface> surfaces) {
-  // A row is read in one run, a vector of hits at a time, so few long rows beat square bins.
-  constexpr float rows_per_root_hit = 0.18F;
+  // A row is read in one run, a vector of hits at a time, so few long rows beat square bins. Fewer still would
+  // blur the density of hits, which is measured row by row.
+  constexpr float rows_per_root_hit = 0.35F;
   GridSize size;
   for (LayerRof& rof : rofs) {
     const Surface& layer = surfaces[rof.layer];

@@ -41,8 +41,7 @@ void propagate_precisely(const HostDetectorView& detector, KalmanState<float>& s
     return step_to_target(state.helix, detector.curvature_per_qopt_at(state.helix) * state.helix.q_over_pt);
   };
   if (detector.field.is_mapped()) {
-    const Matrix5<float> jacobian =
-        RungeKutta<float, Kokkos::HostSpace>::integrate(detector.field, state.helix, step().arc);
+    const Matrix5<float> jacobian = RungeKutta<Kokkos::HostSpace>::integrate(detector.field, state.helix, step().arc);
     state.covariance = transported(state.covariance, jacobian);
   }
   state.move(step(), detector.curvature_per_qopt_at(state.helix));

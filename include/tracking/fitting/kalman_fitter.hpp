@@ -201,20 +201,21 @@ struct KalmanFitter {
   KOKKOS_FORCEINLINE_FUNCTION void store_fits(int first, const KalmanState<Real>& inner, const KalmanState<Real>& outer,
                                               const FilterChi2<Real>& inward, const FilterChi2<Real>& outward) const {
     const TrackModel& model = detector.model;
-    const Real chi2 = inward.total, worst_inward = inward.hits - 1.F - inward.worst_hit;
+    const Real worst_inward = inward.hits - 1.F - inward.worst_hit;
     const Real d0 = d0_of(detector.beam, inner.helix);
     const Real definite = is_positive_definite(inner.covariance) * is_positive_definite(outer.covariance);
     const Real span = sqrt(square(outer.helix.x - inner.helix.x) + square(outer.helix.y - inner.helix.y));
     const Real curl =
         detector.field.is_mapped() ? Real{0.F} : abs(model.curvature_per_qopt * inner.helix.q_over_pt) * span;
+    const Real chi2 =
+        inward.total + select(curl > Real{fitting::tightest_fitted_curl}, Real{fitting::unreachable_chi2}, Real{0.F});
     TrackState at_beam[width<Real>], outermost[width<Real>];
     store_track_states(inner, detector.beam, at_beam);
     store_track_states(outer, detector.beam, outermost);
     for (int track = 0; track < min(width<Real>, size_of(selected) - first); ++track) {
       const int index = candidate_at(first + track);
       const int ndf = 2 * candidates(index).size - (model.has_field() ? 5 : 4);
-      const bool stable = lane(definite, track) > 0 && lane(chi2, track) >= 0 && lane(chi2, track) < huge &&
-                          lane(curl, track) < fitting::tightest_fitted_curl;
+      const bool stable = lane(definite, track) > 0 && lane(chi2, track) >= 0 && lane(chi2, track) < huge;
       const bool arrives =
           abs(lane(outer.helix.q_over_pt, track)) < fitting::largest_slowdown * abs(lane(inner.helix.q_over_pt, track));
       if (is_retry && !(stable && arrives && lane(chi2, track) < retry_chi2 * static_cast<float>(ndf))) continue;

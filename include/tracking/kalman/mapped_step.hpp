@@ -17,7 +17,7 @@ inline constexpr float largest_turn = 1;
 /// The share by which one step may change pT.
 inline constexpr float largest_lift = 0.3F;
 /// The share of the central field by which the field may change over a step, and depart from a straight line.
-inline constexpr float largest_change = 0.15F, largest_curve = 0.02F;
+inline constexpr float largest_change = 0.1F, largest_curve = 0.02F;
 
 }  // namespace mapped
 

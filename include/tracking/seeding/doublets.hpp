@@ -137,8 +137,10 @@ struct DoubletSearch {
     const DoubletQuery<Real> all = look_up<DoubletQuery>(queries.all, indices);
     const DoubletWindow<Real> windows{input, outer, all};
     const unsigned open = bits(windows.window.low < windows.window.high) & lanes;
-    for_each_lane<Real>(open & bits(windows.inverse_pt < Real{input.config.largest_inverse_pt}),
-                        [&](int i) { notes.marks(lane(outer, i)).narrowed = true; });
+    // In a busy frame, narrowing is no loss to warn of.
+    const Mask<Real> is_narrowed = both(windows.inverse_pt < Real{input.config.largest_inverse_pt},
+                                        !(all.max_partners < Real{as_real(input.config.max_partners)}));
+    for_each_lane<Real>(open & bits(is_narrowed), [&](int i) { notes.marks(lane(outer, i)).narrowed = true; });
 
     // Each lane now holds an inner hit, and `owners` says from which lane's window.
     const auto test_pairs = [&](Index<Real> owners, Index<Real> inner, unsigned passed) {
