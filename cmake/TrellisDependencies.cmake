@@ -28,7 +28,7 @@ function(trellis_link_dependencies target)
   # Eigen and the standard library are called in kernels. Clang needs no flag for that.
   if(Kokkos_ENABLE_CUDA AND NOT Kokkos_CXX_COMPILER_ID STREQUAL "Clang")
     target_compile_options(${target} INTERFACE $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:--expt-relaxed-constexpr>>)
-    # Exact division and roots are a third of a kernel's code. It is not for Trellis to change those of other projects.
+    # Exact division and roots slow a kernel down. It is not for Trellis to change those of other projects.
     if(PROJECT_NAME STREQUAL Trellis AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
       target_compile_options(${target} INTERFACE $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:--use_fast_math>>)
     endif()

@@ -124,7 +124,7 @@ class Extensions {
     Index<Real> better = 0;
     Real best = own;
     for (int shift = 1 - hypotheses_; shift < hypotheses_; ++shift) {
-      const Mask<Real> is_rival = load<Index<Real>>(table_.searches + margin + first + shift) == search;
+      const Mask<Real> is_rival = both(exists, load<Index<Real>>(table_.searches + margin + first + shift) == search);
       for (int other = 0; other <= hit_rows_ && (has_lanes<Real> || any(is_rival)); ++other) {
         const Real score = select(is_rival, load<Real>(table_.scores[other] + margin + first + shift), Real{-huge});
         const bool is_earlier = shift < 0 || (shift == 0 && other < row);

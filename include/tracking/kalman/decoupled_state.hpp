@@ -4,6 +4,7 @@
 #include <tracking/kalman/helix_jacobian.hpp>
 #include <tracking/kalman/measurement.hpp>
 #include <tracking/kalman/noise.hpp>
+#include <tracking/result.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 

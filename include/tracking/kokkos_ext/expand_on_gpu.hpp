@@ -66,8 +66,9 @@ void expand_on_gpu(Executor<Space>& executor, const char* label, int sources, co
       output.reserve(needed);
     T* const free = output.room().data() + first;
     capacity = (size_of(output.room()) - first - for_tiles) / 2;
-    const std::uintptr_t behind = reinterpret_cast<std::uintptr_t>(free + 2 * capacity) + alignof(Tile) - 1;
-    const View<Tile, Space> notes(reinterpret_cast<Tile*>(behind - behind % alignof(Tile)), tiles);
+    auto* const behind = reinterpret_cast<std::byte*>(free + 2 * capacity);
+    const std::size_t skip = -reinterpret_cast<std::uintptr_t>(behind) % alignof(Tile);
+    const View<Tile, Space> notes(reinterpret_cast<Tile*>(behind + skip), tiles);
     const View<T, Space> staged(tiles == 1 ? free : free + capacity, capacity);
     const auto scan = TileScan<Space>::over(executor, notes);
     launch_teams(executor, label, tiles, threads, StageItems<T, Search, Space>{search, sources, scan, staged});

@@ -7,7 +7,8 @@
 
 /// What sixteen_lanes.hpp has, in eight lanes for AVX and otherwise in four. Each intrinsic has a portable alternative
 /// beside it.
-namespace trellis::detail::inline TRELLIS_TARGET::instructions {
+namespace trellis::detail::inline TRELLIS_TARGET {
+namespace instructions {
 
 #ifdef __AVX__
 inline constexpr int count = 8;
@@ -122,4 +123,5 @@ template <class Address>
 #endif
 }
 
-}  // namespace trellis::detail::inline TRELLIS_TARGET::instructions
+}  // namespace instructions
+}  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -7,7 +7,8 @@
 
 /// The instructions of AVX-512 that the vector extension of GCC and Clang does not reach. few_lanes.hpp has the same
 /// for all other processors.
-namespace trellis::detail::inline TRELLIS_TARGET::instructions {
+namespace trellis::detail::inline TRELLIS_TARGET {
+namespace instructions {
 
 using FloatVector = float __attribute__((vector_size(64)));
 using IntVector = std::int32_t __attribute__((vector_size(64)));
@@ -67,4 +68,5 @@ template <class Address>
   _mm_storeu_ps(address(12), _mm512_maskz_extractf32x4_ps(0xf, row, 3));
 }
 
-}  // namespace trellis::detail::inline TRELLIS_TARGET::instructions
+}  // namespace instructions
+}  // namespace trellis::detail::inline TRELLIS_TARGET
