@@ -2,6 +2,7 @@
 
 #include <tracking/finding/constants.hpp>
 #include <tracking/settings.hpp>
+#include <tracking/simd/math.hpp>
 #include <tracking/simd/records.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <geometry/description.hpp>
 #include <geometry/maps.hpp>
 #include <tracking/kalman/helix.hpp>
 #include <tracking/kokkos_ext/view.hpp>

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <tracking/simd/scalar.hpp>
 
+#if defined(TRELLIS_VECTOR_LANES) && !defined(TRELLIS_SIXTEEN_LANES)
+
 /// What sixteen_lanes.hpp has, in eight lanes for AVX and otherwise in four. Each intrinsic has a portable alternative
 /// beside it.
 namespace trellis::detail::inline TRELLIS_TARGET {
@@ -125,3 +127,5 @@ template <class Address>
 
 }  // namespace instructions
 }  // namespace trellis::detail::inline TRELLIS_TARGET
+
+#endif

@@ -2,13 +2,8 @@
 
 #include <Eigen/Core>
 #include <cstdint>
-#include <tracking/simd/scalar.hpp>
-
-#if defined(TRELLIS_SIXTEEN_LANES)
-#include <tracking/simd/sixteen_lanes.hpp>
-#elif defined(TRELLIS_VECTOR_LANES)
 #include <tracking/simd/few_lanes.hpp>
-#endif
+#include <tracking/simd/sixteen_lanes.hpp>
 
 /// Floats, ints and bools side by side in a CPU's vector registers. Kokkos 3.4 has no SIMD types, so these rest on the
 /// vector extension of GCC and Clang.

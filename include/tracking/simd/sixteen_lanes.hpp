@@ -1,9 +1,9 @@
 #pragma once
 
-#include <immintrin.h>
-
 #include <cstdint>
 #include <tracking/simd/scalar.hpp>
+
+#ifdef TRELLIS_SIXTEEN_LANES
 
 /// The instructions of AVX-512 that the vector extension of GCC and Clang does not reach. few_lanes.hpp has the same
 /// for all other processors.
@@ -70,3 +70,5 @@ template <class Address>
 
 }  // namespace instructions
 }  // namespace trellis::detail::inline TRELLIS_TARGET
+
+#endif
