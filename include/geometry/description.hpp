@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <geometry/maps.hpp>
+#include <geometry/module.hpp>
 #include <string>
 #include <vector>
 
@@ -78,6 +79,8 @@ struct Geometry {
   FieldMap field_map{};        ///< optional; `bz` then only sizes the search for roads
   MaterialMap material_map{};  ///< optional; for MaterialMode::map
   std::vector<PassiveSurface> passive_surfaces{};
+  std::vector<Module> modules{};    ///< optional; the sensors of the layers
+  std::vector<Pixel> hot_pixels{};  ///< their digits are left out
 };
 
 struct LayerCounts {
