@@ -143,7 +143,7 @@ TEST_CASE("The z0 of a true doublet and the two kinks of a true cell have normal
     };
     Moments z0, azimuth_kink, dip_kink;
     for (const Doublet<float>& doublet : made.doublets) {
-      const DoubletParameters<float> pair{input.config, input.link(doublet.link), input.point(doublet.outer),
+      const DoubletParameters<float> pair{input.config, input.link(doublet.link).errors(), input.point(doublet.outer),
                                           input.point(doublet.inner)};
       if (is_true(doublet)) z0.add(pair.z0 / std::sqrt(pair.z0_variance(input.config)));
     }

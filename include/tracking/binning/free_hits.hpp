@@ -6,40 +6,62 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
+/// Copies the free hits of one grid to another.
+template <class Space>
+struct KeepFreeHits {
+  HitGrid<Space> all;
+  SortedHits<Space> hits;
+  RofMask passes;
+  View<int, Space> places;  ///< in the new grid, by place in the old
+  View<int, Space> kept{};
+  View<float, Space> phi_fractions{}, z_or_r{};
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool keeps(int old) const {
+    const int hit = all.hits(old);
+    return (passes == any_passes || (hits.rof_table.rofs(hits.rofs(hit)).mask & passes) != 0) && hits.is_free(hit);
+  }
+
+  /// Takes the places of one vector. Its free hits go to consecutive places, and later ones overwrite the rest.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int vector) const {
+    using Real = std::conditional_t<is_sequential<Space>, RealOn<Space>, float>;
+    const int old = vector * width<Real>, place = places(old);
+    if constexpr (has_lanes<Real>) {
+      const unsigned lanes = bits(load<Index<Real>>(&places(old)) < load<Index<Real>>(&places(old + 1)));
+      store(packed(load<Index<Real>>(&all.hits(old)), lanes), padded_element(kept, place));
+      store(packed(load<Real>(&all.phi_fractions(old)), lanes), padded_element(phi_fractions, place));
+      store(packed(load<Real>(&all.z_or_r(old)), lanes), padded_element(z_or_r, place));
+    } else if (places(old + 1) > place) {
+      kept(place) = all.hits(old);
+      phi_fractions(place) = all.phi_fractions(old);
+      z_or_r(place) = all.z_or_r(old);
+    }
+  }
+
+  [[nodiscard]] int vectors() const {
+    return is_sequential<Space> ? Chunks<RealOn<Space>, 1>{all.size()}.count() : all.size();
+  }
+};
+
 /// The grid of those hits of another that no track has taken, in the ROFs that are open to some passes.
 template <class Space>
 TRELLIS_LAUNCHER HitGrid<Space> grid_of_free_hits(Executor<Space>& executor, const HitGrid<Space>& all,
-                                                  const SortedHits<Space>& hits, RofMask passes) {
+                                                  const SortedHits<Space>& hits, RofMask passes = any_passes) {
   const int count = all.size();
   const View<int, Space> places = allocate_padded<int>(executor, count + 1);
-  const View<const LayerRof, Space> layer_rofs = hits.rof_table.rofs;
-  const View<const int, Space> rofs = hits.rofs;
-  const View<const HitUsage, Space> usage = hits.usage;
+  KeepFreeHits<Space> keep{all, hits, passes, places};
   executor.for_each(
-      "trellis::grids::select", count + 1, KOKKOS_LAMBDA(int old) {
-        if (old == count) return void(places(old) = 0);
-        const int hit = all.hits(old);
-        places(old) = (layer_rofs(rofs(hit)).mask & passes) != 0 ? static_cast<int>(usage(hit) == HitUsage::free) : 0;
-      });
+      "trellis::grids::select", count + 1,
+      KOKKOS_LAMBDA(int old) { places(old) = int{old < count && keep.keeps(old)}; });
   const std::int64_t size = exclusive_scan(executor, places).get();
-
-  const View<int, Space> kept = allocate_padded<int>(executor, size);
-  const View<float, Space> phi_fractions = allocate_padded<float>(executor, size),
-                           z_or_r = allocate_padded<float>(executor, size);
+  keep.kept = allocate_padded<int>(executor, size);
+  keep.phi_fractions = allocate_padded<float>(executor, size);
+  keep.z_or_r = allocate_padded<float>(executor, size);
+  executor.for_each("trellis::grids::fill", keep.vectors(), keep);
   const View<int, Space> first_of_bin = allocate<int>(executor, size_of(all.first_of_bin));
-  executor.for_each(
-      "trellis::grids::fill", count, KOKKOS_LAMBDA(int old) {
-        // In sequence, the next free hit overwrites a taken one, and no branch is needed.
-        const int place = places(old);
-        if (!is_sequential<Space> && places(old + 1) == place) return;
-        *padded_element(kept, place) = all.hits(old);
-        *padded_element(phi_fractions, place) = all.phi_fractions(old);
-        *padded_element(z_or_r, place) = all.z_or_r(old);
-      });
   executor.for_each(
       "trellis::grids::bins", size_of(first_of_bin),
       KOKKOS_LAMBDA(int bin) { first_of_bin(bin) = places(all.first_of_bin(bin)); });
-  return {.hits = kept, .phi_fractions = phi_fractions, .z_or_r = z_or_r, .first_of_bin = first_of_bin};
+  return {.hits = keep.kept, .phi_fractions = keep.phi_fractions, .z_or_r = keep.z_or_r, .first_of_bin = first_of_bin};
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

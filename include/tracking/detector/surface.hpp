@@ -7,6 +7,12 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 inline constexpr float finest_resolution = 2e-4F;  ///< mm; single precision places a hit no better
 
+/// The path of a stiff track from the beam through a surface, in thicknesses. Tracks cross disks almost head on.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real typical_path(Real disk, Real secant2) {
+  return select(disk > Real{0.F}, Real{1.F}, sqrt(secant2));
+}
+
 /// The numbers of a Surface that are read in lanes.
 template <class Real>
 struct SurfaceParameters {
@@ -23,9 +29,8 @@ struct SurfaceParameters {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is_disk() const { return disk > Real{0.F}; }
 
-  /// The path of a stiff track from the beam, in thicknesses. Tracks cross disks almost head on.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real typical_path(Real secant2) const {
-    return select(is_disk(), Real{1.F}, sqrt(secant2));
+    return detail::typical_path(disk, secant2);
   }
 };
 

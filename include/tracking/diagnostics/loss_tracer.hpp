@@ -44,7 +44,7 @@ TRELLIS_OUT_OF_LINE Loss why_no_doublet(const SeedingInput<Detector, Space>& inp
   DoubletQueryBuilder<Detector, Space>{input}(input.hits.rofs(outer), [&](const RofQuery& query) {
     if (query.rof != input.hits.rofs(inner) || !query.is_for(input, outer, band)) return;
     const DoubletWindow<float> window{input, outer, query};
-    const DoubletParameters<float> pair{config, window.link, window.outer, input.point(inner)};
+    const DoubletParameters<float> pair{config, window.link.errors(), window.outer, input.point(inner)};
     if (pair.z0 <= query.own.low || pair.z0 > query.own.high) return;
     loss.reason = LossReason::none;
     const RecordingCutPolicy cuts{loss};
@@ -122,10 +122,11 @@ struct LossTracer {
   }
 
   [[nodiscard]] KOKKOS_FUNCTION int cell_of(int outer_doublet, int inner_doublet) const {
-    for (IndexRange range = automaton.cells.of_doublet(outer_doublet); !range.empty(); ++range.begin) {
-      if (automaton.cells.all(range.begin).inner == inner_doublet) return range.begin;
-    }
-    return -1;
+    int found = -1;
+    automaton.cells.for_each_from(outer_doublet, [&](int cell) {
+      if (automaton.cells.all(cell).inner == inner_doublet) found = cell;
+    });
+    return found;
   }
 
   /// Goes inward from a place in `hits` for as long as the automaton joined the particle's hits.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <tracking/kokkos_ext/index_range.hpp>
 #include <tracking/kokkos_ext/view.hpp>
 #include <tracking/settings.hpp>
@@ -46,8 +47,15 @@ struct Cell {
 
 template <class Space>
 struct Cells {
-  View<const Cell, Space> all;
-  View<const IndexRange, Space> of_doublet;  ///< by outer doublet
+  static constexpr int none = INT_MAX;
+  View<const Cell, Space> all;              ///< by outer doublet
+  View<const int, Space> first_of_doublet;  ///< or `none`
+
+  /// Calls `visit(cell)` for those that have an outer doublet.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_from(int doublet, Visit visit) const {
+    for (int cell = first_of_doublet(doublet); cell < size_of(all) && all(cell).outer == doublet; ++cell) visit(cell);
+  }
 };
 
 /// The best chain of neighbouring cells that leads inward from a cell.

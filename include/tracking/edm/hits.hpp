@@ -50,6 +50,18 @@ enum class HitUsage : std::uint8_t {
   set_aside        ///< it lies in a patch that is too dense to search
 };
 
+/// Starts to bring the position of a hit into a CPU's cache, and on request its errors.
+template <bool WithErrors>
+struct HitPrefetch {
+  const SpacePoint<float>* points;
+  const ErrorAxes<float>* axes;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int hit) const {
+    prefetch(points + hit);
+    if constexpr (WithErrors) prefetch(axes + hit);
+  }
+};
+
 /// The hits of a batch, sorted by ROF, grid bin and coordinates. That order, and so every later result, is the same
 /// however the input's rows were ordered. In all stages a "hit" is an index in these Views.
 template <class Space>
@@ -106,10 +118,12 @@ struct SortedHits {
     return mask;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void prefetch_position(int hit) const { prefetch(points.data() + hit); }
-  KOKKOS_FORCEINLINE_FUNCTION void prefetch_measurement(int hit) const {
-    prefetch_position(hit);
-    prefetch(axes.data() + hit);
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION HitPrefetch<false> position_prefetch() const {
+    return {points.data(), nullptr};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION HitPrefetch<true> measurement_prefetch() const {
+    return {points.data(), axes.data()};
   }
 };
 

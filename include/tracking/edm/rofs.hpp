@@ -11,7 +11,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The passes that may use a ROF, as bits.
-enum RofMask : std::uint8_t { for_ordinary_passes = 1, for_peripheral_passes = 2 };
+enum RofMask : std::uint8_t { for_ordinary_passes = 1, for_peripheral_passes = 2, any_passes = 3 };
 
 /// The bins of a ROF's grid: rows in z (on a disk, in r) and columns in azimuth.
 template <class Real>
@@ -60,6 +60,7 @@ struct RofTable {
   View<const IndexRange, Space> groups;  ///< the time bins of each ROF group; ROFs of different groups never overlap
   /// For each layer and time bin: the first ROF to end after its start, and the first to begin at or after it.
   View<const IndexRange, Space> overlaps;
+  bool is_staggered = true;  ///< if not, ROFs that overlap have the same time
 
   [[nodiscard]] KOKKOS_FUNCTION IndexRange rofs_during(int layer, IndexRange time) const {
     const int row = layer * size_of(time_bins);

@@ -19,11 +19,11 @@ struct BranchStepper {
   const FindingInput<Space>& input;
   const CkfOptions& options;
 
-  /// Takes the branches in some lanes to their next surface, and calls `offer(lane, hit, score of the child)` for the
-  /// hits there.
-  template <class Offer>
+  /// Takes the branches in some lanes to their next surface, and adds their windows there to a WindowQueue. `first` is
+  /// the number of the first lane's branch.
+  template <class Queue>
   KOKKOS_FORCEINLINE_FUNCTION SurfaceResult<Real> step(Branch<Real>& branch, BranchState<Real>& state, Mask<Real> used,
-                                                       Offer offer) const {
+                                                       int first, Queue& windows) const {
     const DetectorView<Space>& detector = input.detector;
     const Crossing<Real> crossing = next_crossing(branch, state.state.helix, used);
     const Mask<Real> arrives = crossing.surface >= 0;
@@ -41,9 +41,8 @@ struct BranchStepper {
     const Mask<Real> searches = both(on_layer, Branching<Real>{input.config, options}.may_take_hits(branch));
     if (any(searches)) {
       const IndexRanges<Real> rofs = input.hits.rof_table.rofs_during(crossing.surface, branch.time, bits(searches));
-      search.for_each_hit(rofs.begin, select(searches, rofs.end, rofs.begin), input.config.follower.max_chi2,
-                          state.variance_scale(),
-                          [&](int i, int hit, float score) { offer(i, hit, lane(branch.score, i) + score); });
+      search.open_windows(rofs.begin, select(searches, rofs.end, rofs.begin), first, branch.score,
+                          state.variance_scale(), windows);
     }
     return {arrives, on_layer, mask_of_lanes<Real>(search.live_lanes(bits(on_layer)))};
   }

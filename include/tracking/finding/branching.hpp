@@ -84,7 +84,8 @@ struct Branching {
     branch.holes = branch.holes + holes - one_if<Real>(extension.is(Kind::filled_hole));
     branch.consecutive_holes = select(has_hit, none, branch.consecutive_holes + holes);
     branch.pass_known(is_known);
-    if (const Mask<Real> is_new = both(has_hit, !is_known); any(is_new)) {
+    // A time of one bin cannot narrow.
+    if (const Mask<Real> is_new = all_of(has_hit, !is_known, branch.time.begin + 1 < branch.time.end); any(is_new)) {
       const IndexRanges<Real> time = hits.layer_and_time(max(extension.hit, none), bits(is_new)).time;
       branch.time = select(is_new, branch.time & time, branch.time);
     }

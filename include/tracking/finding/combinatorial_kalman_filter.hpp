@@ -6,7 +6,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The seeds that one call of a kernel follows: on a CPU enough to keep the lanes full as branches end and split.
 template <class Space>
-using SeedChunks = Chunks<RealOn<Space>, 4>;
+using SeedChunks = Chunks<RealOn<Space>, 6>;
 
 template <class Real>
 struct Child {
@@ -144,20 +144,42 @@ class CombinatorialKalmanFilter {
 
   /// Replaces the branches by their children, surface after surface, until all have ended.
   TRELLIS_LARGE_STEP void grow_branches() {
-    while (pool_->size > 0) {
-      for (int first = 0; first < pool_->size; first += width<Real>) advance(first);
-      spawn_branches();
+    const auto weigh = [&](const HitQuery<Real>& query, Index<Real> hits, unsigned lanes) {
+      query.weigh(input_, hits, lanes,
+                  [&](int branch, int hit, float score) { extensions_.offer_hit(branch, hit, score); });
+    };
+    WindowStorage<HitQuery, Real> storage;
+    WindowQueue windows{storage, input_.grid, input_.hits.measurement_prefetch(), weigh};
+    constexpr int group = queued_vectors<Real> * width<Real>;
+    for (; pool_->size > 0; spawn_branches()) {
+      for (int first = 0; first < pool_->size; first += group) {
+        const int vectors =
+            has_lanes<Real> ? min((pool_->size - first - 1) / width<Real> + 1, queued_vectors<Real>) : 1;
+        SurfaceResult<Real> found[queued_vectors<Real>];
+        for (int i = 0; i < vectors; ++i) found[i] = advance(first + i * width<Real>, windows);
+        windows.flush();
+        for (int i = 0; i < vectors; ++i) note_ways_on(first + i * width<Real>, found[i]);
+      }
     }
   }
 
-  /// Takes the branches from `first` on to their next surface, and notes how they can go on or end there.
-  TRELLIS_LARGE_STEP void advance(int first) {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> used_from(int first) const {
+    return lane_numbers<Real>() < pool_->size - first;
+  }
+
+  /// Takes the branches from `first` on to their next surface.
+  template <class Queue>
+  TRELLIS_LARGE_STEP SurfaceResult<Real> advance(int first, Queue& windows) {
     Branch<Real>& branch = pool_->branches[first / width<Real>];
-    BranchState<Real>& state = pool_->states[first / width<Real>];
-    const Mask<Real> used = lane_numbers<Real>() < pool_->size - first;
     extensions_.clear(first, branch.search);
-    const SurfaceResult<Real> found = BranchStepper<Detector, Space>{input_, options_}.step(
-        branch, state, used, [&](int i, int hit, float score) { extensions_.offer_hit(first + i, hit, score); });
+    return BranchStepper<Detector, Space>{input_, options_}.step(branch, pool_->states[first / width<Real>],
+                                                                 used_from(first), first, windows);
+  }
+
+  /// Notes how they can go on or end there, once they have been offered its hits.
+  KOKKOS_FORCEINLINE_FUNCTION void note_ways_on(int first, const SurfaceResult<Real>& found) {
+    Branch<Real>& branch = pool_->branches[first / width<Real>];
+    const BranchState<Real>& state = pool_->states[first / width<Real>];
     branch.single_hit_layers.add(extensions_.offered(first) == 1, branch.surface);
     const Branching<Real> branching{input_.config, options_};
     extensions_.set_other(first, branching.other_extension(branch, found, extensions_.best_hit(first)),
@@ -165,7 +187,7 @@ class CombinatorialKalmanFilter {
 
     const Real score = branching.ending_score(branch, found);
     const unsigned cut_short = bits(either(found.arrived, branch.consecutive_holes > 0));
-    for_each_lane<Real>(bits(both(used, score > Real{-huge})), [&](int i) {
+    for_each_lane<Real>(bits(both(used_from(first), score > Real{-huge})), [&](int i) {
       Ending<layers>& best = searches_[lane(branch.search, i)].best;
       if (lane(score, i) <= best.score) return;
       best.score = lane(score, i);

@@ -1,11 +1,39 @@
 #pragma once
 
+#include <tracking/edm/window_queue.hpp>
 #include <tracking/finding/constants.hpp>
 #include <tracking/finding/input.hpp>
 #include <tracking/finding/predicted_state.hpp>
 #include <tracking/kalman/student.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// What a branch judges the hits in its window by. The chi2 and the odds take all variances as some factor larger.
+/// Derivation: docs/algorithm.md#branch-score.
+template <class Real>
+struct HitQuery {
+  Index<Real> branch;
+  Real score;  ///< of the branch
+  PredictedState<Real> predicted;
+  Real gate;                       ///< the largest chi2
+  Real per_scale, scaled_density;  ///< 1 over that factor; hits per mm^2, times the factor
+
+  /// Calls `offer(branch, hit, score of the child)` for the free hits within the gate.
+  template <class Space, class Offer>
+  KOKKOS_FORCEINLINE_FUNCTION void weigh(const FindingInput<Space>& input, Index<Real> hits, unsigned lanes,
+                                         Offer offer) const {
+    const PredictedChi2<Real> match =
+        predicted.compare(input.hits.measurement(hits), input.detector.model.curvature_per_qopt);
+    const Real chi2 = match.chi2 * per_scale;
+    lanes &= bits(chi2 < gate);
+    if (width<Real> == 1 && lanes == 0) return;
+    const Real density = scaled_density * input.hits.crowding_at(hits);
+    const Real child = score + log(scattering_shape(max(chi2, Real{0.F})) / (match.area * density));
+    for_each_lane<Real>(lanes, [&](int i) {
+      if (input.hits.is_free(lane(hits, i))) offer(lane(branch, i), lane(hits, i), lane(child, i));
+    });
+  }
+};
 
 /// The surroundings of the point where a branch is expected to cross a layer.
 /// Derivation: docs/algorithm.md#search-window.
@@ -74,17 +102,15 @@ struct HitSearch {
             .half_angle = half_width * per_radius};
   }
 
-  /// Calls `visit(lane, hit, log odds)` for the free hits in each lane's ROFs that lie within a chi2. The chi2 and the
-  /// odds take all variances as `variance_scale` times larger. Derivation: docs/algorithm.md#branch-score.
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_hit(Index<Real> rof, Index<Real> end_rof, float max_chi2,
-                                                Real variance_scale, Visit visit) const {
+  /// Adds a window to a WindowQueue for each of a lane's ROFs. `first` is the number of the first lane's branch.
+  template <class Queue>
+  KOKKOS_FORCEINLINE_FUNCTION void open_windows(Index<Real> rof, Index<Real> end_rof, int first, Real score,
+                                                Real variance_scale, Queue& queue) const {
     const float enough_hits = finding::chance_hits_per_branch * as_real(input.config.follower.branches_per_layer + 1);
     for (; any(rof < end_rof); rof = rof + 1) {
       const unsigned open = bits(rof < end_rof);
       const Binning<Real> binning = look_up<Binning>(input.hits.rof_table.rofs, rof, open);
       const Real scaled_density = variance_scale * input.grid.density(binning, centre, layer.is_disk(), slope);
-      const Real per_scale = 1.F / variance_scale;
       // Beyond the core, the search goes only as far as a hit could still be likelier its own than by chance.
       const auto hits_variances = look_up<HitVariances>(input.hits.largest_variances, rof, open);
       const Real area = 2 * pi *
@@ -93,23 +119,9 @@ struct HitSearch {
       const Real by_chance = area * scaled_density + tiny;  // hits, for each 2 of chi2
       const Real worthwhile = max(chi2_of_tail(by_chance * finding::least_tail_odds), Real{finding::core_chi2});
       // Only the best few hits are tried, and where many lie within the gate those are the nearest.
-      const Real gate = min(min(worthwhile, Real{max_chi2}), 2 * enough_hits / by_chance);
-      const Window<Real> region = window(gate * variance_scale, hits_variances);
-      // Each lane now holds a hit, and `owners` says from which lane's window.
-      const auto weigh = [&](Index<Real> owners, Index<Real> hits, unsigned lanes) {
-        const PredictedChi2<Real> match =
-            permuted(predicted, owners).compare(input.hits.measurement(hits), input.detector.model.curvature_per_qopt);
-        const Real chi2 = match.chi2 * permuted(per_scale, owners);
-        lanes &= bits(chi2 < permuted(gate, owners));
-        if (width<Real> == 1 && lanes == 0) return;
-        const Real density = permuted(scaled_density, owners) * input.hits.crowding_at(hits);
-        const Real score = log(scattering_shape(max(chi2, Real{0.F})) / (match.area * density));
-        for_each_lane<Real>(lanes, [&](int i) {
-          if (input.hits.is_free(lane(hits, i))) visit(lane(owners, i), lane(hits, i), lane(score, i));
-        });
-      };
-      input.grid.for_each_match(
-          binning, region, open, [&](int hit) { input.hits.prefetch_measurement(hit); }, weigh);
+      const Real gate = min(min(worthwhile, Real{input.config.follower.max_chi2}), 2 * enough_hits / by_chance);
+      queue.add({lane_numbers<Real>() + first, score, predicted, gate, 1.F / variance_scale, scaled_density}, binning,
+                window(gate * variance_scale, hits_variances), open);
     }
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/edm/tracks.hpp>
+#include <tracking/edm/window_queue.hpp>
 #include <tracking/finding/constants.hpp>
 #include <tracking/finding/input.hpp>
 #include <tracking/kalman/student.hpp>
@@ -75,13 +76,34 @@ struct OverlapHit {
 inline constexpr int most_overlap_hits = 5;
 using OverlapHits = TopK<OverlapHit, most_overlap_hits>;
 
-/// Writes to `found` the likeliest overlap hits of up to width<Real> queries.
-template <class Real, class Space>
-TRELLIS_LARGE_STEP void find_overlap_hits(const FindingInput<Space>& input, const OverlapQuery<float>* queries,
-                                          int count, OverlapHits* found) {
+/// What the hits in the window of an OverlapQuery are judged by.
+template <class Real>
+struct OverlapWindow {
+  Index<Real> query;
+  OverlapPrediction<Real> expected;
+  Real least_odds, arc_per_depth;
+
+  /// Offers the likely ones to the `found` of their query.
+  template <class Space>
+  KOKKOS_FORCEINLINE_FUNCTION void weigh(const FindingInput<Space>& input, Index<Real> others, unsigned lanes,
+                                         OverlapHits* found) const {
+    const Measurement<Real> hit = input.hits.measurement(others);
+    const Real arc = hit.arc_from(expected.helix), depth = arc / arc_per_depth;
+    const Real score = expected.odds_of(hit, arc, input.detector.model.curvature_per_qopt) / least_odds;
+    for_each_lane<Real>(lanes & bits(score > Real{1.F}), [&](int i) {
+      if (input.hits.is_free(lane(others, i)))
+        found[lane(query, i)].offer({lane(score, i), lane(arc, i), lane(depth, i), lane(others, i)});
+    });
+  }
+};
+
+/// Adds the windows of a vector of queries, from `first` on but before `count`, to a WindowQueue.
+template <class Real, class Space, class Queue>
+TRELLIS_LARGE_STEP void open_overlap_windows(const FindingInput<Space>& input, const OverlapQuery<float>* queries,
+                                             int first, int count, Queue& windows) {
   const SortedHits<Space>& hits = input.hits;
   const TrackModel& model = input.detector.model;
-  const OverlapQuery<Real> query = gather<OverlapQuery>(queries, consecutive<Real>(0, count));
+  const OverlapQuery<Real> query = gather<OverlapQuery>(queries, consecutive<Real>(first, count));
   const SurfaceParameters<Real> layer =
       look_up<SurfaceParameters>(input.detector.surfaces, gather(hits.layers, query.hit));
   const Mask<Real> disk = layer.is_disk();
@@ -112,26 +134,14 @@ TRELLIS_LARGE_STEP void find_overlap_hits(const FindingInput<Space>& input, cons
       .density = input.grid.density(binning, point, disk, slope)};
   const Real least_odds = select(double_sided, Real{finding::double_sided_odds}, Real{1.F});
 
-  for (int i = 0; i < width<Real>; ++i) found[i].restart(most_overlap_hits);
-  const auto weigh = [&](Index<Real> owners, Index<Real> others, unsigned lanes) {
-    const OverlapPrediction<Real> expected = permuted(prediction, owners);
-    const Measurement<Real> hit = hits.measurement(others);
-    const Real arc = hit.arc_from(expected.helix), odds = expected.odds_of(hit, arc, model.curvature_per_qopt);
-    const Real score = odds / permuted(least_odds, owners), depth = arc / permuted(arc_per_depth, owners);
-    for_each_lane<Real>(lanes & bits(score > Real{1.F}), [&](int i) {
-      if (hits.is_free(lane(others, i)))
-        found[lane(owners, i)].offer({lane(score, i), lane(arc, i), lane(depth, i), lane(others, i)});
-    });
-  };
   const Window<Real> window =
       prediction.window(point, gather(hits.phi_fractions, query.hit),
                         look_up<HitVariances>(hits.largest_variances, gather(hits.rofs, query.hit)), disk);
   const Real by_chance = prediction.density * select(disk, slope, Real{1.F}) * (window.high - window.low) *
                          (2.F * window.half_angle * point.r);
   const unsigned open =
-      first_lanes<Real>(count) & bits(either(double_sided, by_chance < Real{finding::overlap_chance_hits}));
-  input.grid.for_each_match(
-      binning, window, open, [&](int hit) { hits.prefetch_measurement(hit); }, weigh, query.hit);
+      first_lanes<Real>(count - first) & bits(either(double_sided, by_chance < Real{finding::overlap_chance_hits}));
+  windows.add({lane_numbers<Real>() + first, prediction, least_odds, arc_per_depth}, binning, window, open, query.hit);
 }
 
 /// Puts overlap hits beside one of a candidate's own, in the order of flight. A hit with a rival on its sensor is left
@@ -180,10 +190,19 @@ KOKKOS_FUNCTION void add_overlap_hits(const FindingInput<Space>& input, Candidat
       size += has_layer(open, input.hits.layers(candidate.hits[i])) ? 1 : 0;
     }
   }
-  for (int first = 0; first < size; first += width<Real>) {
-    OverlapHits found[width<Real>];
-    find_overlap_hits<Real>(input, queries + first, size - first, found);
-    for (int i = 0; i < min(width<Real>, size - first); ++i) {
+  constexpr int group = queued_vectors<Real> * width<Real>;
+  OverlapHits found[group];
+  const auto weigh = [&](const OverlapWindow<Real>& window, Index<Real> others, unsigned lanes) {
+    window.weigh(input, others, lanes, found);
+  };
+  WindowStorage<OverlapWindow, Real> storage;
+  WindowQueue windows{storage, input.grid, input.hits.measurement_prefetch(), weigh};
+  for (int first = 0; first < size; first += group) {
+    const int own = has_lanes<Real> ? min(group, size - first) : 1;
+    for (int i = 0; i < own; ++i) found[i].restart(most_overlap_hits);
+    for (int i = 0; i < own; i += width<Real>) open_overlap_windows<Real>(input, queries + first, i, own, windows);
+    windows.flush();
+    for (int i = 0; i < own; ++i) {
       if (found[i].size > 0) insert_overlap_hits(candidates[owners[first + i]], queries[first + i].hit, found[i]);
     }
   }

@@ -33,6 +33,7 @@ struct RoadFollower {
     int owners[most];  // the candidate of each search
     LayerMask single_hit_layers[most]{};
     bool has_holes[most]{};
+    if constexpr (most > 1) prefetch_roads(range);
     int count = 0;
     for (int index = range.begin; index < range.end; ++index) {
       candidates(index).size = 0;
@@ -67,6 +68,13 @@ struct RoadFollower {
 
  private:
   [[nodiscard]] KOKKOS_FUNCTION const Road& road_of(int candidate) const { return roads(selected(candidate)); }
+  KOKKOS_FUNCTION void prefetch_roads(IndexRange range) const {
+    const auto prefetch_hit = input.hits.measurement_prefetch();
+    for (int index = range.begin; index < range.end; ++index) {
+      for (int i = 0; i < road_of(index).size; ++i) prefetch_hit(road_of(index).hits[i]);
+    }
+  }
+
   [[nodiscard]] KOKKOS_FUNCTION int most_hits() const { return min(layers, input.config.follower.max_length); }
 
   /// A track that is tighter than the detector may curl back through disks.
@@ -82,7 +90,7 @@ struct RoadFollower {
     IndexRange time = hits.time_of(road.hits[0]);
     for (int i = 0; i < road.size; ++i) {
       if (!hits.is_free(road.hits[i])) return false;
-      time = time & hits.time_of(road.hits[i]);
+      if (hits.rof_table.is_staggered) time = time & hits.time_of(road.hits[i]);
       search.known[i] = road.hits[i];
     }
     const auto at = [&](int i) { return hits.position(road.hits[i]); };

@@ -54,7 +54,7 @@ TRELLIS_LAUNCHER View<FitResult, Space> fit_candidates(Executor<Space>& executor
   const KalmanFitter<RealOn<Space>, Layers, Space> fitter{.detector = detector,
                                                           .hits = hits,
                                                           .candidates = candidates,
-                                                          .selected = all_indices(executor, size_of(candidates)),
+                                                          .selected = in_order_of_length(executor, candidates),
                                                           .fits = fits,
                                                           .mass = settings.mass};
   executor.for_each_shared("trellis::fit", fitter.groups(), fitter);

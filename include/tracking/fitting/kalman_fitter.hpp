@@ -49,9 +49,10 @@ struct KalmanFitter {
     Sequence sequence;
     KalmanState<Real> outer = prepare(own, sequence);
     // The next group's hits arrive while this one is fitted.
+    const auto prefetch_hit = hits.measurement_prefetch();
     for (int track = width<Real>; has_lanes<Real> && track < 2 * width<Real>; ++track) {
       const Candidate<Layers>& next = candidates(candidate_at(first + track));
-      for (int i = 0; i < next.size; ++i) hits.prefetch_measurement(next.hits[i]);
+      for (int i = 0; i < next.size; ++i) prefetch_hit(next.hits[i]);
     }
     KalmanState<Real> inner = outer;
     const FilterChi2<Real> outward = filter_pass(sequence, +1, outer, Recorder{innovations, first, +1});

@@ -3,6 +3,7 @@
 #include <tracking/edm/hits.hpp>
 #include <tracking/edm/tracks.hpp>
 #include <tracking/fitting/constants.hpp>
+#include <tracking/fitting/fit_order.hpp>
 #include <tracking/kokkos_ext/expand.hpp>
 #include <tracking/settings.hpp>
 
@@ -120,7 +121,7 @@ TRELLIS_LAUNCHER void remove_outliers(Executor<Space>& executor, Fitter fitter,
       });
   fitter.candidates = variants;
   fitter.fits = allocate<FitResult>(executor, size_of(variants));
-  fitter.selected = all_indices(executor, size_of(variants));
+  fitter.selected = in_order_of_length(executor, variants);
   executor.for_each_shared("trellis::fit::shortened", fitter.groups(), fitter);
   const View<const FitResult, Space> refits = fitter.fits;
   executor.for_each(

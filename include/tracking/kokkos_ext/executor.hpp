@@ -51,10 +51,12 @@ struct HostKernel {
 };
 
 template <class Space>
-[[gnu::noinline]] void for_each_on_host(const Space& space, const char* label, HostKernel kernel) {
+[[gnu::noinline]] void for_each_on_host(const Space& space, const char* label, HostKernel kernel, bool is_profiled) {
   // One collision can have a hundred times the work per hit of the next, so each thread takes many small parts.
   constexpr int parts_per_thread = 32;
   const int threads = space.concurrency();
+  // A launch on one thread only tells the profiler, and costs as much as many a kernel.
+  if (threads == 1 && !is_profiled) return kernel(0);
   if (threads > 1) kernel.parts = std::min(kernel.count, threads * parts_per_thread);
   using Policy = Kokkos::RangePolicy<Space, Kokkos::IndexType<int>, Kokkos::Schedule<Kokkos::Dynamic>>;
   Kokkos::parallel_for(label, Policy(space, 0, kernel.parts, Kokkos::ChunkSize{1}), kernel);
@@ -76,6 +78,7 @@ struct Executor {
   Workspace<PinnedSpace> pinned_staging{};           ///< where downloads from a GPU arrive
   Kokkos::View<TileProgress*, Space> progress{};     ///< one, once a kernel needs it
   Kokkos::View<std::int64_t*, PinnedSpace> total{};  ///< one; a kernel writes a count straight to the host here
+  bool is_profiled = true;                           ///< whether a Kokkos tool may be listening
 
   [[nodiscard]] int threads() const { return is_sequential<Space> ? 1 : space.concurrency(); }
 
@@ -84,7 +87,7 @@ struct Executor {
   void for_each(const char* label, int count, const Body& body) const {
     if (count == 0) return;
     if constexpr (on_host<Space>) {
-      for_each_on_host(space, label, HostKernel::of(body, count));
+      for_each_on_host(space, label, HostKernel::of(body, count), is_profiled);
     } else {
       const Kokkos::RangePolicy<Space, Kokkos::IndexType<int>, Bounds> policy(space, 0, count);
       Kokkos::parallel_for(

@@ -33,6 +33,7 @@ class BatchRunner {
   /// Frees the workspace, and uploads the tables that all batches of an input need.
   const DetectorView<Space>& prepare(const TrackerConfig& config) {
     executor.workspace.reset();
+    executor.is_profiled = Kokkos::Profiling::profileLibraryLoaded();
     device_output.is_wanted = false;
     tables_.upload_from(config, executor);
     return tables_.detector;

@@ -29,14 +29,14 @@ class StageTimer {
  public:
   [[gnu::noinline]] StageTimer(const Executor<Space>& executor, Counters& counters, Stage stage, int pass = -1)
       : executor_{&executor}, counters_{&counters}, stage_{stage}, pass_{pass} {
-    if (Kokkos::Profiling::profileLibraryLoaded())
+    if (executor.is_profiled)
       Kokkos::Profiling::pushRegion("trellis::" + std::string{stage_names[static_cast<int>(stage)]});
   }
   StageTimer(const StageTimer&) = delete;
   StageTimer& operator=(const StageTimer&) = delete;
   /// An exception leaves the region too.
   ~StageTimer() {
-    if (is_running_) Kokkos::Profiling::popRegion();
+    if (is_running_ && executor_->is_profiled) Kokkos::Profiling::popRegion();
   }
 
   /// It does not wait, so on a GPU the time of a stage's last kernels falls to the next stage.
@@ -45,7 +45,7 @@ class StageTimer {
     own.seconds += std::chrono::duration<double>(Clock::now() - start_).count();
     own.bytes = std::max(own.bytes, executor_->workspace.used());
     is_running_ = false;
-    Kokkos::Profiling::popRegion();
+    if (executor_->is_profiled) Kokkos::Profiling::popRegion();
   }
 
  private:

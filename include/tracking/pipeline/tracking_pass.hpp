@@ -56,7 +56,7 @@ class Passes {
     const Pointing pointing = batch_.config.settings.passes[pass].pointing;
     const bool peripheral = pointing == Pointing::peripheral_vertices;
     if (!peripheral && accepted.size() > std::exchange(tracks_of_grid_, accepted.size()))
-      free_hits_ = grid_of_free_hits(executor, free_hits_, batch_.loaded.hits, for_ordinary_passes);
+      free_hits_ = grid_of_free_hits(executor, free_hits_, batch_.loaded.hits);
     const HitGrid<Space> grid =
         peripheral ? grid_of_free_hits(executor, batch_.loaded.grid, batch_.loaded.hits, for_peripheral_passes)
                    : free_hits_;

@@ -21,7 +21,7 @@ struct DoubletParameters {
   Real tan_lambda, z0;
   Real ms_variance;  ///< mm^2; of the distance from the origin, due to multiple scattering and resolution
 
-  KOKKOS_FORCEINLINE_FUNCTION DoubletParameters(const SeedingConfig& config, const LinkParameters<Real>& link,
+  KOKKOS_FORCEINLINE_FUNCTION DoubletParameters(const SeedingConfig& config, const DoubletErrors<Real>& link,
                                                 const SpacePoint<Real>& outer_point,
                                                 const SpacePoint<Real>& inner_point)
       : outer{outer_point}, inner{inner_point} {
@@ -41,9 +41,8 @@ struct DoubletParameters {
     const Real theta2_per_x0 =
         config.model.theta2_per_x0(config.inverse_pt(abs(curvature) + curvature_margin), secant2);
     const Real lever = inner_arc * per_arc;
-    ms_variance = secant2 * square(inner_arc) * theta2_per_x0 *
-                      (link.inner.upstream_x_over_x0 + link.jumped_x_over_x0) * link.inner.typical_path(secant2) +
-                  link.inner.hit_variance * square(1.F + lever) + link.outer_variance * square(lever);
+    ms_variance = secant2 * square(inner_arc) * theta2_per_x0 * link.x_over_x0 * typical_path(link.disk, secant2) +
+                  link.inner_variance * square(1.F + lever) + link.outer_variance * square(lever);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real z0_variance(const SeedingConfig& config) const {

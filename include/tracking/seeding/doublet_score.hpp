@@ -36,7 +36,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real doublet_score(const SeedingInput<Detector, Spac
                                                const Doublet<Real>& doublet) {
   const SeedingConfig& config = input.config;
   const LinkParameters<Real> link = input.link(doublet.link);
-  const DoubletParameters<Real> pair{config, link, input.point(doublet.outer), input.point(doublet.inner)};
+  const DoubletParameters<Real> pair{config, link.errors(), input.point(doublet.outer), input.point(doublet.inner)};
   // The inner hit moves by `lever` for each mm that the origin moves, and by `sagitta` for each 1/mm of curvature.
   const Real lever = pair.chord / (pair.chord + pair.inner_arc);
   const Real sagitta = 0.5F * pair.inner_arc * pair.chord;

@@ -2,6 +2,7 @@
 
 #include <tracking/conditions.hpp>
 #include <tracking/edm/automaton.hpp>
+#include <tracking/edm/window_queue.hpp>
 #include <tracking/kokkos_ext/expand.hpp>
 #include <tracking/kokkos_ext/relaxed_atomics.hpp>
 #include <tracking/seeding/doublet_parameters.hpp>
@@ -75,15 +76,24 @@ TRELLIS_LAUNCHER DoubletQueries<Space> list_queries(Executor<Space>& executor,
   const int rofs = size_of(input.hits.rof_table.rofs);
   const View<const RofQuery, Space> all =
       expand<RofQuery>(executor, "trellis::doublets::queries", rofs, DoubletQueryBuilder<Detector, Space>{input});
-  const View<IndexRange, Space> of_rof = allocate<IndexRange>(executor, rofs);
+  const View<IndexRange, Space> of_rof = filled(executor, rofs, IndexRange{});
   executor.for_each(
-      "trellis::doublets::queries", rofs, KOKKOS_LAMBDA(int rof) {
-        IndexRange own{partition_point({0, size_of(all)}, [&](int i) { return all(i).outer_rof < rof; }), 0};
-        for (own.end = own.begin; own.end < size_of(all) && all(own.end).outer_rof == rof;) ++own.end;
-        of_rof(rof) = own;
+      "trellis::doublets::queries", size_of(all), KOKKOS_LAMBDA(int i) {
+        note_range(of_rof, {0, size_of(all)}, i, [&](int index) { return all(index).outer_rof; });
       });
   return {all, of_rof};
 }
+
+/// An outer hit, with all that the hits in its window are tested by.
+template <class Real>
+struct OuterHit {
+  Index<Real> hit, link;
+  SpacePoint<Real> point;
+  DoubletErrors<Real> errors;
+  Real largest_curvature;                ///< 1/mm
+  Index<Real> first_vertex, end_vertex;  ///< this and `own` are those of its DoubletQuery
+  ZRange<Real> own;
+};
 
 /// Emits the doublets whose outer hit has one depth.
 template <class Detector, class UserCut, class Space>
@@ -101,7 +111,16 @@ struct DoubletSearch {
     int places[DoubletChunks<Space>::size];
     const int own_chunk = size_of(listed) > 0 ? listed(chunk) : chunk;
     const int count = select_outer_hits(DoubletChunks<Space>{input.grid.size()}[own_chunk], places);
-    const auto visit = [&](Index<Real> outer, Index<Real> query, unsigned lanes) { search(outer, query, lanes, emit); };
+    if (count == 0) return;
+    const auto test = [&](const OuterHit<Real>& outer, Index<Real> inner, unsigned lanes) {
+      test_pairs(outer, inner, lanes, emit);
+    };
+    WindowStorage<OuterHit, Real, Deferred::always> for_windows;
+    const auto prefetch_hit = input.hits.position_prefetch();
+    WindowQueue windows{for_windows, input.grid, prefetch_hit, test};
+    const auto visit = [&](Index<Real> outer, Index<Real> query, unsigned lanes) {
+      open_windows(outer, query, lanes, windows);
+    };
     QueueStorage<Real> storage;
     CompactionQueue searches{storage, visit};
     for (int i = 0; i < count;) {
@@ -111,13 +130,14 @@ struct DoubletSearch {
       const IndexRange own = queries.of_rof(rof);
       for (const int end = own_rof.hits.end; i < count && input.grid.hits(places[i]) < end; ++i) {
         const int hit = input.grid.hits(places[i]), band = banding.of(input.grid.z_or_r(places[i]));
-        input.hits.prefetch_position(hit);
+        prefetch_hit(hit);
         notes.marks(hit).searched = !own.empty();
         for (int query = own.begin; query < own.end; ++query)
           searches.add_one(hit, query, queries.all(query).is_for(input, hit, band));
       }
     }
     searches.flush();
+    windows.flush();
   }
 
   /// Lists those of some places of the grid whose hits have this depth, and returns their number.
@@ -131,9 +151,9 @@ struct DoubletSearch {
     return count;
   }
 
-  /// Opens a window in each lane, and tests the hits in them.
-  TRELLIS_LARGE_STEP void search(Index<Real> outer, Index<Real> indices, unsigned lanes,
-                                 Emitter<Doublet<float>>& emit) const {
+  template <class Queue>
+  KOKKOS_FORCEINLINE_FUNCTION void open_windows(Index<Real> outer, Index<Real> indices, unsigned lanes,
+                                                Queue& queue) const {
     const DoubletQuery<Real> all = look_up<DoubletQuery>(queries.all, indices);
     const DoubletWindow<Real> windows{input, outer, all};
     const unsigned open = bits(windows.window.low < windows.window.high) & lanes;
@@ -142,24 +162,29 @@ struct DoubletSearch {
                                         !(all.max_partners < Real{as_real(input.config.max_partners)}));
     for_each_lane<Real>(open & bits(is_narrowed), [&](int i) { notes.marks(lane(outer, i)).narrowed = true; });
 
-    // Each lane now holds an inner hit, and `owners` says from which lane's window.
-    const auto test_pairs = [&](Index<Real> owners, Index<Real> inner, unsigned passed) {
-      const DoubletQuery<Real> query = permuted(all, owners);
-      const DoubletParameters<Real> pair{input.config, permuted(windows.link, owners), permuted(windows.outer, owners),
-                                         input.point(inner)};
-      const Real largest_curvature = abs(input.config.model.curvature_per_qopt) * permuted(windows.inverse_pt, owners);
-      const Real z_miss = pair.z0_miss(input.config.beam, input.vertices, query.first_vertex, query.end_vertex);
-      passed &= bits(all_of(pair.passes_cuts(input.config, z_miss, largest_curvature, CutPolicy{}),
-                            pair.z0 > query.own.low, !(pair.z0 > query.own.high)));
-      const Doublet<Real> doublets{.curvature = pair.curvature,
-                                   .tan_lambda = pair.tan_lambda,
-                                   .outer = permuted(outer, owners),
-                                   .inner = inner,
-                                   .link = query.link};
-      emit.from_lanes(doublets, kept_by_user(doublets, passed));
-    };
-    input.grid.template for_each_match<Deferred::always>(
-        windows.binning, windows.window, open, [&](int hit) { input.hits.prefetch_position(hit); }, test_pairs);
+    queue.add({.hit = outer,
+               .link = all.link,
+               .point = windows.outer,
+               .errors = windows.link.errors(),
+               .largest_curvature = abs(input.config.model.curvature_per_qopt) * windows.inverse_pt,
+               .first_vertex = all.first_vertex,
+               .end_vertex = all.end_vertex,
+               .own = all.own},
+              windows.binning, windows.window, open);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void test_pairs(const OuterHit<Real>& outer, Index<Real> inner, unsigned lanes,
+                                              Emitter<Doublet<float>>& emit) const {
+    const DoubletParameters<Real> pair{input.config, outer.errors, outer.point, input.point(inner)};
+    const Real z_miss = pair.z0_miss(input.config.beam, input.vertices, outer.first_vertex, outer.end_vertex);
+    lanes &= bits(all_of(pair.passes_cuts(input.config, z_miss, outer.largest_curvature, CutPolicy{}),
+                         pair.z0 > outer.own.low, !(pair.z0 > outer.own.high)));
+    const Doublet<Real> doublets{.curvature = pair.curvature,
+                                 .tan_lambda = pair.tan_lambda,
+                                 .outer = outer.hit,
+                                 .inner = inner,
+                                 .link = outer.link};
+    emit.from_lanes(doublets, kept_by_user(doublets, lanes));
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned kept_by_user(const Doublet<Real>& doublets, unsigned lanes) const {

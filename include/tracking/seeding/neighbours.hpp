@@ -21,20 +21,22 @@ struct CellLevelUpdate {
   View<const CellState, Space> before;
   View<CellState, Space> after;
   float largest_chi2;
+  bool is_first;
 
   KOKKOS_FUNCTION void operator()(int index) const {
+    // A cell that has found no neighbour never will.
+    if (!is_first && before(index).next < 0) return;
     const Cell& cell = cells.all(index);
+    if (GraphTables<Detector>::neighbours_of(cell.type).empty()) return;
     CellState best{.score = cell.score, .next = -1, .level = 1};
-    const bool is_innermost = GraphTables<Detector>::neighbours_of(cell.type).empty();
-    const IndexRange neighbours = is_innermost ? IndexRange{} : cells.of_doublet(cell.inner);
-    for (int next = neighbours.begin; next < neighbours.end; ++next) {
+    cells.for_each_from(cell.inner, [&](int next) {
       const Cell& neighbour = cells.all(next);
       const float chi2 =
           square(cell.curvature - neighbour.curvature) / (cell.curvature_variance + neighbour.curvature_variance);
       const float score = cell.score + before(next).score - chi2 / kalman::tail_freedom;
       if (chi2 < largest_chi2 && (best.next < 0 || score > best.score))
         best = {.score = score, .next = next, .level = before(next).level + 1};
-    }
+    });
     after(index) = best;
   }
 };
@@ -50,12 +52,17 @@ TRELLIS_LAUNCHER View<const CellState, Space> evolve_cells(Executor<Space>& exec
   View<CellState, Space> states = allocate<CellState>(executor, count);
   View<CellState, Space> previous = allocate<CellState>(executor, generations > 1 ? count : 0);
   executor.for_each(
-      "trellis::roads::lone_cells", count,
-      KOKKOS_LAMBDA(int i) { states(i) = {.score = all(i).score, .next = -1, .level = 1}; });
+      "trellis::roads::lone_cells", count, KOKKOS_LAMBDA(int i) {
+        states(i) = {.score = all(i).score, .next = -1, .level = 1};
+        if (generations > 1) previous(i) = states(i);
+      });
   for (int generation = 1; generation < generations; ++generation) {
     std::swap(previous, states);
-    const CellLevelUpdate<Detector, Space> update{
-        .cells = cells, .before = previous, .after = states, .largest_chi2 = input.config.cell_chi2};
+    const CellLevelUpdate<Detector, Space> update{.cells = cells,
+                                                  .before = previous,
+                                                  .after = states,
+                                                  .largest_chi2 = input.config.cell_chi2,
+                                                  .is_first = generation == 1};
     executor.for_each("trellis::roads::levels", count, update);
   }
   return states;

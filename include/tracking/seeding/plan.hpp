@@ -48,6 +48,14 @@ struct NextLinkBounds {
   Real r_min;               ///< mm; of that layer
 };
 
+/// What blurs the origin that a doublet points at.
+template <class Real>
+struct DoubletErrors {
+  Real x_over_x0;                       ///< the effective material up to its outer hit, as if all lay at the inner one
+  Real disk;                            ///< 1 if its inner layer is a disk
+  Real inner_variance, outer_variance;  ///< mm^2, of its hits
+};
+
 /// The numbers of a link that are read in lanes.
 template <class Real>
 struct LinkParameters {
@@ -56,6 +64,10 @@ struct LinkParameters {
   Real jumped_x_over_x0;          ///< the effective material between its layers, weighted by its lever arm
   Real outer_variance;            ///< mm^2; of a hit on its outer layer
   NextLinkBounds<Real> next;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION DoubletErrors<Real> errors() const {
+    return {inner.upstream_x_over_x0 + jumped_x_over_x0, inner.disk, inner.hit_variance, outer_variance};
+  }
 };
 
 struct LinkPlan : LinkParameters<float> {

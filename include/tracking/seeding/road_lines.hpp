@@ -23,7 +23,7 @@ struct LineOfRoad {
     const Doublet<float>&outer = doublets(cells(road.cell).outer), &inner = doublets(cells(road.cell).inner);
     const SortedHits<Space>& hits = input.hits;
     const SpacePoint<float>& innermost = hits.points(inner.inner);
-    const DoubletParameters<float> pair{input.config, input.plan.links(inner.link), hits.points(inner.outer),
+    const DoubletParameters<float> pair{input.config, input.plan.links(inner.link).errors(), hits.points(inner.outer),
                                         innermost};
     const TripletCompatibility<float> triplet{input, outer, inner};
     const IndexRange time = hits.time_of(outer.outer) & hits.time_of(inner.outer) & hits.time_of(inner.inner);

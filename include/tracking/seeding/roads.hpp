@@ -3,11 +3,19 @@
 #include <tracking/kokkos_ext/expand.hpp>
 #include <tracking/kokkos_ext/relaxed_atomics.hpp>
 #include <tracking/kokkos_ext/top_k.hpp>
+#include <tracking/seeding/cells.hpp>
 #include <tracking/seeding/doublet_score.hpp>
 #include <tracking/seeding/neighbours.hpp>
 
 /// Reads the roads off the automaton's chains of cells. Derivation: docs/algorithm.md#road-score.
 namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// The first cell of a road that is good enough to be followed.
+struct RoadHead {
+  float score;  ///< log odds
+  int cell;
+  int start;  ///< its outermost hit
+};
 
 /// The automaton of one pass once it has evolved.
 template <class Detector, class Space>
@@ -17,7 +25,8 @@ struct Automaton {
   Doublets<Space> doublets;
   Cells<Space> cells;
   View<const CellState, Space> states;      ///< by cell
-  View<const float, Space> doublet_scores;  ///< of the outer doublet of each cell that can start a road
+  View<const float, Space> doublet_scores;  ///< of the outer doublet of each cell that starts a long enough chain
+  View<const RoadHead, Space> heads{};
 
   [[nodiscard]] KOKKOS_FUNCTION int start_of(int cell) const { return doublets.all(cells.all(cell).outer).outer; }
   [[nodiscard]] KOKKOS_FUNCTION bool can_start(int cell) const { return cells.all(cell).outer < doublets.starting; }
@@ -31,9 +40,13 @@ struct Automaton {
   }
 
   template <class Policy>
+  [[nodiscard]] KOKKOS_FUNCTION bool is_long_enough(int cell, const Policy& cuts) const {
+    return cuts.at_least(LossReason::road_layers, states(cell).level + 2, config.road_layers);
+  }
+
+  template <class Policy>
   [[nodiscard]] KOKKOS_FUNCTION bool makes_a_road(int cell, const Policy& cuts) const {
-    return cuts.at_least(LossReason::road_layers, states(cell).level + 2, config.road_layers) &&
-           cuts.at_least(LossReason::road_score, road_score(cell), config.min_road_score);
+    return is_long_enough(cell, cuts) && cuts.at_least(LossReason::road_score, road_score(cell), config.min_road_score);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION Road road_from(int head) const {
@@ -54,20 +67,30 @@ struct Automaton {
   }
 };
 
+/// Scores the chains that are long enough, and emits those that make a road.
 template <class Detector, class Space>
-struct ScoreFirstDoublets {
+struct RoadHeadSearch {
   using Real = RealOn<Space>;
-
   SeedingInput<Detector, Space> input;
-  Doublets<Space> doublets;
-  View<const Cell, Space> cells;
-  View<float, Space> scores;  ///< padded
+  Automaton<Detector, Space> automaton;
+  View<float, Space> doublet_scores;  ///< the automaton's, to be written
 
-  KOKKOS_FUNCTION void operator()(int group) const {
-    const int first = group * width<Real>;
-    if (cells(first).outer >= doublets.starting) return;
-    const Index<Real> outer = generate<Real>([&](int i) { return cells(min(first + i, size_of(cells) - 1)).outer; });
-    store(doublet_score(input, gather<Doublet>(doublets.all, outer)), &scores(first));
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<RoadHead>& emit) const {
+    const auto score = [&](Index<Real> doublets, Index<Real> cells, unsigned lanes) {
+      const Doublet<Real> first = gather<Doublet>(automaton.doublets.all, doublets);
+      const Real scores = doublet_score(input, first);
+      for_each_lane<Real>(lanes, [&](int i) {
+        const int cell = lane(cells, i);
+        doublet_scores(cell) = lane(scores, i);
+        emit.when(automaton.makes_a_road(cell, CutPolicy{}), {automaton.road_score(cell), cell, lane(first.outer, i)});
+      });
+    };
+    QueueStorage<Real> storage;
+    CompactionQueue chains{storage, score};
+    const IndexRange cells = CellChunks<Space>{size_of(automaton.cells.all)}[chunk];
+    for (int cell = cells.begin; cell < cells.end && automaton.can_start(cell); ++cell)
+      chains.add_one(automaton.cells.all(cell).outer, cell, automaton.is_long_enough(cell, CutPolicy{}));
+    chains.flush();
   }
 };
 
@@ -76,37 +99,29 @@ TRELLIS_LAUNCHER Automaton<Detector, Space> evolve(Executor<Space>& executor,
                                                    const SeedingInput<Detector, Space>& input,
                                                    const Doublets<Space>& doublets, const Cells<Space>& cells) {
   const int count = size_of(cells.all);
-  const View<const CellState, Space> states = evolve_cells(executor, input, cells);
-  const View<float, Space> scores = allocate_padded<float>(executor, count);
-  executor.for_each(
-      "trellis::roads::scores", Chunks<RealOn<Space>, 1>{count}.count(),
-      ScoreFirstDoublets<Detector, Space>{.input = input, .doublets = doublets, .cells = cells.all, .scores = scores});
-  return {.config = input.config,
-          .plan = input.plan,
-          .doublets = doublets,
-          .cells = cells,
-          .states = states,
-          .doublet_scores = scores};
+  const View<float, Space> scores = allocate<float>(executor, count);
+  Automaton<Detector, Space> automaton{.config = input.config,
+                                       .plan = input.plan,
+                                       .doublets = doublets,
+                                       .cells = cells,
+                                       .states = evolve_cells(executor, input, cells),
+                                       .doublet_scores = scores};
+  automaton.heads = expand<RoadHead>(executor, "trellis::roads::heads", CellChunks<Space>{count}.count(),
+                                     RoadHeadSearch<Detector, Space>{input, automaton, scores});
+  return automaton;
 }
 
-/// Emits the best roads of each start hit. Its cells are consecutive, and the first of them chooses among them all.
+/// Emits the best roads of each start hit. Its heads are consecutive, and the first of them chooses among them all.
 template <class Detector, class Space>
 struct RoadSearch {
   Automaton<Detector, Space> automaton;
 
-  struct Choice {
-    float score;
-    int cell;
-  };
-
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int first, Emitter<Road>& emit) const {
-    if (!automaton.can_start(first)) return;
-    const int start = automaton.start_of(first);
-    if (first > 0 && automaton.start_of(first - 1) == start) return;
-    TopK<Choice, max_hypotheses> best{automaton.config.roads_per_hit};
-    for (int cell = first; cell < size_of(automaton.cells.all) && automaton.start_of(cell) == start; ++cell) {
-      if (automaton.makes_a_road(cell, CutPolicy{})) best.offer({automaton.road_score(cell), cell});
-    }
+    const View<const RoadHead, Space>& heads = automaton.heads;
+    const int start = heads(first).start;
+    if (first > 0 && heads(first - 1).start == start) return;
+    TopK<RoadHead, max_hypotheses> best{automaton.config.roads_per_hit};
+    for (int head = first; head < size_of(heads) && heads(head).start == start; ++head) best.offer(heads(head));
     for (int i = 0; i < best.size && best.items[i].score > best.items[0].score - seeding::road_score_gap; ++i)
       emit(automaton.road_from(best.items[i].cell));
   }
@@ -133,7 +148,7 @@ template <class Detector, class Space>
 TRELLIS_LAUNCHER View<const Road, Space> find_roads(Executor<Space>& executor,
                                                     const Automaton<Detector, Space>& automaton) {
   View<const Road, Space> roads =
-      expand<Road>(executor, "trellis::roads", size_of(automaton.cells.all), RoadSearch<Detector, Space>{automaton});
+      expand<Road>(executor, "trellis::roads", size_of(automaton.heads), RoadSearch<Detector, Space>{automaton});
   if (automaton.plan.longest_road <= automaton.config.road_layers) return roads;
   return drop_covered_roads(executor, roads, automaton.states);
 }

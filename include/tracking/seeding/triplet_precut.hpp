@@ -40,15 +40,28 @@ struct TripletPrecut {
             .curvature_weight = square(0.5F * middle_r) / (limit * (kink_variance * secant2 + from_origin))};
   }
 
-  /// The precut of one lane, in all lanes.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION TripletPrecut broadcast(int i) const {
-    return {lane(tan_lambda, i), lane(curvature, i), lane(dip_weight, i), lane(curvature_weight, i)};
-  }
-
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> passes(Real inner_tan_lambda, Real inner_curvature) const {
     return square(inner_tan_lambda - tan_lambda) * dip_weight + square(inner_curvature - curvature) * curvature_weight <
            Real{1.F};
   }
+};
+
+/// The precuts of `Count` outer doublets.
+template <class Real, int Count>
+class TripletPrecuts {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION void set(int first, const TripletPrecut<Real>& precuts) {
+    unpack(precuts, precuts_ + (has_lanes<Real> ? first : 0));
+  }
+
+  /// One of them, in all lanes.
+  KOKKOS_FORCEINLINE_FUNCTION TripletPrecut<Real> operator[](int index) const {
+    const TripletPrecut<float>& one = precuts_[has_lanes<Real> ? index : 0];
+    return {one.tan_lambda, one.curvature, one.dip_weight, one.curvature_weight};
+  }
+
+ private:
+  TripletPrecut<float> precuts_[Count];
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/simd/memory.hpp>
+#include <utility>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
@@ -23,7 +24,7 @@ template <class Real, class Visit, Deferred When>
 class CompactionQueue {
  public:
   KOKKOS_FORCEINLINE_FUNCTION CompactionQueue(QueueStorage<Real, When>& storage, const Visit& visit)
-      : visit_{visit}, queries_{storage.queries}, items_{storage.items} {}
+      : visit_{&visit}, queries_{storage.queries}, items_{storage.items} {}
 
   /// Adds those of `items` whose bits are set in `lanes`.
   KOKKOS_FORCEINLINE_FUNCTION void add(int query, Index<Real> items, unsigned lanes) {
@@ -51,26 +52,28 @@ class CompactionQueue {
       append(query, lane_numbers<Real>() + first, min(count - first, width<Real>));
   }
 
-  TRELLIS_LARGE_STEP void flush() {
+  KOKKOS_FORCEINLINE_FUNCTION void flush() {
     if constexpr (capacity > 0) {
-      if (size_ == 0) return;
-      if constexpr (has_lanes<Real>) {
-        store(Index<Real>{queries_[size_ - 1]}, queries_ + size_);
-        store(Index<Real>{items_[size_ - 1]}, items_ + size_);
-      }
-      for (int first = 0; first < size_; first += width<Real>)
-        visit_(load<Index<Real>>(queries_ + first), load<Index<Real>>(items_ + first),
-               first_lanes<Real>(size_ - first));
-      size_ = 0;
+      if (size_ > 0) visit_all(*visit_, queries_, items_, std::exchange(size_, 0));
     }
   }
 
  private:
   static constexpr int capacity = QueueStorage<Real, When>::capacity;
 
+  /// It does not see the queue, which can so stay in registers.
+  TRELLIS_LARGE_STEP static void visit_all(const Visit& visit, int* queries, int* items, int size) {
+    if constexpr (has_lanes<Real>) {
+      store(Index<Real>{queries[size - 1]}, queries + size);
+      store(Index<Real>{items[size - 1]}, items + size);
+    }
+    for (int first = 0; first < size; first += width<Real>)
+      visit(load<Index<Real>>(queries + first), load<Index<Real>>(items + first), first_lanes<Real>(size - first));
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void append(int query, Index<Real> items, int count) {
     if constexpr (capacity == 0) {
-      visit_(query, items, 1U);
+      (*visit_)(query, items, 1U);
     } else {
       const int size = size_;
       store(Index<Real>{query}, queries_ + size);
@@ -79,7 +82,7 @@ class CompactionQueue {
     }
   }
 
-  const Visit& visit_;
+  const Visit* visit_;
   int *queries_, *items_;
   int size_ = 0;
 };

@@ -73,6 +73,7 @@ struct CountRofHits {
   View<Rejections, Space> rejections;
 
   KOKKOS_FUNCTION void operator()(int chunk) const {
+    if (load_relaxed(rejections(0).overflow) != 0) return;
     const int end = min((chunk + 1) * chunk_hits, size_of(hits));
     int first = chunk * chunk_hits;
     std::int64_t key = key_of(first);

@@ -33,7 +33,8 @@ class RofTableBuilder {
     return {.rofs = upload(executor, rofs_),
             .time_bins = upload(executor, time_bins_),
             .groups = upload(executor, groups_),
-            .overlaps = upload(executor, overlaps_)};
+            .overlaps = upload(executor, overlaps_),
+            .is_staggered = std::ranges::any_of(groups_, [](IndexRange bins) { return bins.size() > 1; })};
   }
 
   /// Calls `visit(item, time bins)` for each ROF group of the latest table that an item of an index overlaps.
