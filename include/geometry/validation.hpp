@@ -99,7 +99,56 @@ bool finite(Numbers... numbers) {
           "the material map has a value that is negative or not finite");
 }
 
+/// The margin is generous: it is meant to catch wrong units and wrong layer numbers.
+inline bool lies_near(const Module& module, const Layer& layer) {
+  const float margin = 1 + 0.1F * std::abs(layer.position);  // mm
+  const auto [x, y, z] = module.centre;
+  const float radius = std::sqrt(x * x + y * y);
+  return layer.r_min - margin <= radius && radius <= layer.r_max + margin && layer.z_min - margin <= z &&
+         z <= layer.z_max + margin;
+}
+
 }  // namespace detail
+
+/// What is wrong with a module itself, in words that follow its name, or null.
+inline const char* fault_of(const Module& module) {
+  constexpr float tolerance = 0.02F;        // of the axes' products; lets axes of two decimals pass
+  constexpr float largest_length = 1e6F;    // mm; beyond it a float no longer tells pixels apart
+  constexpr float largest_rotation = 0.1F;  // rad; an alignment is applied to first order
+  const auto dot = [](const auto& a, const auto& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; };
+  const auto& [shift, rotation, error_u, error_v] = module.alignment;
+  // A NaN fails each comparison.
+  if (!(std::sqrt(dot(module.centre, module.centre)) + module.half_u + module.half_v < largest_length))
+    return "needs a place and a size within 1e6 mm";
+  if (!(std::abs(dot(module.u, module.u) - 1) < tolerance && std::abs(dot(module.v, module.v) - 1) < tolerance &&
+        std::abs(dot(module.u, module.v)) < tolerance))
+    return "needs axes u and v of unit length, at a right angle";
+  if (module.half_u <= 0 || module.half_v <= 0) return "needs a positive half_u and half_v";
+  for (const auto& [half, pitch] : {std::pair{module.half_u, module.pitch_u}, {module.half_v, module.pitch_v}}) {
+    if (pitch != 0 && !(pitch <= 2 * half * (1 + tolerance) && 2 * half <= pitch * max_pixels_along))
+      return "needs pitches, in mm, that give it 1 to 65535 pixels along each axis";
+  }
+  if (!(std::sqrt(dot(shift, shift)) + error_u + error_v < largest_length && error_u >= 0 && error_v >= 0 &&
+        std::sqrt(dot(rotation, rotation)) <= largest_rotation))
+    return "needs an alignment that is finite, has no negative error, and turns it by at most 0.1 rad";
+  return nullptr;
+}
+
+/// The same for a module among the layers of a detector.
+inline const char* fault_of(const Module& module, const std::vector<Layer>& layers) {
+  if (const char* const fault = fault_of(module)) return fault;
+  if (module.layer < 0 || module.layer >= std::ssize(layers)) return "is on an unknown layer; layers count from 0";
+  if (!detail::lies_near(module, layers[module.layer]))
+    return "is far off its layer; lengths must be in mm, and layers count from 0";
+  return nullptr;
+}
+
+/// Whether a pixel is one of the geometry's.
+inline bool has_pixel(const Geometry& geometry, const Pixel& pixel) {
+  if (pixel.module < 0 || pixel.module >= std::ssize(geometry.modules)) return false;
+  const Module& module = geometry.modules[pixel.module];
+  return pixel.column < module.columns() && pixel.row < module.rows();
+}
 
 /// Throws std::invalid_argument, naming the layer and the cause, if the numbers describe no detector.
 [[gnu::cold]] inline void validate(const Geometry& geometry) {
@@ -127,6 +176,13 @@ bool finite(Numbers... numbers) {
     require(i == 0 || place(layers[i - 1]) <= place(layers[i]),
             layer + " is out of order: barrels come outward, then disks at +z outward, then disks at -z outward");
   }
+  require(geometry.modules.size() <= max_modules, name + " has more than " + std::to_string(max_modules) + " modules");
+  for (const Module& module : geometry.modules) {
+    if (const char* const fault = fault_of(module, layers))
+      throw std::invalid_argument("module " + std::to_string(module.id) + " " + fault);
+  }
+  require(std::ranges::all_of(geometry.hot_pixels, [&](const Pixel& pixel) { return has_pixel(geometry, pixel); }),
+          name + " has a hot pixel that is on none of its modules");
 }
 
 }  // namespace trellis

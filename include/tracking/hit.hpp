@@ -18,9 +18,13 @@ struct Hit {
   float stereo = 0;  ///< on a barrel, the angle by which u and v are turned about the normal
   /// The hit's own errors; 0 takes the layer's. For a strip, sigma_v is its length over sqrt(12).
   float sigma_u = 0, sigma_v = 0;
+  /// Its index in Geometry::modules, or -1. The module's axes then replace `alpha` and `stereo`, and the tracker moves
+  /// the hit by the module's alignment: x, y and z are as drawn.
+  std::int32_t module = -1;
+  std::uint16_t size_u = 0, size_v = 0;  ///< the extent of its cluster in pixels, or 0; for the caller's own cuts
 };
 
-/// Half a Hit, which a GPU fetches in half the time. It has its layer's errors, and no stereo angle.
+/// Under half a Hit, which a GPU fetches that much sooner. It has its layer's errors, and no stereo angle or module.
 struct CompactHit {
   static constexpr int layers = 64;
   static constexpr std::int64_t frames = (std::int64_t{1} << 32) / layers;
@@ -39,6 +43,7 @@ inline CompactHit compact(const Hit& hit) {
   if (hit.frame < 0 || hit.frame >= CompactHit::frames) fail("its frame is not from 0 to 67108863");
   if (hit.layer < 0 || hit.layer >= CompactHit::layers) fail("its layer is not from 0 to 63");
   if (hit.stereo != 0 || hit.sigma_u != 0 || hit.sigma_v != 0) fail("it has a stereo angle or errors of its own");
+  if (hit.module >= 0) fail("it names a module");
   return {.x = hit.x,
           .y = hit.y,
           .z = hit.z,

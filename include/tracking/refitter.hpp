@@ -17,8 +17,8 @@ class Refitter {
       : detector_{geometry, settings, detail::HostDetector::Use::fit} {}
 
   /// `hits` go from the inside out. Gives nothing if the fit is unstable; throws std::invalid_argument for fewer than 3
-  /// hits or more than 128, or for an unknown layer.
-  [[nodiscard]] std::optional<Refit> fit(std::span<const Hit> hits) const { return refit(*detector_, hits); }
+  /// hits or more than 128, or for an unknown layer or module.
+  [[nodiscard]] std::optional<Refit> fit(std::span<const Hit> hits) const { return refit(detector_, hits); }
 
  private:
   detail::HostDetector detector_;

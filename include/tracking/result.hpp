@@ -155,7 +155,7 @@ struct StageCounters {
 
 struct Counters {
   std::vector<StageCounters> stages;
-  std::int64_t invalid_hits = 0;    ///< skipped: not finite, on no layer, or in a frame beyond 64-bit time
+  std::int64_t invalid_hits = 0;    ///< skipped: not finite, on no layer or module, or in a frame beyond 64-bit time
   std::int64_t off_layer_hits = 0;  ///< skipped: far outside their layer's envelope
   std::int64_t masked_hits = 0;     ///< in frames that a trigger list or the multiplicity window left out
   std::int64_t unstable_fits = 0;   ///< tracks dropped for a result that is not finite or not positive definite

@@ -5,7 +5,9 @@
 #include <io/errors.hpp>
 #include <io/json_object.hpp>
 #include <io/map_files.hpp>
+#include <io/module_file.hpp>
 #include <io/output_file.hpp>
+#include <io/table_reader.hpp>
 #include <io/text.hpp>
 #include <nlohmann/json.hpp>
 
@@ -14,6 +16,11 @@ namespace {
 
 constexpr const char* field_map_name = "field_map.csv";
 constexpr const char* material_map_name = "material_map.csv";
+
+/// Only a file that has a sample's name for it owns the tables beside it.
+std::optional<std::filesystem::path> modules_beside(const std::filesystem::path& file) {
+  return file.filename() == "detector.json" ? find_optional_table(file.parent_path(), "modules") : std::nullopt;
+}
 
 }  // namespace
 
@@ -31,12 +38,17 @@ Geometry read_detector(const std::filesystem::path& file) {
   if (top.has("passive")) {
     for (JsonObject& passive : top.objects("passive", "passive")) read_passive(passive, geometry);
   }
-  for (JsonObject& layer : top.objects("layers", "layer")) geometry.layers.push_back(read_layer(layer));
+  const std::optional<std::filesystem::path> module_table = modules_beside(file);
+  ModuleFile modules = module_table ? ModuleFile{*module_table} : ModuleFile{};
+  for (JsonObject& layer : top.objects("layers", "layer"))
+    geometry.layers.push_back(read_layer(layer, static_cast<int>(geometry.layers.size()), modules.modules()));
   if (top.has("field_map")) geometry.field_map = read_field_map(file.parent_path() / top.text("field_map"));
   if (top.has("material_map")) geometry.material_map = read_material_map(file.parent_path() / top.text("material_map"));
   top.check_other_keys();
   try {
-    validate(geometry);
+    validate(geometry);  // first, so that no module is blamed for a fault of its layer
+    modules.move_to(geometry);
+    if (module_table) validate(geometry);
   } catch (const std::invalid_argument& error) {
     throw InputError{file, error.what()};
   }
@@ -50,6 +62,7 @@ std::vector<std::filesystem::path> map_files_of(const std::filesystem::path& fil
   for (const char* key : {"field_map", "material_map"}) {
     if (top.has(key)) files.push_back(file.parent_path() / top.text(key));
   }
+  if (const auto modules = modules_beside(file)) files.push_back(*modules);
   return files;
 }
 
@@ -73,6 +86,7 @@ void write_detector(const std::filesystem::path& file, const Geometry& geometry)
   const std::filesystem::path folder = file.parent_path();
   if (!geometry.field_map.tesla.empty()) write_field_map(folder / field_map_name, geometry.field_map);
   if (!geometry.material_map.cells.empty()) write_material_map(folder / material_map_name, geometry.material_map);
+  if (!geometry.modules.empty()) write_modules(folder / "modules.csv", geometry.modules);
 }
 
 }  // namespace trellis::io

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <geometry/envelope.hpp>
 #include <io/detector_parts.hpp>
 #include <io/limits.hpp>
 #include <io/messages.hpp>
@@ -62,13 +64,13 @@ void for_each_number(DeadRegion& region, const auto& visit) {
   visit("r_max", region.r_max, r);
 }
 
-void for_each_number(Layer& layer, const auto& visit) {
-  const bool barrel = layer.kind == LayerKind::barrel;
-  visit(barrel ? "radius" : "z", layer.position, Key::required);
-  visit("r_min", layer.r_min, barrel ? Key::derived : Key::required);
-  visit("r_max", layer.r_max, barrel ? Key::derived : Key::required);
-  visit("z_min", layer.z_min, barrel ? Key::required : Key::derived);
-  visit("z_max", layer.z_max, barrel ? Key::required : Key::derived);
+/// All numbers of a layer but its place and its envelope.
+struct SensorsOf {
+  Layer* layer;
+};
+
+void for_each_number(SensorsOf sensors, const auto& visit) {
+  Layer& layer = *sensors.layer;
   visit("x_over_x0", layer.x_over_x0, Key::required);
   visit("g_per_cm2", layer.g_per_cm2, Key::optional);
   visit("sigma_u", layer.sigma_u, Key::required);
@@ -77,6 +79,16 @@ void for_each_number(Layer& layer, const auto& visit) {
   visit("rof_length_ns", layer.frame_length, Key::required);
   visit("rof_offset_ns", layer.frame_offset, Key::required);
   visit("time_error_ns", layer.time_error, Key::optional);
+}
+
+void for_each_number(Layer& layer, const auto& visit) {
+  const bool barrel = layer.kind == LayerKind::barrel;
+  visit(barrel ? "radius" : "z", layer.position, Key::required);
+  visit("r_min", layer.r_min, barrel ? Key::derived : Key::required);
+  visit("r_max", layer.r_max, barrel ? Key::derived : Key::required);
+  visit("z_min", layer.z_min, barrel ? Key::required : Key::derived);
+  visit("z_max", layer.z_max, barrel ? Key::required : Key::derived);
+  for_each_number(SensorsOf{&layer}, visit);
 }
 
 template <class Part>
@@ -148,6 +160,11 @@ void read_envelope(JsonObject& object, Layer& layer) {
   }
 }
 
+bool states_place(JsonObject& object, const Layer& layer) {
+  const std::array keys{position_key(layer), "r_min", "r_max", "z_min", "z_max", "depth_inward", "depth_outward"};
+  return std::ranges::any_of(keys, [&](const char* key) { return object.has(key); });
+}
+
 /// Whether the object has both ends of a range. One without the other is an error.
 bool has_range(JsonObject& object, const char* low, const char* high) {
   const bool has_low = object.has(low);
@@ -174,19 +191,25 @@ std::string read_kind(JsonObject& object) {
 
 Beam read_beam(const JsonObject& object) { return read_numbers<Beam>(object); }
 
-Layer read_layer(JsonObject& object) {
+Layer read_layer(JsonObject& object, int index, std::span<const Module> modules) {
   const std::string kind = read_kind(object);
   if (kind != "barrel" && kind != "disk") {
     object.fail("kind", fmt::format("kind {} is neither 'barrel' nor 'disk'", excerpt(kind)));
   }
   Layer layer{kind == "disk" ? LayerKind::disk : LayerKind::barrel};
-  read_envelope(object, layer);
+  const bool follows_modules =
+      !modules.empty() && !states_place(object, layer) && take_envelope_from_modules(layer, index, modules);
+  if (!follows_modules) read_envelope(object, layer);
   if (object.has("dead")) {
     for (JsonObject& region : object.objects("dead", "dead region")) {
       layer.dead.push_back(read_dead_region(region, layer.kind));
     }
   }
-  layer = read_numbers(object, layer);
+  if (follows_modules) {
+    read_numbers(object, SensorsOf{&layer});
+  } else {
+    layer = read_numbers(object, layer);
+  }
   for (const Face& face : faces_of(layer)) {
     if (face.direction * (layer.*face.bound - layer.position) >= 0) continue;
     object.fail(face.bound_key, fmt::format("{0} {1} lies beyond {2} {3}; change both, or leave out {2}",

@@ -38,7 +38,7 @@ std::uintmax_t estimate_hits(const std::filesystem::path& file) {
 SampleReader::SampleReader(const std::filesystem::path& folder, int threads)
     : path_{find_hits(folder)}, geometry_{read_detector(folder / "detector.json")}, threads_{threads} {
   if (!is_regular_file(path_)) throw InputError{path_, "must be an ordinary file, as it may be read more than once"};
-  if (path_.filename() != binary_name) warn_of_unused_columns(path_);
+  if (path_.filename() != binary_name) warn_of_unused_columns(path_, geometry_);
   file_ = open();
 }
 
@@ -144,7 +144,7 @@ void write_sample(const std::filesystem::path& folder, const Geometry& geometry,
   if (format == HitsFormat::binary) {
     write_binary_hits(folder / binary_name, geometry, hits);
   } else {
-    write_csv_hits(folder / (format == HitsFormat::csv ? "hits.csv" : "hits.csv.gz"), hits);
+    write_csv_hits(folder / (format == HitsFormat::csv ? "hits.csv" : "hits.csv.gz"), geometry, hits);
   }
 }
 

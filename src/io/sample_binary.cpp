@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <io/errors.hpp>
-#include <io/input_file.hpp>
-#include <io/output_file.hpp>
+#include <io/binary_table.hpp>
 #include <io/parallel.hpp>
 #include <io/sample_formats.hpp>
 #include <tracking/result.hpp>
@@ -13,80 +10,82 @@
 namespace trellis::io {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "hits.bin is little-endian");
-
-struct Header {
-  std::array<char, 8> magic{'T', 'R', 'L', 'S', 'H', 'I', 'T', 'S'};
-  std::uint32_t version = 1;
-  std::uint32_t record_bytes = sizeof(Hit);
-  std::uint64_t hits = 0;
+/// Of version 1.
+struct HitRecord {
+  std::uint64_t id;
+  std::int64_t frame;
+  std::int32_t layer;
+  float x, y, z, alpha, stereo, sigma_u, sigma_v;
 };
 
-// A record is a Hit as it lies in memory, so that it is read in place. A test reads a stored file field by field.
-static_assert(sizeof(Header) == 24 && sizeof(Hit) == 48, "as docs/formats.md has them, without padding");
+/// Of version 2, which only hits that name modules need.
+struct ModuleHitRecord : HitRecord {
+  std::uint64_t module_id;
+  std::uint32_t has_module;
+  std::uint16_t size_u, size_v;
+};
 
-constexpr std::size_t chunk_records = 4096;  // stay in cache
+static_assert(sizeof(HitRecord) == 48 && sizeof(ModuleHitRecord) == 64, "as docs/formats.md has them, without padding");
 
-template <class Item>
-void write_item(OutputFile& file, const Item& item) {
-  file.write({reinterpret_cast<const char*>(&item), sizeof item});
-}
+constexpr std::array<std::uint32_t, 2> hit_record_bytes{sizeof(HitRecord), sizeof(ModuleHitRecord)};
+constexpr BinaryFormat hit_format{{'T', 'R', 'L', 'S', 'H', 'I', 'T', 'S'}, "hit", hit_record_bytes};
 
-std::size_t read_hit_count(InputFile& file) {
-  constexpr Header expected;
-  Header header;
-  if (file.read({reinterpret_cast<char*>(&header), sizeof header}) != sizeof header)
-    throw InputError{file.path(), "the file is truncated"};
-  if (header.magic != expected.magic) throw InputError{file.path(), "is not a binary file of Trellis hits"};
-  if (header.version != expected.version || header.record_bytes != expected.record_bytes) {
-    throw InputError{file.path(),
-                     fmt::format("has version {} with {} bytes a hit; this Trellis reads version {} with {}",
-                                 header.version, header.record_bytes, expected.version, sizeof(Hit))};
-  }
-  const std::uintmax_t bytes = file_size(file.path());
-  if (header.hits > bytes / sizeof(Hit) || bytes != sizeof(Header) + header.hits * sizeof(Hit)) {
-    throw InputError{file.path(),
-                     fmt::format("is truncated or damaged: {} bytes cannot be {} hits", bytes, header.hits)};
-  }
-  return header.hits;
+/// From a Hit to a HitRecord, or back.
+template <class To>
+To with_numbers_of(const auto& from) {
+  return {from.id, from.frame, from.layer, from.x, from.y, from.z, from.alpha, from.stereo, from.sigma_u, from.sigma_v};
 }
 
 class BinaryHits final : public HitFile {
  public:
   BinaryHits(const std::filesystem::path& file, const Geometry& geometry)
-      : file_{file}, check_{geometry}, count_{read_hit_count(file_)} {}
+      : file_{file, hit_format}, check_{geometry}, index_{geometry.modules} {}
 
   std::size_t read(std::span<Hit> hits, int threads) override {
-    hits = hits.first(std::min(hits.size(), count_ - read_));
+    hits = hits.first(std::min(hits.size(), file_.size() - read_));
     parallel_for(threads, count_pieces(hits.size(), chunk_records), [&](std::size_t chunk) {
-      read_chunk(read_ + chunk * chunk_records, piece_of(hits, chunk, chunk_records));
+      const std::size_t first = read_ + chunk * chunk_records;
+      const std::span<Hit> own = piece_of(hits, chunk, chunk_records);
+      file_.version() == 1 ? read_chunk<HitRecord>(first, own) : read_chunk<ModuleHitRecord>(first, own);
     });
     read_ += hits.size();
     return hits.size();
   }
   void skip(std::uint64_t hits) override { read_ += hits; }
 
-  [[nodiscard]] double progress() const override { return static_cast<double>(read_) / std::max<double>(count_, 1); }
+  [[nodiscard]] double progress() const override {
+    return static_cast<double>(read_) / std::max<double>(file_.size(), 1);
+  }
   [[nodiscard]] std::string place() const override { return fmt::format("in record {}", read_ - 1); }
-  [[noreturn]] void fail(const std::string& cause) const override { fail_at(read_ - 1, cause); }
+  [[noreturn]] void fail(const std::string& cause) const override { file_.fail_at(read_ - 1, cause); }
 
  private:
+  static constexpr std::size_t chunk_records = 2048;  // stay in cache
+
+  template <class Record>
   void read_chunk(std::size_t first, std::span<Hit> hits) const {
-    const std::span bytes{reinterpret_cast<char*>(hits.data()), hits.size_bytes()};
-    if (file_.read_at(sizeof(Header) + first * sizeof(Hit), bytes) != bytes.size())
-      throw InputError{file_.path(), "the file is truncated"};
-    for (const Hit& hit : hits) {
-      if (!check_.accepts(hit)) fail_at(first + (&hit - hits.data()), check_.cause(hit));
+    std::array<Record, chunk_records> records;
+    file_.read(first, std::span{records}.first(hits.size()));
+    for (std::size_t i = 0; i < hits.size(); ++i) {
+      hits[i] = with_numbers_of<Hit>(records[i]);
+      if constexpr (std::is_same_v<Record, ModuleHitRecord>) read_module(first + i, records[i], hits[i]);
+      if (!check_.accepts(hits[i])) file_.fail_at(first + i, check_.cause(hits[i]));
     }
   }
 
-  [[noreturn]] void fail_at(std::size_t record, const std::string& cause) const {
-    throw InputError{file_.path(), fmt::format("record {}: {}", record, cause)};
+  void read_module(std::size_t place, const ModuleHitRecord& record, Hit& hit) const {
+    if (record.has_module == 0) return;
+    const std::optional<int> module = index_.find(record.module_id);
+    if (!module) file_.fail_at(place, ModuleIndex::unknown(record.module_id));
+    hit.module = *module;
+    hit.size_u = record.size_u;
+    hit.size_v = record.size_v;
   }
 
-  InputFile file_;
+  BinaryReader file_;
   HitCheck check_;
-  std::size_t count_, read_ = 0;
+  ModuleIndex index_;
+  std::size_t read_ = 0;
 };
 
 }  // namespace
@@ -105,9 +104,15 @@ std::vector<TimedHit> order_by_time(const Geometry& geometry, std::span<const Hi
 }
 
 void write_binary_hits(const std::filesystem::path& file, const Geometry& geometry, std::span<const Hit> hits) {
-  OutputFile output{file};
-  write_item(output, Header{.hits = hits.size()});
-  for (const auto& [start, index] : order_by_time(geometry, hits)) write_item(output, hits[index]);
+  const bool has_modules = std::ranges::any_of(hits, [](const Hit& hit) { return hit.module >= 0; });
+  BinaryWriter output{file, hit_format, has_modules ? 2U : 1U, hits.size()};
+  for (const auto& [start, index] : order_by_time(geometry, hits)) {
+    const Hit& hit = hits[index];
+    const bool has_module = hit.module >= 0;
+    const ModuleHitRecord record{with_numbers_of<HitRecord>(hit), has_module ? geometry.modules.at(hit.module).id : 0,
+                                 has_module, hit.size_u, hit.size_v};
+    has_modules ? output.write(record) : output.write<HitRecord>(record);
+  }
   output.close();
 }
 

@@ -12,9 +12,19 @@ namespace {
 // The margin around a layer's envelope is generous: it is meant to catch wrong units and wrong layer numbers.
 constexpr double margin_fraction = 0.1, margin_mm = 1, margin_sigmas = 10;
 
+bool lies_on(const Module& module, const Hit& hit, const Layer& layer) {
+  const auto [u, v, height] = module.local({hit.x, hit.y, hit.z});
+  const auto margin = [](double half, double sigma) {
+    return margin_mm + margin_fraction * half + margin_sigmas * sigma;
+  };
+  return std::abs(u) <= module.half_u + margin(module.half_u, std::max(hit.sigma_u, layer.sigma_u)) &&
+         std::abs(v) <= module.half_v + margin(module.half_v, std::max(hit.sigma_v, layer.sigma_v)) &&
+         std::abs(height) <= margin(std::min(module.half_u, module.half_v), 0);
+}
+
 }  // namespace
 
-HitCheck::HitCheck(const Geometry& geometry) : layers_{geometry.layers} {
+HitCheck::HitCheck(const Geometry& geometry) : layers_{geometry.layers}, modules_{geometry.modules} {
   for (const Layer& layer : geometry.layers) {
     const double blur = margin_mm + margin_sigmas * std::max(layer.sigma_u, layer.sigma_v);
     const double r_min = std::max(0.0, layer.r_min * (1 - margin_fraction) - blur);
@@ -36,6 +46,10 @@ HitCheck::Fault HitCheck::fault(const Hit& hit) const {
   if (hit.sigma_u < 0 || hit.sigma_v < 0) return Fault::negative_error;
   const Bounds& bounds = bounds_[hit.layer];
   if (std::abs(static_cast<double>(hit.frame)) > bounds.last_frame) return Fault::frame;
+  if (hit.module >= 0) {
+    if (modules_[hit.module].layer != hit.layer) return Fault::other_layer;
+    if (!lies_on(modules_[hit.module], hit, layers_[hit.layer])) return Fault::off_module;
+  }
   const double r2 = double{hit.x} * hit.x + double{hit.y} * hit.y;
   const bool near = bounds.r2_min <= r2 && r2 <= bounds.r2_max && bounds.z_min <= hit.z && hit.z <= bounds.z_max;
   return near ? Fault::none : Fault::off_layer;
@@ -51,6 +65,17 @@ std::string HitCheck::cause(const Hit& hit) const {
       return fmt::format("hit {} has a negative sigma_u or sigma_v", hit.id);
     case Fault::frame:
       return fmt::format("rof {} lies beyond the limit of {:g} ns", hit.frame, limits::time_ns);
+    case Fault::other_layer:
+      return fmt::format("hit {} is on layer {}, but its module {} is on layer {}", hit.id, hit.layer,
+                         modules_[hit.module].id, modules_[hit.module].layer);
+    case Fault::off_module: {
+      const Module& module = modules_[hit.module];
+      const auto [u, v, height] = module.local({hit.x, hit.y, hit.z});
+      return fmt::format(
+          "hit {} at u = {:.5g}, v = {:.5g} and {:.3g} above the plane is far off its module {} (half_u {:.5g}, half_v "
+          "{:.5g}); lengths must be in mm, and u and v count from the centre",
+          hit.id, u, v, height, module.id, module.half_u, module.half_v);
+    }
     case Fault::off_layer:
     case Fault::none:
       break;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <io/csv_writer.hpp>
-#include <io/messages.hpp>
 #include <io/parallel.hpp>
 #include <io/sample_formats.hpp>
 #include <io/table_reader.hpp>
@@ -12,12 +11,20 @@
 namespace trellis::io {
 namespace {
 
-TableReader open_hits(const std::filesystem::path& file) { return {file, {"hit_id", "layer", "x", "y", "z"}}; }
+/// A module can stand in for the layer, and local coordinates for the global ones.
+TableReader open_hits(const std::filesystem::path& file, const Geometry& geometry) {
+  if (!geometry.modules.empty()) return {file, {"hit_id"}};
+  return {file, {"hit_id", "layer", "x", "y", "z"}};
+}
 
 class CsvHits final : public HitFile {
  public:
   CsvHits(const std::filesystem::path& file, const Geometry& geometry)
-      : table_{open_hits(file)}, check_{geometry}, barrels_{count_layers(geometry).barrels} {}
+      : table_{open_hits(file, geometry)},
+        check_{geometry},
+        barrels_{count_layers(geometry).barrels},
+        modules_{geometry.modules},
+        index_{modules_} {}
 
   std::size_t read(std::span<Hit> hits, int threads) override {
     std::size_t count = 0;
@@ -66,15 +73,19 @@ class CsvHits final : public HitFile {
 
   [[nodiscard]] Hit parse(const TableReader& table) const {
     const auto zero_if_blank = [&](std::optional<Column> column) {
-      return column && !table.text(*column).empty() ? table.get<float>(*column) : 0;
+      return table.has_value(column) ? table.get<float>(*column) : 0;
     };
     Hit hit;
     hit.id = table.get<std::uint64_t>(id_);
-    hit.layer = table.get<int>(layer_);
+    if (module_) read_module(table, hit);
+    hit.layer = layer_ ? table.get<int>(*layer_) : modules_[hit.module].layer;
     hit.frame = table.get<std::int64_t>(frame_, 0);
-    hit.x = table.get<float>(x_);
-    hit.y = table.get<float>(y_);
-    hit.z = table.get<float>(z_);
+    const auto coordinate = [&](int axis) { return table.get<float>(coordinates_[axis]); };
+    const auto [x, y, z] = is_local_ ? modules_[hit.module].point_at(coordinate(0), coordinate(1))
+                                     : std::array{coordinate(0), coordinate(1), coordinate(2)};
+    hit.x = x;
+    hit.y = y;
+    hit.z = z;
     hit.alpha = table.get<float>(alpha_, 0);
     hit.stereo = zero_if_blank(stereo_);
     hit.sigma_u = zero_if_blank(sigma_u_);
@@ -84,11 +95,38 @@ class CsvHits final : public HitFile {
     return hit;
   }
 
+  void read_module(const TableReader& table, Hit& hit) const {
+    if (!table.has_value(module_) && layer_ && !is_local_) return;
+    const auto id = table.get<std::uint64_t>(*module_);
+    const std::optional<int> module = index_.find(id);
+    if (!module) table.fail(ModuleIndex::unknown(id));
+    hit.module = *module;
+    const auto size = [&](std::optional<Column> column) {
+      const int pixels = table.has_value(column) ? table.get<int>(*column) : 0;
+      if (pixels < 0 || pixels > max_pixels_along) table.fail("size_u and size_v must be from 0 to 65535 pixels");
+      return static_cast<std::uint16_t>(pixels);
+    };
+    hit.size_u = size(size_u_);
+    hit.size_v = size(size_v_);
+  }
+
+  [[nodiscard]] std::vector<Column> coordinate_columns() const {
+    if (is_local_) return {table_.column("u"), table_.column("v")};
+    return {table_.column("x"), table_.column("y"), table_.column("z")};
+  }
+
   TableReader table_;
   HitCheck check_;
   int barrels_;  ///< they come first among the layers
-  Column id_ = table_.column("hit_id"), layer_ = table_.column("layer");
-  Column x_ = table_.column("x"), y_ = table_.column("y"), z_ = table_.column("z");
+  std::span<const Module> modules_;
+  ModuleIndex index_;
+  Column id_ = table_.column("hit_id");
+  std::optional<Column> module_ = modules_.empty() ? std::nullopt : table_.find_column("module_id");
+  std::optional<Column> layer_ = module_ ? table_.find_column("layer") : table_.column("layer");
+  bool is_local_ = module_ && !table_.find_column("x") && table_.find_column("u");
+  std::vector<Column> coordinates_ = coordinate_columns();
+  std::optional<Column> size_u_ = module_ ? table_.find_column("size_u") : std::nullopt;
+  std::optional<Column> size_v_ = module_ ? table_.find_column("size_v") : std::nullopt;
   std::optional<Column> frame_ = table_.find_column("rof");
   std::optional<Column> alpha_ = table_.find_column("alpha"), stereo_ = table_.find_column("stereo");
   std::optional<Column> sigma_u_ = table_.find_column("sigma_u"), sigma_v_ = table_.find_column("sigma_v");
@@ -100,31 +138,30 @@ std::unique_ptr<HitFile> open_csv_hits(const std::filesystem::path& file, const 
   return std::make_unique<CsvHits>(file, geometry);
 }
 
-void warn_of_unused_columns(const std::filesystem::path& file) {
-  const TableReader table = open_hits(file);
-  const std::vector<std::string> known{"hit_id", "layer", "rof",    "x",       "y",
-                                       "z",      "alpha", "stereo", "sigma_u", "sigma_v"};
-  std::vector<std::string> unused;
-  bool suspect = !table.find_column("rof") || !table.find_column("alpha");
-  for (const std::string& name : table.names()) {
-    if (name.empty() || std::ranges::count(known, name) > 0) continue;
-    unused.push_back(excerpt(name));
-    suspect = suspect || closest(name, known);
-  }
-  if (unused.empty() || !suspect) return;
-  warn(
-      fmt::format("{}: columns not used: {}; those of a hit are {}", table.path().string(), join(unused), join(known)));
+void warn_of_unused_columns(const std::filesystem::path& file, const Geometry& geometry) {
+  const TableReader table = open_hits(file, geometry);
+  std::vector<std::string> known{"hit_id", "layer", "rof", "x", "y", "z", "alpha", "stereo", "sigma_u", "sigma_v"};
+  const bool has_modules = !geometry.modules.empty();
+  if (has_modules) known.insert(known.end(), {"module_id", "u", "v", "size_u", "size_v"});
+  const bool lacks_one = !table.find_column("rof") || !table.find_column(has_modules ? "module_id" : "alpha");
+  table.warn_of_unused_columns(known, "a hit", lacks_one);
 }
 
-void write_csv_hits(const std::filesystem::path& file, std::span<const Hit> hits) {
+void write_csv_hits(const std::filesystem::path& file, const Geometry& geometry, std::span<const Hit> hits) {
   const bool own_errors =
       std::ranges::any_of(hits, [](const Hit& hit) { return hit.sigma_u != 0 || hit.sigma_v != 0 || hit.stereo != 0; });
+  const bool has_modules = std::ranges::any_of(hits, [](const Hit& hit) { return hit.module >= 0; });
+  const bool has_sizes = has_modules && std::ranges::any_of(hits, [](const Hit& hit) { return hit.size_u > 0; });
   std::vector<std::string> columns{"hit_id", "layer", "rof", "x", "y", "z", "alpha"};
   if (own_errors) columns.insert(columns.end(), {"sigma_u", "sigma_v", "stereo"});
+  if (has_modules) columns.emplace_back("module_id");
+  if (has_sizes) columns.insert(columns.end(), {"size_u", "size_v"});
   CsvWriter table{file, columns};
   for (const Hit& hit : hits) {
     table.fields(hit.id, hit.layer, hit.frame, hit.x, hit.y, hit.z, hit.alpha);
     if (own_errors) table.fields(hit.sigma_u, hit.sigma_v, hit.stereo);
+    if (has_modules) table.fields(hit.module < 0 ? "" : std::to_string(geometry.modules.at(hit.module).id));
+    if (has_sizes) table.fields(hit.size_u, hit.size_v);
     table.end_row();
   }
   table.close();

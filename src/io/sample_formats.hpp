@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <geometry/geometry.hpp>
+#include <io/module_file.hpp>
 #include <memory>
 #include <optional>
 #include <span>
@@ -30,9 +31,8 @@ class HitFile {
 };
 
 std::unique_ptr<HitFile> open_csv_hits(const std::filesystem::path& file, const Geometry& geometry);
-void write_csv_hits(const std::filesystem::path& file, std::span<const Hit> hits);
-/// An extra column is harmless, unless it is an absent one under another name.
-void warn_of_unused_columns(const std::filesystem::path& file);
+void write_csv_hits(const std::filesystem::path& file, const Geometry& geometry, std::span<const Hit> hits);
+void warn_of_unused_columns(const std::filesystem::path& file, const Geometry& geometry);
 
 std::unique_ptr<HitFile> open_binary_hits(const std::filesystem::path& file, const Geometry& geometry);
 void write_binary_hits(const std::filesystem::path& file, const Geometry& geometry, std::span<const Hit> hits);
@@ -43,7 +43,7 @@ using TimedHit = std::pair<std::int64_t, std::size_t>;
 /// The order of the binary form: by time, and else as given.
 std::vector<TimedHit> order_by_time(const Geometry& geometry, std::span<const Hit> hits);
 
-/// Tells whether a hit can belong to a detector.
+/// Tells whether a hit can belong to a detector. It refers to the geometry's modules.
 class HitCheck {
  public:
   explicit HitCheck(const Geometry& geometry);
@@ -53,7 +53,7 @@ class HitCheck {
   [[nodiscard]] std::string cause(const Hit& hit) const;
 
  private:
-  enum class Fault { none, unknown_layer, not_finite, negative_error, frame, off_layer };
+  enum class Fault { none, unknown_layer, not_finite, negative_error, frame, off_layer, other_layer, off_module };
   struct Bounds {
     double r2_min, r2_max, z_min, z_max, last_frame;
   };
@@ -61,6 +61,7 @@ class HitCheck {
   [[nodiscard]] Fault fault(const Hit& hit) const;
 
   std::vector<Layer> layers_;
+  std::span<const Module> modules_;
   std::vector<Bounds> bounds_;
 };
 

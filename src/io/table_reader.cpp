@@ -199,6 +199,19 @@ std::vector<std::uint64_t> TableReader::ids(Column column) const {
   return ids;
 }
 
+void TableReader::warn_of_unused_columns(const std::vector<std::string>& known, const char* what,
+                                         bool lacks_one) const {
+  std::vector<std::string> unused;
+  bool suspect = lacks_one;
+  for (const std::string& name : names_) {
+    if (name.empty() || std::ranges::count(known, name) > 0) continue;
+    unused.push_back(excerpt(name));
+    suspect = suspect || closest(name, known);
+  }
+  if (unused.empty() || !suspect) return;
+  warn(fmt::format("{}: columns not used: {}; those of {} are {}", path().string(), join(unused), what, join(known)));
+}
+
 void TableReader::fail(const std::string& cause) const { throw InputError{path(), line(), cause}; }
 
 }  // namespace trellis::io

@@ -63,6 +63,9 @@ class TableReader {
     return column ? get<Number>(*column) : otherwise;
   }
 
+  /// Whether the table has a column, and the row's field in it is not blank.
+  [[nodiscard]] bool has_value(std::optional<Column> column) const { return column && !text(*column).empty(); }
+
   /// A list of ids separated by spaces.
   [[nodiscard]] std::vector<std::uint64_t> ids(Column column) const;
   [[nodiscard]] std::string_view text(Column column) const { return fields_[column.index]; }
@@ -72,6 +75,10 @@ class TableReader {
   [[nodiscard]] std::int64_t line() const { return lines_.number(); }
   [[nodiscard]] const std::filesystem::path& path() const { return lines_.path(); }
   [[nodiscard]] double progress() const { return lines_.progress(); }
+
+  /// An extra column is harmless, unless it is an absent one under another name. This warns if one resembles a `known`
+  /// column of `what`, and of any if the table `lacks_one` that it should have.
+  void warn_of_unused_columns(const std::vector<std::string>& known, const char* what, bool lacks_one = false) const;
 
   /// Throws an InputError that names the file and the current line.
   [[noreturn]] void fail(const std::string& cause) const;

@@ -35,6 +35,7 @@ class Engine {
   /// Pushes hits into it, closes the frames that start before a time, and pulls.
   virtual Result feed(std::span<const Hit> hits, std::int64_t closed_before) = 0;
 
+  [[nodiscard]] virtual const Geometry& geometry() const = 0;
   [[nodiscard]] virtual std::vector<PassPlan> plan() const = 0;
   [[nodiscard]] virtual std::vector<std::string> warnings(LayerMask layers_with_hits) const = 0;
 };

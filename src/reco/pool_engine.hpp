@@ -33,6 +33,7 @@ class PoolEngine : public Engine {
     return stream_.pull(pool_);
   }
 
+  [[nodiscard]] const Geometry& geometry() const override { return pool_.geometry(); }
   [[nodiscard]] std::vector<PassPlan> plan() const override { return pool_.plan(); }
   [[nodiscard]] std::vector<std::string> warnings(LayerMask layers_with_hits) const override {
     return pool_.warnings(layers_with_hits == 0 ? all_layers : layers_with_hits);  // an empty input is nobody's mistake

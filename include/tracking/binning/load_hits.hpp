@@ -22,6 +22,7 @@ struct BinHits {
   View<const UserHit, Space> input;
   View<const int, Space> by_frame;  ///< indices in `input`
   View<const LayerRof, Space> layer_rofs;
+  View<const ModulePlane, Space> modules;
   Beam beam;
   Shear shear;
   int barrels;
@@ -35,7 +36,7 @@ struct BinHits {
     for (int first = places.begin; first < places.end; first += width<Real>) {
       const Index<Real> own = consecutive<Real>(first, places.end);
       const SpacePoint<Real> point =
-          RawHit<Real>::at(input, load_up_to(input_indices, own, places.end)).point(beam, shear);
+          RawHit<Real>::at(input, load_up_to(input_indices, own, places.end)).point(modules, beam, shear);
       const Binning<Real> binning = look_up<Binning>(layer_rofs, load_up_to(rofs, own, places.end));
       const Real phi_fraction = phi_fraction_of(point.position.x, point.position.y);
       const Index<Real> row = binning.row_of(point.z_or_r(gather(layers, own) >= barrels));
@@ -110,6 +111,7 @@ struct StoreHits {
   View<const std::uint8_t, Space> layers;
   Buckets<Space> sorted;
   View<const Surface, Space> surfaces;
+  View<const ModulePlane, Space> modules;
   Beam beam;
   Shear shear;
   HitColumns<Space> out;
@@ -129,9 +131,9 @@ struct StoreHits {
       const Index<Real> own = consecutive<Real>(first, hits.end);
       const RawHit<Real> raw = RawHit<Real>::at(input, load_up_to(out.input_indices, own, hits.end));
       const SurfaceParameters<Real> layer = look_up<SurfaceParameters>(surfaces, gather(layers, own));
-      const SpacePoint<Real> point = raw.point(beam, shear);
+      const SpacePoint<Real> point = raw.point(modules, beam, shear);
       unpack(point, &out.points(first));
-      const ErrorAxes<Real> axes = raw.axes(layer);
+      const ErrorAxes<Real> axes = raw.axes(modules, layer);
       unpack(axes, &out.axes(first));
       note_variances(load_up_to(rofs, own, hits.end), HitVariances<Real>::of(point, axes, layer.is_disk()));
       std::uint64_t* const ids = &out.ids(first);
@@ -174,6 +176,7 @@ struct LoadedHits {
 /// `by_frame` lists the input's hits frame by frame.
 template <class Space, class UserHit>
 TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const DetectorView<Space>& detector,
+                                             const View<const ModulePlane, Space>& modules,
                                              const RofTable<Space>& rof_table, GridSize size,
                                              const View<const UserHit, Space>& input,
                                              const View<const int, Space>& by_frame) {
@@ -187,6 +190,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
   const BinHits<UserHit, Space> binned{.input = input,
                                        .by_frame = by_frame,
                                        .layer_rofs = rof_table.rofs,
+                                       .modules = modules,
                                        .beam = detector.beam,
                                        .shear = detector.shear,
                                        .barrels = detector.barrels,
@@ -203,6 +207,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
                                          .layers = layers,
                                          .sorted = sorted,
                                          .surfaces = detector.surfaces,
+                                         .modules = modules,
                                          .beam = detector.beam,
                                          .shear = detector.shear,
                                          .out = columns};

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tracking/detector/acceptance_scan.hpp>
 #include <tracking/detector/detector_view.hpp>
+#include <tracking/detector/module_plane.hpp>
 #include <tracking/detector/telescope.hpp>
 #include <tracking/settings.hpp>
 #include <vector>
@@ -57,10 +58,12 @@ class DetectorModel {
     rank_cylinders();
     for (int rank = 0; rank < constants_.disks(); ++rank) surfaces_[constants_.disk_of_rank(rank)].rank = rank;
     weigh_upstream_material();
+    add_modules(given.modules);
   }
 
   [[nodiscard]] const std::vector<Surface>& surfaces() const { return surfaces_; }
   [[nodiscard]] const std::vector<Service>& services() const { return services_; }
+  [[nodiscard]] const std::vector<ModulePlane>& modules() const { return modules_; }
   [[nodiscard]] const DetectorConstants& constants() const { return constants_; }
   /// Layers that one dead region covers whole.
   [[nodiscard]] LayerMask dead_layers() const { return dead_layers_; }
@@ -150,6 +153,16 @@ class DetectorModel {
     surfaces_[index].dead_regions = {first, static_cast<int>(dead_regions_.size())};
   }
 
+  void add_modules(const std::vector<Module>& modules) {
+    modules_.reserve(modules.size());
+    for (const Module& module : modules) {
+      IndexRange& range = surfaces_[module.layer].modules;
+      const int index = static_cast<int>(modules_.size());
+      range = {range.empty() ? index : range.begin, index + 1};
+      modules_.push_back(ModulePlane::of(module, constants_.shear));
+    }
+  }
+
   void rank_cylinders() {
     const auto radius = [&](int i) { return surfaces_[i].position; };
     for (int i = 0; i < std::ssize(surfaces_); ++i) {
@@ -189,6 +202,7 @@ class DetectorModel {
   std::vector<Surface> surfaces_;
   std::vector<int> cylinders_;
   std::vector<Service> services_;
+  std::vector<ModulePlane> modules_;
   std::vector<DeadRegion> dead_regions_;
   FieldMap field_;  ///< without its values
   std::vector<FieldNode<float>> field_nodes_;

@@ -28,6 +28,7 @@ class HostDetector {
 
   const HostDetectorView& operator*() const { return view_; }
   const HostDetectorView* operator->() const { return &view_; }
+  [[nodiscard]] View<const ModulePlane, Kokkos::HostSpace> modules() const { return view_of(model_->modules()); }
 
  private:
   std::shared_ptr<const DetectorModel> model_;

@@ -38,6 +38,7 @@ struct Surface : SurfaceParameters<float> {
   float shift = 0;                            ///< mm; in x, of a telescope's plane by the Shear
   float lowest_frame = 0, highest_frame = 0;  ///< frames beyond these numbers overflow 64-bit time
   IndexRange dead_regions{};
+  IndexRange modules{};  ///< from its first to its last one
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -86,7 +86,8 @@ inline std::vector<SmoothedHit> smooth(const HostFitter& fitter, const Candidate
   return smoothed;
 }
 
-inline std::optional<Refit> refit(const HostDetectorView& detector, std::span<const Hit> hits) {
+inline std::optional<Refit> refit(const HostDetector& tables, std::span<const Hit> hits) {
+  const HostDetectorView& detector = *tables;
   require(hits.size() >= 3 && hits.size() <= Candidate<max_layers>::capacity, "a fit needs 3 to 128 hits");
   const View<const Hit, Kokkos::HostSpace> input(hits.data(), hits.size());
   std::vector<SpacePoint<float>> points;
@@ -97,9 +98,11 @@ inline std::optional<Refit> refit(const HostDetectorView& detector, std::span<co
   for (int i = 0; i < std::ssize(hits); ++i) {
     const int layer = hits[i].layer;
     require(layer >= 0 && layer < detector.layers, "a hit to be fitted is on no layer");
+    require(hits[i].module < 0 || detector.surfaces(layer).modules.contains(hits[i].module),
+            "a hit to be fitted names a module that its layer does not have");
     const auto raw = RawHit<float>::at(input, i);
-    points.push_back(raw.point(detector.beam, detector.shear));
-    axes.push_back(raw.axes(detector.surfaces(layer)));
+    points.push_back(raw.point(tables.modules(), detector.beam, detector.shear));
+    axes.push_back(raw.axes(tables.modules(), detector.surfaces(layer)));
     layers.push_back(layer);
     candidate.hits[candidate.size++] = i;
     candidate.layers |= layer_bit(layer);

@@ -116,7 +116,7 @@ class BatchRunner {
     const GridSize size =
         choose_binning(rofs_.build(tables_.detector.layers, frames, blocks), job.config.detector.surfaces());
     LoadedHits<Space> loaded =
-        load_hits(executor, tables_.detector, rofs_.table(executor), size, job.hits, job.by_frame);
+        load_hits(executor, tables_.detector, tables_.modules, rofs_.table(executor), size, job.hits, job.by_frame);
     // All of a test beam is one dense patch.
     const float max_density = tables_.detector.shear.is_used() ? 0 : job.config.settings.frames.max_density;
     const HitGrid<Space> ordinary_grid =

@@ -50,7 +50,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool has_valid_numbers(const Hit& hit, const Surface
       abs(hit.x) + abs(hit.y) + abs(hit.z) + abs(hit.alpha) + abs(hit.stereo) + hit.sigma_u + hit.sigma_v;
   const auto frame = static_cast<float>(hit.frame);
   return size < huge && hit.sigma_u >= 0 && hit.sigma_v >= 0 && layer.lowest_frame < frame &&
-         frame < layer.highest_frame;
+         frame < layer.highest_frame && (hit.module < 0 || layer.modules.contains(hit.module));
 }
 
 KOKKOS_FORCEINLINE_FUNCTION bool is_on_layer(const Hit& hit, const Surface& layer) {
