@@ -16,7 +16,8 @@ LabelledSample with_jet() {
 }
 
 TEST_CASE("A grid's window gives each hit inside it, once") {
-  with_automaton(with_jet(), {}, [](const PassOnHost& made) {
+  const bool is_sparse = GENERATE(false, true);  // its rows are then read whole
+  with_automaton(is_sparse ? shoot(Its2::geometry(), {fan(12, 0.6)}) : with_jet(), {}, [](const PassOnHost& made) {
     const HitGrid<Host>& grid = made.input.grid;
     std::mt19937 random{1};
     std::uniform_real_distribution<float> uniform;
@@ -27,11 +28,13 @@ TEST_CASE("A grid's window gives each hit inside it, once") {
                                       4 * std::pow(uniform(random), 3.F)};
       const Window<float> one = lane(window, 0);
       std::vector<int> visits(grid.size());
-      const auto count = [&](Index<NativeSimd> /*queries*/, Index<NativeSimd> hits, unsigned lanes) {
+      const auto count = [&](const Window<NativeSimd>& /*query*/, Index<NativeSimd> hits, unsigned lanes) {
         for_each_lane<NativeSimd>(lanes, [&](int i) { ++visits[lane(hits, i)]; });
       };
-      grid.for_each_match(
-          gather<Binning>(made.input.hits.rof_table.rofs, Index<NativeSimd>{trial % 7}), window, 1, [](int) {}, count);
+      WindowStorage<Window, NativeSimd> storage;
+      WindowQueue windows{storage, grid, NoPrefetch{}, count};
+      windows.add(window, gather<Binning>(made.input.hits.rof_table.rofs, Index<NativeSimd>{trial % 7}), window, 1);
+      windows.flush();
       int wrong = 0;
       for (int hit = 0; hit < grid.size(); ++hit) {
         const Point<float> at = made.input.hits.position(hit);

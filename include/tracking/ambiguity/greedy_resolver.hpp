@@ -26,6 +26,16 @@ struct GreedyAmbiguityResolver {
 
   [[nodiscard]] KOKKOS_FUNCTION int at(int place) const { return size_of(undecided) > 0 ? undecided(place) : place; }
 
+  /// Fetches one later candidate of the `count` in a round, and the keys on the hits of one that is less far ahead.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_after(int place, int count) const {
+    constexpr int ahead = 4, usual_hits = 6;
+    if (place + 2 * ahead >= count) return;
+    prefetch(&candidates(at(place + 2 * ahead)));
+    const Candidate<Layers>& next = candidates(at(place + ahead));
+    if (next.size > 0)
+      unrolled<usual_hits>([&](int i) { prefetch(&contest.best_keys(next.hits[min(i, next.size - 1)])); });
+  }
+
   /// A candidate that has lost too many hits drops out; any other puts its key on its hits.
   KOKKOS_FUNCTION void claim(int index) const {
     Candidate<Layers>& candidate = candidates(index);
@@ -110,7 +120,10 @@ TRELLIS_LAUNCHER View<const CandidateStatus, Space> resolve_ambiguities(
       }
     }
     executor.for_each(
-        "trellis::resolve::claim", open, KOKKOS_LAMBDA(int place) { resolver.claim(resolver.at(place)); });
+        "trellis::resolve::claim", open, KOKKOS_LAMBDA(int place) {
+          if (has_lanes<RealOn<Space>>) resolver.prefetch_after(place, open);
+          resolver.claim(resolver.at(place));
+        });
     resolver.undecided = expand<int>(executor, "trellis::resolve::award", open, resolver);
   }
   return statuses;

@@ -42,7 +42,8 @@ struct PieceSearch {
   /// The time bins that all hits of a track share.
   [[nodiscard]] KOKKOS_FUNCTION IndexRange time_of(int index) const {
     IndexRange time = hits.time_of(candidates(index).hits[0]);
-    for (int i = 1; i < candidates(index).size; ++i) time = time & hits.time_of(candidates(index).hits[i]);
+    for (int i = 1; hits.rof_table.is_staggered && i < candidates(index).size; ++i)
+      time = time & hits.time_of(candidates(index).hits[i]);
     return time;
   }
 
@@ -164,7 +165,10 @@ TRELLIS_LAUNCHER void match_pieces(Executor<Space>& executor, const PieceSearch<
   const int count = size_of(search.candidates);
   const View<SortKey, Space> keys = allocate<SortKey>(executor, count);
   executor.for_each(
-      "trellis::join::keys", count, KOKKOS_LAMBDA(int i) { keys(i) = search.key_of(i, joint); });
+      "trellis::join::keys", count, KOKKOS_LAMBDA(int i) {
+        prefetch_ahead(&search.fits(i));
+        keys(i) = search.key_of(i, joint);
+      });
   const Buckets<Space> order = sort_into_buckets(executor, keys, size_of(search.hits.rof_table.groups));
   const View<float, Space> azimuths = allocate_padded<float>(executor, order.size());
   const View<Piece, Space> pieces = allocate<Piece>(executor, order.size());

@@ -5,6 +5,7 @@
 #include <tracking/detector/acceptance_scan.hpp>
 #include <tracking/detector/detector_view.hpp>
 #include <tracking/detector/module_plane.hpp>
+#include <tracking/detector/module_tables.hpp>
 #include <tracking/detector/telescope.hpp>
 #include <tracking/settings.hpp>
 #include <vector>
@@ -50,32 +51,40 @@ class DetectorModel {
       constants_.outer_radius = std::max(constants_.outer_radius, surfaces_[layer].r_max);
       if (surfaces_[layer].is_disk()) constants_.disk_depth = std::max(constants_.disk_depth, surfaces_[layer].depth);
       if (surfaces_[layer].depth > 0) constants_.overlapping |= layer_bit(layer);
-      add_dead_regions(layer, geometry.layers[layer]);
     }
     for (int layer = 0; layer < constants_.layers; ++layer) {
       if (is_last(geometry.layers[layer], geometry.layers)) constants_.last_layers |= layer_bit(layer);
     }
     rank_cylinders();
-    for (int rank = 0; rank < constants_.disks(); ++rank) surfaces_[constants_.disk_of_rank(rank)].rank = rank;
+    disk_positions_.assign(constants_.disks() + view_padding, huge);
+    for (int rank = 0; rank < constants_.disks(); ++rank) {
+      Surface& disk = surfaces_[constants_.disk_of_rank(rank)];
+      disk.rank = rank;
+      disk_positions_[rank] = disk.position;
+    }
     weigh_upstream_material();
     add_modules(given.modules);
+    add_dead_areas(geometry.layers, given.modules);
+    module_tables_ = {geometry, given.modules, shear};
   }
 
   [[nodiscard]] const std::vector<Surface>& surfaces() const { return surfaces_; }
   [[nodiscard]] const std::vector<Service>& services() const { return services_; }
   [[nodiscard]] const std::vector<ModulePlane>& modules() const { return modules_; }
+  [[nodiscard]] const ModuleTables& module_tables() const { return module_tables_; }
   [[nodiscard]] const DetectorConstants& constants() const { return constants_; }
-  /// Layers that one dead region covers whole.
+  /// Layers that one dead region covers whole, or whose modules are all dead.
   [[nodiscard]] LayerMask dead_layers() const { return dead_layers_; }
 
-  /// `place(vector)` gives a View of each table in the space.
+  /// `place(vector)` gives a View of each table in the space. Those of the modules are large, and left out.
   template <class Space, class Place>
   [[nodiscard]] DetectorView<Space> view(Place place) const {
     DetectorView<Space> detector{constants_};
     detector.surfaces = place(surfaces_);
     detector.cylinders = place(cylinders_);
     detector.services = place(services_);
-    detector.dead_regions = place(dead_regions_);
+    detector.disk_positions = place(disk_positions_);
+    detector.dead_areas = {place(dead_areas_.first_of_sector), place(dead_areas_.table)};
     detector.field = FieldGrid<Space>::of(field_, place(field_nodes_), constants_.beam);
     detector.material = {.cells = place(material_.cells), .r = material_.r, .z = material_.z};
     return detector;
@@ -139,18 +148,32 @@ class DetectorModel {
     return surface;
   }
 
-  void add_dead_regions(int index, const Layer& layer) {
+  static bool covers(const DeadRegion& region, const Layer& layer) {
     constexpr float whole_circle = 1.999F * pi;  // rad; allows for a rounded pi
-    const int first = static_cast<int>(dead_regions_.size());
-    for (DeadRegion region : layer.dead) {
-      if (region.z_min == 0 && region.z_max == 0) region.z_min = -(region.z_max = huge);
-      if (region.r_min == 0 && region.r_max == 0) region.r_max = huge;
-      dead_regions_.push_back(region);
-      if (region.phi_max - region.phi_min > whole_circle && region.z_min <= layer.z_min &&
-          region.z_max >= layer.z_max && region.r_min <= layer.r_min && region.r_max >= layer.r_max)
-        dead_layers_ |= layer_bit(index);
+    const auto spans = [](float low, float high, float own_low, float own_high) {
+      return (low == 0 && high == 0) || (low <= own_low && high >= own_high);
+    };
+    return region.phi_max - region.phi_min > whole_circle &&
+           spans(region.z_min, region.z_max, layer.z_min, layer.z_max) &&
+           spans(region.r_min, region.r_max, layer.r_min, layer.r_max);
+  }
+
+  void add_dead_areas(const std::vector<Layer>& layers, const std::vector<Module>& modules) {
+    std::vector<std::vector<DeadRegion>> regions;
+    for (const Layer& layer : layers) regions.push_back(layer.dead);
+    LayerMask with_live_modules = 0;
+    for (const Module& module : modules) {
+      if (module.dead) regions[module.layer].push_back(dead_region_of(module, layers[module.layer].kind));
+      if (!module.dead) with_live_modules |= layer_bit(module.layer);
     }
-    surfaces_[index].dead_regions = {first, static_cast<int>(dead_regions_.size())};
+    for (int layer = 0; layer < constants_.layers; ++layer) {
+      surfaces_[layer].has_dead_area = !regions[layer].empty();
+      if (std::ranges::any_of(layers[layer].dead,
+                              [&](const DeadRegion& region) { return covers(region, layers[layer]); }) ||
+          (!surfaces_[layer].modules.empty() && !has_layer(with_live_modules, layer)))
+        dead_layers_ |= layer_bit(layer);
+    }
+    dead_areas_ = DeadAreaTables::of(regions);
   }
 
   void add_modules(const std::vector<Module>& modules) {
@@ -203,7 +226,9 @@ class DetectorModel {
   std::vector<int> cylinders_;
   std::vector<Service> services_;
   std::vector<ModulePlane> modules_;
-  std::vector<DeadRegion> dead_regions_;
+  ModuleTables module_tables_;
+  std::vector<float> disk_positions_;
+  DeadAreaTables dead_areas_;
   FieldMap field_;  ///< without its values
   std::vector<FieldNode<float>> field_nodes_;
   MaterialMap material_;

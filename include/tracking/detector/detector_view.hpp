@@ -2,12 +2,15 @@
 
 #include <geometry/geometry.hpp>
 #include <tracking/detector/beam_line.hpp>
+#include <tracking/detector/dead_areas.hpp>
 #include <tracking/detector/material_grid.hpp>
+#include <tracking/detector/module_map.hpp>
 #include <tracking/detector/service.hpp>
 #include <tracking/detector/shear.hpp>
 #include <tracking/detector/surface.hpp>
 #include <tracking/kalman/field_grid.hpp>
 #include <tracking/kalman/track_model.hpp>
+#include <tracking/kokkos_ext/compatibility.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
@@ -62,18 +65,24 @@ struct DetectorView : DetectorConstants {
   View<const Surface, Space> surfaces;  ///< the layers, then the passive cylinders
   View<const int, Space> cylinders;     ///< the barrels and the passive cylinders, outward
   View<const Service, Space> services;
-  View<const DeadRegion, Space> dead_regions;
+  View<const float, Space> disk_positions;  ///< by rank; padded with `huge`
+  DeadAreas<Space> dead_areas;
+  ModuleMap<Space> module_map;
   FieldGrid<Space> field;
   MaterialGrid<Space> material;
 
   /// The rank of the first disk that a flight along z, in a direction, has not left behind at some z.
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index<Real> first_disk_from(Real z, Index<Real> direction) const {
+    using Lanes = RealOn<Space>;
     Index<Real> below = 0;
     if constexpr (has_lanes<Real>) {
-      for (int disk = barrels; disk < layers; ++disk) below = below + one_if<Real>(Real{surfaces(disk).position} < z);
+      for (int rank = 0; rank < disks(); ++rank) below = below + one_if<Real>(Real{disk_positions(rank)} < z);
+    } else if constexpr (has_lanes<Lanes>) {
+      for (int rank = 0; rank < disks(); rank += width<Lanes>)
+        below += count_bits(bits(load<Lanes>(&disk_positions(rank)) < Lanes{z}));
     } else {
-      below = partition_point({0, disks()}, [&](int rank) { return surfaces(disk_of_rank(rank)).position < z; });
+      below = partition_point({0, disks()}, [&](int rank) { return disk_positions(rank) < z; });
     }
     return below - one_if<Real>(direction < 0);
   }
@@ -97,21 +106,23 @@ struct DetectorView : DetectorConstants {
     return helix;
   }
 
-  /// Whether a point of a surface lies within `margin` mm of one of its dead regions.
-  [[nodiscard]] TRELLIS_LARGE_STEP bool is_dead(const Surface& surface, const Point<float>& point, float margin) const {
-    if (surface.dead_regions.empty()) return false;
-    const float x = point.x - surface.shift, phi = azimuth_of(x + beam.x, point.y + beam.y);
-    const float radius = radius_of(x, point.y), phi_margin = margin / nonzero(radius);
-    for (int i = surface.dead_regions.begin; i < surface.dead_regions.end; ++i) {
-      const DeadRegion& region = dead_regions(i);
-      const float span = region.phi_max - region.phi_min + (region.phi_min > region.phi_max ? 2 * pi : 0);
-      const float turns = (phi - region.phi_min + phi_margin) / (2 * pi);
-      if (2 * pi * (turns - ::floorf(turns)) <= span + 2 * phi_margin && region.z_min - margin <= point.z &&
-          point.z <= region.z_max + margin && region.r_min - margin <= radius && radius <= region.r_max + margin) {
-        return true;
-      }
-    }
-    return false;
+  [[nodiscard]] KOKKOS_FUNCTION bool has_dead_areas() const { return size_of(dead_areas.table) > 0; }
+  [[nodiscard]] KOKKOS_FUNCTION bool has_blind_spots() const {
+    return has_dead_areas() || size_of(module_map.grids) > 0;
+  }
+
+  /// Whether a point of a layer lies within `margin` mm of a dead region or a dead module.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_dead(int layer, const Point<float>& point, float margin) const {
+    const Surface& surface = surfaces(layer);
+    return surface.has_dead_area &&
+           dead_areas.cover(layer, {point.x - surface.shift + beam.x, point.y + beam.y, point.z}, margin);
+  }
+
+  /// Whether a track on a layer may meet a dead part of it or a gap, being off by so many mm across or in height.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool may_be_blind(int layer, const Helix<float>& track, float across,
+                                                              float height) const {
+    return is_dead(layer, {track.x, track.y, track.z}, surfaces(layer).is_disk() ? across : across + height) ||
+           (size_of(module_map.grids) > 0 && module_map.may_miss(layer, track, across, height));
   }
 };
 

@@ -42,7 +42,7 @@ struct Surface : SurfaceParameters<float> {
   float x_over_x0 = 0;
   float shift = 0;                            ///< mm; in x, of a telescope's plane by the Shear
   float lowest_frame = 0, highest_frame = 0;  ///< frames beyond these numbers overflow 64-bit time
-  IndexRange dead_regions{};
+  bool has_dead_area = false;
   IndexRange modules{};  ///< from its first to its last one
 };
 

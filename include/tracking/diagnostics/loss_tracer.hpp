@@ -99,7 +99,7 @@ struct LossTracer {
     if (searched_layers != layers) cuts.at_least(LossReason::dense_patch, count_bits(searched_layers), needed);
     const bool has_enough = cuts.at_least(LossReason::free_layers, count_bits(free_layers), needed);
     const int rof = input.hits.rofs(hits(own.begin));
-    cuts.holds(LossReason::crowded, !skipped_rofs(rof) && input.partners_in(rof) > 0);
+    cuts.holds(LossReason::crowded, (size_of(skipped_rofs) == 0 || !skipped_rofs(rof)) && input.partners_in(rof) > 0);
     cuts.at_most(LossReason::direction, count_bits(layers & config.seeding_layers), config.most_seeding_layers);
     cuts.at_least(LossReason::seeding_layers, stops, config.road_layers);
     cuts.holds(LossReason::no_start, false);

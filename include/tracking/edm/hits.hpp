@@ -50,15 +50,14 @@ enum class HitUsage : std::uint8_t {
   set_aside        ///< it lies in a patch that is too dense to search
 };
 
-/// Starts to bring the position of a hit into a CPU's cache, and on request its errors.
-template <bool WithErrors>
-struct HitPrefetch {
+/// Starts to bring the measurement of a hit into a CPU's cache.
+struct MeasurementPrefetch {
   const SpacePoint<float>* points;
   const ErrorAxes<float>* axes;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int hit) const {
     prefetch(points + hit);
-    if constexpr (WithErrors) prefetch(axes + hit);
+    prefetch_whole(axes[hit]);
   }
 };
 
@@ -118,11 +117,7 @@ struct SortedHits {
     return mask;
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION HitPrefetch<false> position_prefetch() const {
-    return {points.data(), nullptr};
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION HitPrefetch<true> measurement_prefetch() const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION MeasurementPrefetch measurement_prefetch() const {
     return {points.data(), axes.data()};
   }
 };

@@ -18,11 +18,10 @@ template <int Layers>
 struct Candidate {
   static constexpr int capacity = 2 * Layers;
 
-  int hits[capacity];  ///< from the inside out
-  int size;            ///< 0 if the seed led nowhere
-  float score;         ///< log odds
-  float q_over_pt;     ///< 1/GeV, as the follower saw it
-  int seed;            ///< index of the caller's seed, or -1
+  int size;         ///< 0 if the seed led nowhere
+  float score;      ///< log odds
+  float q_over_pt;  ///< 1/GeV, as the follower saw it
+  int seed;         ///< index of the caller's seed, or -1
   LayerMask layers;
   LayerMask added_layers;  ///< those that the follower added to the seed
   std::int16_t pass;
@@ -31,6 +30,8 @@ struct Candidate {
   bool absorbed;                 ///< it is a piece of a particle that another track stands for
   bool shares_hits;
   bool lost;  ///< it lost hits to a better one, and was kept on request
+  /// From the inside out. They come last, so that most of them share a cache line with the rest.
+  int hits[capacity];
 };
 
 /// A hit against what one direction of the fit predicts for it, in one coordinate.

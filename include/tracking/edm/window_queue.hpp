@@ -60,7 +60,7 @@ struct WindowStorage {
 
 /// Finds the hits in windows, and calls `visit(query, hits, lanes)` with one in each lane that has its bit set, beside
 /// the query of its window. They come window by window, each in rising order. A CPU takes many windows through one
-/// step after another, so that it waits for their memory only once. `prefetch(hit)` is told early of some of the hits.
+/// step after another, so that it waits for their memory only once. `prefetch(hit)` is told of the hits early.
 template <template <class> class Query, class Real, Deferred When, class Space, class Prefetch, class Visit>
 class WindowQueue {
  public:
@@ -107,13 +107,11 @@ class WindowQueue {
     const WindowStorage<Query, Real, When>* windows;
     const int* hits;
     const float *z_or_r, *phi_fractions;
-    Prefetch prefetch;
 
     KOKKOS_FORCEINLINE_FUNCTION Tested<Real> operator()(int window, int place) const {
       const int i = known(window);
       const auto own = load<Index<Real>>(hits + place);
       const Real coordinate = load<Real>(z_or_r + place), turn = load<Real>(phi_fractions + place) - windows->centre[i];
-      prefetch(hits[place]);
       return {own,
               all_of(coordinate > Real{windows->low[i]}, Real{windows->high[i]} > coordinate,
                      abs(abs(turn) - 0.5F) > Real{windows->least_from_opposite[i]}, !(own == windows->excluded[i]))};
@@ -125,9 +123,8 @@ class WindowQueue {
       visit_(gather_lanes(storage_.queries, known(windows)), hits, lanes);
     };
     RangeStorage<Real, When> for_ranges;
-    RangeQueue ranges{for_ranges,
-                      Test{&storage_, grid_.hits.data(), grid_.z_or_r.data(), grid_.phi_fractions.data(), prefetch_},
-                      visit_hits};
+    RangeQueue ranges{for_ranges, Test{&storage_, grid_.hits.data(), grid_.z_or_r.data(), grid_.phi_fractions.data()},
+                      visit_hits, prefetch_};
     const auto look_up_runs = [&](Index<Real> windows, Index<Real> runs, unsigned lanes) {
       const IndexRanges<Real> bins = gather_lanes(storage_.bins, known(windows)).run(runs);
       const EachIndex window{windows}, begin{bins.begin}, end{bins.end};

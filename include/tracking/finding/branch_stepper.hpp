@@ -27,7 +27,7 @@ struct BranchStepper {
     const DetectorView<Space>& detector = input.detector;
     const Crossing<Real> crossing = next_crossing(branch, state.state.helix, used);
     const Mask<Real> arrives = crossing.surface >= 0;
-    if (!any(arrives)) return {arrives, arrives, arrives};
+    if (!any(arrives)) return {arrives, arrives, arrives, {}};
     const auto surface = look_up<SurfaceParameters>(detector.surfaces, crossing.surface, bits(arrives));
     BranchState<Real> moved = state;
     moved.move_to(detector, surface, crossing.step, as_real(options.direction));
@@ -35,7 +35,7 @@ struct BranchStepper {
     branch.reach(arrives, crossing.surface, detector.layers);
     const Mask<Real> on_layer = all_of(arrives, crossing.surface < detector.layers,
                                        !LayerSet<Real>::of(input.config.inactive_layers).has(crossing.surface));
-    if (!any(on_layer)) return {arrives, on_layer, on_layer};
+    if (!any(on_layer)) return {arrives, on_layer, on_layer, {}};
 
     const HitSearch<Real, Space> search{input, crossing.surface, surface, predict(branch, state, surface, on_layer)};
     const Mask<Real> searches = both(on_layer, Branching<Real>{input.config, options}.may_take_hits(branch));
@@ -44,7 +44,25 @@ struct BranchStepper {
       search.open_windows(rofs.begin, select(searches, rofs.end, rofs.begin), first, branch.score,
                           state.variance_scale(), windows);
     }
-    return {arrives, on_layer, mask_of_lanes<Real>(search.live_lanes(bits(on_layer)))};
+    const Expectation<Real> expected = search.expectation();
+    return {arrives, on_layer, both(on_layer, search.is_inside(expected)), expected};
+  }
+
+  /// Takes from `found.live` the lanes that may have met a dead region or a gap. With a hit so good that no branch
+  /// without it would survive, that does not matter.
+  KOKKOS_FORCEINLINE_FUNCTION void excuse_blind_spots(const Branch<Real>& branch, const Helix<Real>& helix,
+                                                      Real best_child, SurfaceResult<Real>& found) const {
+    if (!input.detector.has_blind_spots()) return;
+    const Mask<Real> matters = either(branch.known_left > 0, best_child < branch.score + finding::branch_score_gap);
+    unsigned live = bits(found.live);
+    for_each_lane<Real>(live & bits(matters), [&](int i) {
+      const Expectation<float> expected = lane(found.expected, i);
+      const auto [x, y, z] = expected.position;
+      const Helix<float> track{x, y, z, lane(helix.cos_phi, i), lane(helix.sin_phi, i), lane(helix.tan_lambda, i), 0};
+      if (input.detector.may_be_blind(lane(branch.surface, i), track, expected.across, expected.height))
+        live &= ~(1U << i);
+    });
+    found.live = mask_of_lanes<Real>(live);
   }
 
  private:

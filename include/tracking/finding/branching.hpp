@@ -15,12 +15,19 @@ struct CkfOptions {
   float stop_cost;         ///< log odds of ending before the last live layer; `huge` forbids it
 };
 
+template <class Real>
+struct Expectation {
+  Point<Real> position;
+  Real across, height;  ///< mm; how far a track may be from it
+};
+
 /// What branches have found at their next surface.
 template <class Real>
 struct SurfaceResult {
   Mask<Real> arrived;   ///< there is such a surface before the next known hit
   Mask<Real> on_layer;  ///< it is an active layer
   Mask<Real> live;      ///< and a particle would surely have left a hit there
+  Expectation<Real> expected;
 };
 
 template <class Real>

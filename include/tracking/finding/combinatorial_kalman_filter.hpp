@@ -177,9 +177,11 @@ class CombinatorialKalmanFilter {
   }
 
   /// Notes how they can go on or end there, once they have been offered its hits.
-  KOKKOS_FORCEINLINE_FUNCTION void note_ways_on(int first, const SurfaceResult<Real>& found) {
+  KOKKOS_FORCEINLINE_FUNCTION void note_ways_on(int first, SurfaceResult<Real>& found) {
     Branch<Real>& branch = pool_->branches[first / width<Real>];
     const BranchState<Real>& state = pool_->states[first / width<Real>];
+    BranchStepper<Detector, Space>{input_, options_}.excuse_blind_spots(branch, state.state.helix,
+                                                                        extensions_.best_hit(first).score, found);
     branch.single_hit_layers.add(extensions_.offered(first) == 1, branch.surface);
     const Branching<Real> branching{input_.config, options_};
     extensions_.set_other(first, branching.other_extension(branch, found, extensions_.best_hit(first)),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/edm/window_queue.hpp>
+#include <tracking/finding/branching.hpp>
 #include <tracking/finding/constants.hpp>
 #include <tracking/finding/input.hpp>
 #include <tracking/finding/predicted_state.hpp>
@@ -61,25 +62,21 @@ struct HitSearch {
     sine = abs(helix.left(x, y)) * per_radius;
   }
 
-  /// Those of some lanes whose particle would surely have left a hit here, inefficiency aside.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned live_lanes(unsigned lanes) const {
-    const DetectorView<Space>& detector = input.detector;
+  /// Where each lane is expected, and how surely.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Expectation<Real> expectation() const {
+    return {centre.position, finding::edge_sigmas * sqrt(predicted.across.variance(0.F)),
+            finding::edge_sigmas * sqrt(predicted.height.variance(0.F))};
+  }
+
+  /// Whether that is surely inside the layer's edges.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is_inside(const Expectation<Real>& expected) const {
     const Mask<Real> disk = layer.is_disk();
-    const Real across = finding::edge_sigmas * sqrt(predicted.across.variance(0.F)),
-               height = finding::edge_sigmas * sqrt(predicted.height.variance(0.F));
-    Real margin = height + 0.5F * layer.depth * slope, z_or_r = centre.position.z;
+    Real margin = expected.height + 0.5F * layer.depth * slope, z_or_r = centre.position.z;
     if (any(disk)) {
-      margin = select(disk, (height + layer.depth) / slope + across * sine, margin);
-      z_or_r = select(disk, detector.radius_of(centre.position.x, centre.position.y), z_or_r);
+      margin = select(disk, (expected.height + layer.depth) / slope + expected.across * sine, margin);
+      z_or_r = select(disk, input.detector.radius_of(centre.position.x, centre.position.y), z_or_r);
     }
-    unsigned live = lanes & bits(both(layer.low + margin < z_or_r, z_or_r < layer.high - margin));
-    if (size_of(detector.dead_regions) == 0) return live;
-    const Real dead_margin = select(disk, across, across + height);
-    for_each_lane<Real>(live, [&](int i) {
-      if (detector.is_dead(detector.surfaces(lane(layer_index, i)), lane(centre.position, i), lane(dead_margin, i)))
-        live &= ~(1U << i);
-    });
-    return live;
+    return both(layer.low + margin < z_or_r, z_or_r < layer.high - margin);
   }
 
   /// The region of the layer that holds all hits below a chi2, if they have no larger variances than these.

@@ -30,6 +30,7 @@ TRELLIS_LAUNCHER View<int, Space> find_leading_roads(Executor<Space>& executor, 
   executor.for_each(
       "trellis::follow::rank_roads", size_of(roads), KOKKOS_LAMBDA(int index) {
         const Road& road = roads(index);
+        prefetch_ahead(&road);
         contest.claim(road.hits, road.size, contest.key_of(road.score, index));
       });
   return indices_where(executor, "trellis::follow::leading", size_of(roads),

@@ -97,6 +97,13 @@ struct OverlapWindow {
   }
 };
 
+template <class Real>
+struct OverlapRof {
+  Binning<Real> binning;
+  HitVariances<Real> largest_variances;
+  Index<Real> layer;
+};
+
 /// Adds the windows of a vector of queries, from `first` on but before `count`, to a WindowQueue.
 template <class Real, class Space, class Queue>
 TRELLIS_LARGE_STEP void open_overlap_windows(const FindingInput<Space>& input, const OverlapQuery<float>* queries,
@@ -104,8 +111,12 @@ TRELLIS_LARGE_STEP void open_overlap_windows(const FindingInput<Space>& input, c
   const SortedHits<Space>& hits = input.hits;
   const TrackModel& model = input.detector.model;
   const OverlapQuery<Real> query = gather<OverlapQuery>(queries, consecutive<Real>(first, count));
-  const SurfaceParameters<Real> layer =
-      look_up<SurfaceParameters>(input.detector.surfaces, gather(hits.layers, query.hit));
+  const Index<Real> rofs = gather(hits.rofs, query.hit);
+  const auto rof = look_up<OverlapRof>(rofs, all_lanes<Real>, [&](int index) {
+    const LayerRof& own = hits.rof_table.rofs(index);
+    return OverlapRof<float>{own, hits.largest_variances(index), own.layer};
+  });
+  const auto layer = look_up<SurfaceParameters>(input.detector.surfaces, rof.layer);
   const Mask<Real> disk = layer.is_disk();
   const SpacePoint<Real> point = gather<SpacePoint>(hits.points, query.hit);
   const Measurement<Real> neighbour = hits.measurement(query.neighbour);
@@ -115,8 +126,7 @@ TRELLIS_LARGE_STEP void open_overlap_windows(const FindingInput<Space>& input, c
   const Real arc_per_depth =
       1.F /
       select(disk, slope, max(abs(helix.along(helix.x, helix.y)) / point.r, Real{finding::overlap_flattest_incidence}));
-  const Binning<Real> binning = hits.binning_of(query.hit);
-  const Residual<Real> own{helix, hits.measurement(query.hit)}, beside{helix, neighbour};
+  const Residual<Real> own{helix, {point.position, gather<ErrorAxes>(hits.axes, query.hit)}}, beside{helix, neighbour};
   const Real per_chord2 =
       1.F / (square(neighbour.position.x - helix.x) + square(neighbour.position.y - helix.y) + tiny);
   const Real scattering = finding::overlap_thicknesses * model.theta2_per_x0(helix.q_over_pt, secant2) *
@@ -131,17 +141,16 @@ TRELLIS_LARGE_STEP void open_overlap_windows(const FindingInput<Space>& input, c
       .azimuth_variance = scattering + (own.across_variance + beside.across_variance) * per_chord2,
       .dip_variance = scattering * secant2 + (own.height_variance + beside.height_variance) * per_chord2,
       .largest_chi2 = select(double_sided, Real{finding::double_sided_chi2}, Real{finding::overlap_chi2}),
-      .density = input.grid.density(binning, point, disk, slope)};
+      .density = input.grid.density(rof.binning, point, disk, slope)};
   const Real least_odds = select(double_sided, Real{finding::double_sided_odds}, Real{1.F});
 
-  const Window<Real> window =
-      prediction.window(point, gather(hits.phi_fractions, query.hit),
-                        look_up<HitVariances>(hits.largest_variances, gather(hits.rofs, query.hit)), disk);
+  const Window<Real> window = prediction.window(point, phi_fraction_of(helix.x, helix.y), rof.largest_variances, disk);
   const Real by_chance = prediction.density * select(disk, slope, Real{1.F}) * (window.high - window.low) *
                          (2.F * window.half_angle * point.r);
   const unsigned open =
       first_lanes<Real>(count - first) & bits(either(double_sided, by_chance < Real{finding::overlap_chance_hits}));
-  windows.add({lane_numbers<Real>() + first, prediction, least_odds, arc_per_depth}, binning, window, open, query.hit);
+  windows.add({lane_numbers<Real>() + first, prediction, least_odds, arc_per_depth}, rof.binning, window, open,
+              query.hit);
 }
 
 /// Puts overlap hits beside one of a candidate's own, in the order of flight. A hit with a rival on its sensor is left

@@ -26,7 +26,8 @@ struct FittedTracks {
   [[nodiscard]] KOKKOS_FUNCTION IndexRange shared_time(int index, IndexRange LayerRof::*kind) const {
     const Candidate<Layers>& candidate = candidates(index);
     IndexRange time{0, size_of(hits.rof_table.time_bins)};
-    for (int i = 0; i < candidate.size; ++i) time = time & hits.rof_table.rofs(hits.rofs(candidate.hits[i])).*kind;
+    for (int i = 0; i < (hits.rof_table.is_staggered ? candidate.size : 1); ++i)
+      time = time & hits.rof_table.rofs(hits.rofs(candidate.hits[i])).*kind;
     return time;
   }
 
@@ -55,6 +56,7 @@ struct LineOfTrack {
 
   KOKKOS_FUNCTION void operator()(int index, Emitter<TrackAtBeam<float>>& emit) const {
     const FitResult& fit = tracks.fits(index);
+    prefetch_ahead(&fit);
     if (!tracks.is_kept(fit) || tracks.candidates(index).lost || tracks.candidates(index).absorbed) return;
     const TrackState& state = fit.at_beam;
     const float d0_variance = state.covariance[triangle_index(across, across)];

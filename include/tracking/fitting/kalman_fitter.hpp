@@ -3,6 +3,7 @@
 #include <tracking/detector/propagate.hpp>
 #include <tracking/fitting/constants.hpp>
 #include <tracking/fitting/fit_sequence.hpp>
+#include <tracking/fitting/seed_hits.hpp>
 #include <tracking/kalman/track_state.hpp>
 
 /// The Kalman fit: outward for the state at the outermost hit, then afresh inward for the state at the beam. It uses no
@@ -68,16 +69,8 @@ struct KalmanFitter {
   /// Lays out the nodes of each lane's candidate, and seeds it from the circle through three of its hits.
   TRELLIS_LARGE_STEP KalmanState<Real> prepare(const Candidate<Layers>* const* own, Sequence& sequence) const {
     const TrackModel& model = detector.model;
-    int middle[width<Real>], furthest[width<Real>];
-    for (int i = 0; i < width<Real>; ++i) {
-      const int place = end_of_seed(*own[i]);
-      furthest[i] = own[i]->hits[place];
-      middle[i] = middle_hit_of(*own[i], place);
-    }
-    const Index<Real> first = generate<Real>([&](int i) { return own[i]->hits[0]; });
-    const auto last = load<Index<Real>>(furthest);
-    const Point<Real> from = hits.position(first), between = hits.position(load<Index<Real>>(middle)),
-                      to = hits.position(last);
+    const auto [first, middle, last] = choose_seed_hits<Real>(hits, own, detector.disks() > 0);
+    const Point<Real> from = hits.position(first), between = hits.position(middle), to = hits.position(last);
     const Real curvature = model.has_field() ? curvature_through(from, between, to) : Real{0.F};
     KalmanState<Real> state{detector.seed_helix(from, between, +1, curvature), {}};
     const Helix<Real>& seed = state.helix;
@@ -161,42 +154,6 @@ struct KalmanFitter {
   /// Places beyond the last repeat it.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int candidate_at(int place) const {
     return selected(min(place, size_of(selected) - 1));
-  }
-
-  /// The place of the hit that, with the first, measures the curvature best. That is the last, unless the track curls
-  /// back or ends on a strip that lies across it.
-  [[nodiscard]] KOKKOS_FUNCTION int end_of_seed(const Candidate<Layers>& candidate) const {
-    int end = candidate.size - 1;
-    if (detector.disks() == 0 && !hits.axes(candidate.hits[end]).is_long_across_z()) return end;
-    const Point<float> from = hits.position(candidate.hits[0]);
-    float best = 0;
-    for (int place = end; place >= 2; --place) {
-      const Point<float> to = hits.position(candidate.hits[place]);
-      const auto& [u, v] = hits.axes(candidate.hits[place]);
-      const float x = to.x - from.x, y = to.y - from.y, chord2 = square(x) + square(y) + tiny;
-      const float across_variance = (square(u.x * y - u.y * x) + square(v.x * y - v.y * x)) / chord2;
-      const float weight = square(chord2) / (square(fitting::seed_tolerance) + across_variance);
-      end = weight > best ? place : end;
-      best = max(best, weight);
-    }
-    return end;
-  }
-
-  /// The hit that gives a circle the best lever arm, with the first and the one at a place. The centre of a long strip
-  /// may lie far from the track, so it counts for less.
-  [[nodiscard]] KOKKOS_FUNCTION int middle_hit_of(const Candidate<Layers>& candidate, int last) const {
-    const Point<float> from = hits.position(candidate.hits[0]), to = hits.position(candidate.hits[last]);
-    int middle = 1;
-    float best = 0;
-    for (int i = 1; i < last; ++i) {
-      const Point<float> p = hits.position(candidate.hits[i]);
-      const float variance = hits.axes(candidate.hits[i]).transverse_variance();
-      const float lever = (square(p.x - from.x) + square(p.y - from.y)) * (square(p.x - to.x) + square(p.y - to.y)) /
-                          (square(fitting::seed_tolerance) + variance);
-      middle = lever > best ? i : middle;
-      best = max(best, lever);
-    }
-    return candidate.hits[middle];
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store_fits(int first, const KalmanState<Real>& inner, const KalmanState<Real>& outer,

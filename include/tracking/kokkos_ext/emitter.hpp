@@ -23,6 +23,7 @@ struct Emitter {
   template <template <class> class Record, class Real>
   KOKKOS_FORCEINLINE_FUNCTION void from_lanes(const Record<Real>& items, unsigned lanes) {
     if constexpr (has_lanes<Real>) {
+      prefetch_ahead<width<Real>>(output + next);
       if (next + width<Real> <= end)
         return unpack(packed(items, lanes), output + std::exchange(next, next + __builtin_popcount(lanes)));
     }

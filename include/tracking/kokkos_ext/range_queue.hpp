@@ -19,6 +19,13 @@ struct RangeStorage {
   QueueStorage<Real, When> matches;
 };
 
+/// Starts to bring the elements of an array into a CPU's cache.
+template <class T>
+struct ElementPrefetch {
+  const T* elements;
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int index) const { prefetch(elements + index); }
+};
+
 /// What a test makes of a vector of consecutive items.
 template <class Real>
 struct Tested {
@@ -29,11 +36,12 @@ struct Tested {
 /// Puts ranges of items to a cheap test, and hands those that pass to `visit` as a CompactionQueue does. A CPU cannot
 /// predict the length of a range, so it first cuts many into vectors, and then tests those in one loop.
 /// `test(query, first item)` gives a Tested, and may read beyond the end of a range.
-template <class Real, class Test, class Visit, Deferred When>
+template <class Real, class Test, class Visit, Deferred When, class Prefetch>
 class RangeQueue {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION RangeQueue(RangeStorage<Real, When>& storage, const Test& test, const Visit& visit)
-      : test_{test}, pieces_{storage.pieces}, matches_{storage.matches, visit} {}
+  KOKKOS_FORCEINLINE_FUNCTION RangeQueue(RangeStorage<Real, When>& storage, const Test& test, const Visit& visit,
+                                         const Prefetch& prefetch)
+      : test_{test}, pieces_{storage.pieces}, matches_{storage.matches, visit, prefetch} {}
 
   KOKKOS_FORCEINLINE_FUNCTION void add(int query, IndexRange items) {
     if constexpr (has_lanes<Real>) {
@@ -55,7 +63,7 @@ class RangeQueue {
   }
 
  private:
-  using Matches = CompactionQueue<Real, Visit, When>;
+  using Matches = CompactionQueue<Real, Visit, When, Prefetch>;
 
   KOKKOS_FORCEINLINE_FUNCTION void test(const RangePiece& piece, Matches& matches) const {
     const Tested<Real> tested = test_(piece.query, piece.items.begin);

@@ -22,6 +22,8 @@ inline constexpr float largest_turn = 1;
 inline constexpr float edge_share = 0.05F;
 /// rad; as seen from the beam, how far from a dead region a crossing must be.
 inline constexpr float dead_margin = 0.03F;
+/// rad; the same for a gap between modules, of which there are far more. It is about the scattering of a stiff track.
+inline constexpr float gap_margin = 0.005F;
 }  // namespace monitoring
 
 /// Enters each reported track in the histograms.
@@ -135,7 +137,8 @@ struct LayerMonitor {
     const float r = detector.radius_of(point.x, point.y), z_or_r = surface.is_disk() ? r : point.z;
     const float edge = monitoring::edge_share * (surface.high - surface.low);
     if (z_or_r < surface.low + edge || z_or_r > surface.high - edge ||
-        detector.is_dead(surface, point, monitoring::dead_margin * r))
+        detector.is_dead(layer, point, monitoring::dead_margin * r) ||
+        detector.may_be_blind(layer, helix, monitoring::gap_margin * r, monitoring::gap_margin * r))
       return;
     RegionHealth& region = region_at(layer, point);
     add_to(region.crossings, 1);

@@ -2,7 +2,7 @@
 
 #include <tracking/binning/load_hits.hpp>
 #include <tracking/conditions.hpp>
-#include <tracking/detector/resident_table.hpp>
+#include <tracking/detector/resident_modules.hpp>
 #include <tracking/edm/hit_claims.hpp>
 #include <tracking/pipeline/device_output.hpp>
 #include <tracking/pipeline/result_builder.hpp>
@@ -20,12 +20,14 @@ struct ConfigTables {
   DetectorView<Space> detector;
   ResidentTable<ModulePlane, Space> resident_modules;
   View<const ModulePlane, Space> modules;
+  ResidentModuleMap<Space> module_map;
   std::vector<SeedingPlan<Detector, Space>> line_plans, pass_plans;
   std::vector<View<const float, Space>> min_pt_by_length;  ///< by pass
 
   [[gnu::cold]] void upload_from(const TrackerConfig& config, Executor<Space>& executor) {
     detector = config.detector.view<Space>([&](const auto& values) { return upload(executor, values); });
     modules = resident_modules.of(executor, config.detector.modules());
+    detector.module_map = module_map.of(executor, config.detector.module_tables());
     line_plans.clear();
     pass_plans.clear();
     min_pt_by_length.clear();

@@ -32,6 +32,7 @@ TRELLIS_LAUNCHER TrackSelection<Space> select_tracks(Executor<Space>& executor,
   const View<FitFailures, Space> failures = filled(executor, 1, FitFailures{});
   executor.for_each(
       "trellis::tracks::select", tracks.size(), KOKKOS_LAMBDA(int i) {
+        prefetch_ahead(&tracks.fits(i));
         const RofTable<Space>& table = tracks.hits.rof_table;
         const IndexRange own = tracks.time_of(i), of_vertex = vertex_times(i);
         times(i) = !of_vertex.empty() && table.owns(of_vertex) != table.owns(own) ? of_vertex : own;
@@ -61,9 +62,14 @@ struct StoreTracks {
   View<std::uint64_t, Space> hit_ids;
 
   KOKKOS_FUNCTION void operator()(int i) const {
+    constexpr int tracks_ahead = 8;
+    if (has_lanes<RealOn<Space>> && i + tracks_ahead < order.size())
+      prefetch(&fitted.candidates(order(i + tracks_ahead)));
+    prefetch_ahead(&tracks(i));
     const int index = order(i);
     const Candidate<Layers>& candidate = fitted.candidates(index);
     const FitResult& fit = fitted.fits(index);
+    prefetch_ahead(&fit);
     Track& track = tracks(i);  // nvcc would copy a whole one byte by byte
     track.at_beam = fit.at_beam;
     track.outermost = fit.outermost;

@@ -45,7 +45,6 @@ class Passes {
         free_hits_{batch.ordinary_grid} {
     const StageTimer region = batch.start(Stage::grids);  // never stopped: it counts for no pass
     counts_ = zeroed<typename Count::Counts>(batch.executor, std::ssize(batch.config.pass_planners));
-    no_rofs_ = filled(batch.executor, size_of(seeds.crowded), false);
     busy_ = mark_busy_rofs(batch.executor, batch.rof_table(), seeds.crowded, batch.config.settings.frames.busy_hits);
   }
 
@@ -106,7 +105,7 @@ class Passes {
     Executor<Space>& executor = batch_.executor;
     StageTimer pairing = batch_.start(Stage::doublets, pass);
     const View<const bool, Space> skipped_rofs =
-        batch_.config.settings.passes[pass].in_crowded_frames ? no_rofs_ : seeds_.crowded;
+        batch_.config.settings.passes[pass].in_crowded_frames ? View<const bool, Space>{} : seeds_.crowded;
     const Doublets<Space> doublets = find_doublets(executor, input, skipped_rofs, cut);
     pairing.stop({.made = size_of(doublets.all)});
 
@@ -133,7 +132,7 @@ class Passes {
   int tracks_of_grid_ = 0;    ///< that had been accepted when it was made
   std::array<std::optional<SeedVertexTable<Space>>, names_of(Pointing{}).size()> vertices_;  ///< by Pointing
   View<typename Count::Counts, Space> counts_;  ///< by pass; they are read once, so that no pass waits
-  View<const bool, Space> no_rofs_, busy_;
+  View<const bool, Space> busy_;
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

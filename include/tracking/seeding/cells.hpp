@@ -32,8 +32,9 @@ struct CellSearch {
                           (*own)[outer].passes(load<Real>(tan_lambda + first), load<Real>(curvature + first))};
     };
     RangeStorage<Real, Deferred::always> storage;
-    RangeQueue pairs{storage, precut, join_pairs};
+    RangeQueue pairs{storage, precut, join_pairs, ElementPrefetch<Doublet<float>>{doublets.all.data()}};
     for (int first = range.begin; first < range.end; first += width<Real>) {
+      prefetch_ahead<width<Real>>(&doublets.all(first));
       const Doublet<Real> outer = gather<Doublet>(doublets.all, consecutive<Real>(first, range.end));
       const EachIndex middle{outer.inner};
       IndexRange partners[width<Real>];
@@ -94,6 +95,10 @@ TRELLIS_LAUNCHER Cells<Space> find_cells(Executor<Space>& executor, const Seedin
   executor.for_each(
       "trellis::cells::columns", Chunks<Real, 1>{count}.count(), KOKKOS_LAMBDA(int group) {
         const int first = group * width<Real>;
+        prefetch_ahead<width<Real>>(&all(first));
+        prefetch_ahead(&curvatures(first));
+        prefetch_ahead(&tan_lambdas(first));
+        prefetch_ahead(&first_of_doublet(first));
         const Doublet<Real> own = gather<Doublet>(all, consecutive<Real>(first, count));
         store(own.curvature, &curvatures(first));
         store(own.tan_lambda, &tan_lambdas(first));

@@ -43,7 +43,7 @@ struct RofQuery : DoubletQuery<float> {
     const auto [hit, r] = input.hits.points(outer);
     const float z0 = input.config.beam.z;
     const float part = layer.is_disk() ? (layer.position - z0) / nonzero(hit.z - z0) : layer.position / r;
-    return input.detector.is_dead(layer, {part * hit.x, part * hit.y, z0 + part * (hit.z - z0)},
+    return input.detector.is_dead(dead_layer, {part * hit.x, part * hit.y, z0 + part * (hit.z - z0)},
                                   seeding::dead_region_spread * (1 - part) * r);
   }
 };

@@ -16,10 +16,10 @@ KOKKOS_FORCEINLINE_FUNCTION Real z0_density(const SeedingInput<Detector, Space>&
     const Real weight = 1.F / (pair.z0_variance(input.config) + z_variance);
     return student_shape(square(pair.z0 - z) * weight) * sqrt(weight * (0.5F / pi));
   };
-  const auto vertices = [&](int i) { return input.vertices_of(lane(outer_hit, i)); };
+  const auto vertices = look_up<IndexRanges>(gather(input.hits.rofs, outer_hit), all_lanes<Real>,
+                                             [&](int rof) { return in_one_lane(input.vertices.of_rof(rof)); });
   Real density = 0.F, tracks = 0.F;
-  input.vertices.for_each(generate<Real>([&](int i) { return vertices(i).begin; }),
-                          generate<Real>([&](int i) { return vertices(i).end; }),
+  input.vertices.for_each(vertices.begin, vertices.end,
                           [&](const VertexParameters<Real>& vertex, Index<Real>, Mask<Real> valid) {
                             const Real weight = select(valid, vertex.tracks, Real{0.F});
                             density += weight * peak(vertex.position.z, vertex.z_variance);

@@ -32,34 +32,56 @@ struct SearchNotes {
   }
 };
 
+/// Calls `visit(plan, places)` for each layer that has some of the places of a grid.
+template <class Detector, class Space, class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_layer_in(const SeedingInput<Detector, Space>& input, IndexRange places,
+                                                   Visit visit) {
+  const auto layer_at = [&](int place) { return input.hits.layers(input.grid.hits(place)); };
+  while (!places.empty()) {
+    const int layer = layer_at(places.begin);
+    const int end = layer_at(places.end - 1) == layer
+                        ? places.end
+                        : partition_point(places, [&](int place) { return layer_at(place) == layer; });
+    visit(input.plan.layers(layer), IndexRange{places.begin, end});
+    places.begin = end;
+  }
+}
+
 /// Gives depth 0 to the hits at which roads may start.
 template <class Detector, class Space>
 struct MarkStarts {
   using Real = RealOn<Space>;
 
   SeedingInput<Detector, Space> input;
-  View<const bool, Space> skipped_rofs;
+  View<const bool, Space> skipped_rofs;  ///< empty if none is
   SearchNotes<Space> notes;
 
   KOKKOS_FUNCTION void operator()(int chunk) const {
+    for_each_layer_in(
+        input, DoubletChunks<Space>{input.grid.size()}[chunk], [&](const LayerPlan& layer, IndexRange places) {
+          if (layer.starts.set == 0) return;
+          if (size_of(skipped_rofs) == 0 && input.config.sampled_hits == 0) return mark(layer, places, 1);
+          while (!places.empty()) {
+            const int rof = input.hits.rofs(input.grid.hits(places.begin)), sampled = input.config.sampled_hits;
+            const IndexRange own = input.grid.places_of(input.hits.rof_table.rofs(rof));
+            if (size_of(skipped_rofs) == 0 || !skipped_rofs(rof))
+              mark(layer, places & own, sampled > 0 ? as_real(sampled) / as_real(own.size()) : 1);
+            places.begin = own.end;
+          }
+        });
+  }
+
+  /// Takes the hits in a share of each wedge.
+  KOKKOS_FORCEINLINE_FUNCTION void mark(const LayerPlan& layer, IndexRange places, float share) const {
     const HitGrid<Space>& grid = input.grid;
-    for (IndexRange places = DoubletChunks<Space>{grid.size()}[chunk]; !places.empty();) {
-      const int index = input.hits.rofs(grid.hits(places.begin));
-      const LayerRof& rof = input.hits.rof_table.rofs(index);
-      const IndexRange own = grid.places_of(rof);
-      const int end = min(places.end, own.end);
-      const LayerPlan layer = input.plan.layers(rof.layer);
-      const Index<Real> starts = static_cast<int>(skipped_rofs(index) ? 0 : layer.starts.set);
-      const int sampled = input.config.sampled_hits;
-      const float share = sampled > 0 ? as_real(sampled) / as_real(own.size()) : 1;
-      for (int first = places.begin; first < end && any(!(starts == 0)); first += width<Real>) {
-        const Real sectors = seeding::sampled_wedges * load<Real>(&grid.phi_fractions(first));
-        const Mask<Real> is_start = both(!(sectors - as_real(truncated(sectors)) > Real{share}),
-                                         (starts >> layer.banding.of(load<Real>(&grid.z_or_r(first))) & 1) > 0);
-        for_each_lane<Real>(bits(is_start) & first_lanes<Real>(end - first),
-                            [&](int i) { notes.depths(grid.hits(first + i)) = 0; });
-      }
-      places.begin = end;
+    const Index<Real> starts = static_cast<int>(layer.starts.set);
+    for (int first = places.begin; first < places.end; first += width<Real>) {
+      const Real sectors = seeding::sampled_wedges * load<Real>(&grid.phi_fractions(first));
+      const Mask<Real> is_start = both(!(sectors - as_real(truncated(sectors)) > Real{share}),
+                                       (starts >> layer.banding.of(load<Real>(&grid.z_or_r(first))) & 1) > 0);
+      const int* const hits = &grid.hits(first);
+      const View<std::uint8_t, Space> depths = notes.depths;
+      for_each_lane<Real>(bits(is_start) & first_lanes<Real>(places.end - first), [&](int i) { depths(hits[i]) = 0; });
     }
   }
 };
@@ -68,6 +90,7 @@ template <class Space>
 struct DoubletQueries {
   View<const RofQuery, Space> all;
   View<const IndexRange, Space> of_rof;
+  View<const int, Space> outer_bands;  ///< those of each query again, padded, to be read in lanes
 };
 
 template <class Detector, class Space>
@@ -77,11 +100,13 @@ TRELLIS_LAUNCHER DoubletQueries<Space> list_queries(Executor<Space>& executor,
   const View<const RofQuery, Space> all =
       expand<RofQuery>(executor, "trellis::doublets::queries", rofs, DoubletQueryBuilder<Detector, Space>{input});
   const View<IndexRange, Space> of_rof = filled(executor, rofs, IndexRange{});
+  const View<int, Space> outer_bands = allocate_padded<int>(executor, size_of(all));
   executor.for_each(
       "trellis::doublets::queries", size_of(all), KOKKOS_LAMBDA(int i) {
+        outer_bands(i) = static_cast<int>(all(i).outer_bands.set);
         note_range(of_rof, {0, size_of(all)}, i, [&](int index) { return all(index).outer_rof; });
       });
-  return {all, of_rof};
+  return {all, of_rof, outer_bands};
 }
 
 /// An outer hit, with all that the hits in its window are tested by.
@@ -108,47 +133,59 @@ struct DoubletSearch {
   View<const int, Space> listed{};  ///< if not empty, the places in the grid of the hits that have this depth
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<Doublet<float>>& emit) const {
-    int places[DoubletChunks<Space>::size];
     const int own_chunk = size_of(listed) > 0 ? listed(chunk) : chunk;
-    const int count = select_outer_hits(DoubletChunks<Space>{input.grid.size()}[own_chunk], places);
-    if (count == 0) return;
     const auto test = [&](const OuterHit<Real>& outer, Index<Real> inner, unsigned lanes) {
       test_pairs(outer, inner, lanes, emit);
     };
     WindowStorage<OuterHit, Real, Deferred::always> for_windows;
-    const auto prefetch_hit = input.hits.position_prefetch();
+    const ElementPrefetch<SpacePoint<float>> prefetch_hit{input.hits.points.data()};
     WindowQueue windows{for_windows, input.grid, prefetch_hit, test};
     const auto visit = [&](Index<Real> outer, Index<Real> query, unsigned lanes) {
       open_windows(outer, query, lanes, windows);
     };
     QueueStorage<Real> storage;
     CompactionQueue searches{storage, visit};
-    for (int i = 0; i < count;) {
-      const int rof = input.hits.rofs(input.grid.hits(places[i]));
-      const LayerRof& own_rof = input.hits.rof_table.rofs(rof);
-      const Banding banding = input.plan.layers(own_rof.layer).banding;
-      const IndexRange own = queries.of_rof(rof);
-      for (const int end = own_rof.hits.end; i < count && input.grid.hits(places[i]) < end; ++i) {
-        const int hit = input.grid.hits(places[i]), band = banding.of(input.grid.z_or_r(places[i]));
-        prefetch_hit(hit);
-        notes.marks(hit).searched = !own.empty();
-        for (int query = own.begin; query < own.end; ++query)
-          searches.add_one(hit, query, queries.all(query).is_for(input, hit, band));
-      }
-    }
+    for_each_layer_in(input, DoubletChunks<Space>{input.grid.size()}[own_chunk],
+                      [&](const LayerPlan& layer, IndexRange own) TRELLIS_INLINE {
+                        int places[DoubletChunks<Space>::size];
+                        const int count = select_outer_hits(layer, own, places);
+                        const Banding banding = layer.banding;
+                        for (int i = 0; i < count; ++i) {
+                          const int hit = input.grid.hits(places[i]);
+                          prefetch_hit(hit);
+                          list_searches(hit, banding.of(input.grid.z_or_r(places[i])), searches);
+                        }
+                      });
     searches.flush();
     windows.flush();
   }
 
-  /// Lists those of some places of the grid whose hits have this depth, and returns their number.
-  KOKKOS_FORCEINLINE_FUNCTION int select_outer_hits(IndexRange places, int* selected) const {
-    if (input.hits.layers(input.grid.hits(places.end - 1)) < input.plan.first_outer_layer) return 0;
+  /// Lists those of some places of a layer whose hits have this depth, and returns their number.
+  KOKKOS_FORCEINLINE_FUNCTION int select_outer_hits(const LayerPlan& layer, IndexRange places, int* selected) const {
+    if (layer.links == 0 || (depth == 0 && layer.starts.set == 0)) return 0;
     int count = 0;
     for (int place = places.begin; place < places.end; ++place) {
       selected[count] = place;
       count += notes.depths(input.grid.hits(place)) == depth ? 1 : 0;
     }
     return count;
+  }
+
+  /// Adds the queries that a hit makes, in a band of its layer, to a CompactionQueue.
+  template <class Queue>
+  KOKKOS_FORCEINLINE_FUNCTION void list_searches(int hit, int band, Queue& searches) const {
+    IndexRange own = queries.of_rof(input.hits.rofs(hit));
+    notes.marks(hit).searched = !own.empty();
+    for (; !own.empty(); own.begin += width<Real>) {
+      unsigned lanes =
+          bits((load<Index<Real>>(&queries.outer_bands(own.begin)) >> band & 1) > 0) & first_lanes<Real>(own.size());
+      if (input.detector.has_dead_areas()) {
+        for_each_lane<Real>(lanes, [&](int i) {
+          if (!queries.all(own.begin + i).is_for(input, hit, band)) lanes &= ~(1U << i);
+        });
+      }
+      searches.add(hit, lane_numbers<Real>() + own.begin, lanes);
+    }
   }
 
   template <class Queue>
@@ -205,6 +242,7 @@ TRELLIS_LAUNCHER void note_doublets(Executor<Space>& executor, const View<const 
                                     const SearchNotes<Space>& notes, int inner_depth) {
   executor.for_each(
       "trellis::doublets::notes", size_of(all) - first, KOKKOS_LAMBDA(int i) {
+        prefetch_ahead(&all(first + i));
         note_range(notes.of_hit, {first, size_of(all)}, first + i, [&](int index) { return all(index).outer; });
         store_relaxed(notes.marks(all(first + i).outer).paired, true);
         if (inner_depth == Doublets<Space>::unreached) return;
@@ -221,7 +259,8 @@ struct HasOuterHit {
 
   KOKKOS_FUNCTION bool operator()(int place) const {
     int selected = 0;
-    return search.select_outer_hits({place, place + 1}, &selected) > 0;
+    const LayerPlan& layer = search.input.plan.layers(search.input.hits.layers(search.input.grid.hits(place)));
+    return search.select_outer_hits(layer, {place, place + 1}, &selected) > 0;
   }
 };
 
@@ -236,7 +275,7 @@ View<const int, Space> list_outer_hits(Executor<Space>& executor, const Search& 
 }
 
 /// Searches inward from the hits that roads start at, then from the hits that those reach, and so on. No road starts in
-/// the `skipped_rofs`.
+/// the `skipped_rofs`, which may be empty.
 template <class Detector, class Space, class UserCut = AnyDoublet>
 TRELLIS_LAUNCHER Doublets<Space> find_doublets(Executor<Space>& executor, const SeedingInput<Detector, Space>& input,
                                                const View<const bool, Space>& skipped_rofs,

@@ -23,9 +23,6 @@ struct SeedingInput {
     return as_real(config.max_partners) * (size_of(busy) > 0 && busy(rof) ? config.busy_effort : 1);
   }
 
-  /// The seed vertices of a hit's time; none if its track may come from anywhere along the beam.
-  [[nodiscard]] KOKKOS_FUNCTION IndexRange vertices_of(int hit) const { return vertices.of_rof(hits.rofs(hit)); }
-
   template <class Indices>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION LinkParameters<RealOf<Indices>> link(const Indices& id) const {
     return look_up<LinkParameters>(plan.links, id);

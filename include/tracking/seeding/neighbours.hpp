@@ -24,6 +24,7 @@ struct CellLevelUpdate {
   bool is_first;
 
   KOKKOS_FUNCTION void operator()(int index) const {
+    prefetch_ahead(&cells.all(index));
     // A cell that has found no neighbour never will.
     if (!is_first && before(index).next < 0) return;
     const Cell& cell = cells.all(index);
@@ -53,6 +54,7 @@ TRELLIS_LAUNCHER View<const CellState, Space> evolve_cells(Executor<Space>& exec
   View<CellState, Space> previous = allocate<CellState>(executor, generations > 1 ? count : 0);
   executor.for_each(
       "trellis::roads::lone_cells", count, KOKKOS_LAMBDA(int i) {
+        prefetch_ahead(&all(i));
         states(i) = {.score = all(i).score, .next = -1, .level = 1};
         if (generations > 1) previous(i) = states(i);
       });

@@ -104,7 +104,6 @@ struct SeedingPlan {
   FixedView<const LinkPlan, Graph::links.size(), Space> links;           ///< by link id
   FixedView<const std::uint8_t, Graph::cells.size(), Space> cell_holes;  ///< by cell type id
   int longest_road = 0;                                                  ///< layers
-  int first_outer_layer = 0;                                             ///< no link leads inward from an earlier one
 
   /// Calls `visit(id)` for each link that the pass uses inward from a layer.
   template <class Visit>

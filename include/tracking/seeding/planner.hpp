@@ -106,6 +106,7 @@ class Planner {
       for (int i = graphs.first_incoming[node]; i < graphs.first_incoming[node + 1]; ++i) {
         if (is_used[graphs.incoming[i]]) layers_[layer].links |= std::uint64_t{1} << (i - graphs.first_incoming[node]);
       }
+      is_idle_ = is_idle_ && layers_[layer].links == 0;
     }
   }
 
@@ -113,7 +114,7 @@ class Planner {
   /// The active layers that roads pass without a stop: the second of a close pair, or one that may not seed.
   [[nodiscard]] LayerMask bypassed_layers() const { return bypassed_layers_; }
   /// Whether the detector has no layers on which the pass could find a track.
-  [[nodiscard]] bool is_idle() const { return first_outer_layer() == std::ssize(layers_); }
+  [[nodiscard]] bool is_idle() const { return is_idle_; }
   [[nodiscard]] PassPlan summary() const {
     return {.road_holes = config_.road_holes,
             .directions = is_idle() ? std::vector<DirectionPlan>{} : directions_,
@@ -127,8 +128,7 @@ class Planner {
     return {.layers = decltype(Plan::layers)(upload(executor, layers_).data()),
             .links = decltype(Plan::links)(upload(executor, links_).data()),
             .cell_holes = decltype(Plan::cell_holes)(upload(executor, cell_holes_).data()),
-            .longest_road = longest_road_,
-            .first_outer_layer = first_outer_layer()};
+            .longest_road = longest_road_};
   }
 
  private:
@@ -188,16 +188,12 @@ class Planner {
     next.r_min = std::max(std::min(next.r_min, inner.inner.r_min), seeding::shortest_lever);
   }
 
-  [[nodiscard]] int first_outer_layer() const {
-    return static_cast<int>(std::ranges::find_if(layers_, [](const LayerPlan& layer) { return layer.links != 0; }) -
-                            layers_.begin());
-  }
-
   SeedingConfig config_{};
   std::vector<LayerPlan> layers_;
   std::vector<LinkPlan> links_;
   std::vector<std::uint8_t> cell_holes_;
   int longest_road_ = 0;
+  bool is_idle_ = true;
   LayerMask bypassed_layers_ = 0;
   std::vector<DirectionPlan> directions_;
 };

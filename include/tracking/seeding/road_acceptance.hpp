@@ -120,7 +120,7 @@ class RoadAcceptance {
   /// this returns.
   int jump_dead_regions(const Ray& ray, int innermost) {
     const int last = static_cast<int>(route_.stops.size()) - 1;
-    const auto has_dead_region = [&](const RoadStop& stop) { return !surfaces_[stop.layer].dead_regions.empty(); };
+    const auto has_dead_region = [&](const RoadStop& stop) { return surfaces_[stop.layer].has_dead_area; };
     if (std::none_of(route_.stops.begin() + innermost, route_.stops.begin() + last, has_dead_region)) return innermost;
     innermost = std::max(innermost - 1, 0);
     for (int stop = innermost + 1; stop < last; ++stop) {

@@ -76,7 +76,7 @@ struct RoadHeadSearch {
   View<float, Space> doublet_scores;  ///< the automaton's, to be written
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<RoadHead>& emit) const {
-    const auto score = [&](Index<Real> doublets, Index<Real> cells, unsigned lanes) {
+    const auto score = [&](Index<Real> cells, Index<Real> doublets, unsigned lanes) {
       const Doublet<Real> first = gather<Doublet>(automaton.doublets.all, doublets);
       const Real scores = doublet_score(input, first);
       for_each_lane<Real>(lanes, [&](int i) {
@@ -86,10 +86,12 @@ struct RoadHeadSearch {
       });
     };
     QueueStorage<Real> storage;
-    CompactionQueue chains{storage, score};
+    CompactionQueue chains{storage, score, ElementPrefetch<Doublet<float>>{automaton.doublets.all.data()}};
     const IndexRange cells = CellChunks<Space>{size_of(automaton.cells.all)}[chunk];
-    for (int cell = cells.begin; cell < cells.end && automaton.can_start(cell); ++cell)
-      chains.add_one(automaton.cells.all(cell).outer, cell, automaton.is_long_enough(cell, CutPolicy{}));
+    for (int cell = cells.begin; cell < cells.end && automaton.can_start(cell); ++cell) {
+      prefetch_ahead(&automaton.cells.all(cell));
+      chains.add_one(cell, automaton.cells.all(cell).outer, automaton.is_long_enough(cell, CutPolicy{}));
+    }
     chains.flush();
   }
 };
@@ -118,12 +120,23 @@ struct RoadSearch {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int first, Emitter<Road>& emit) const {
     const View<const RoadHead, Space>& heads = automaton.heads;
+    if constexpr (has_lanes<RealOn<Space>>) prefetch_road(first);
     const int start = heads(first).start;
     if (first > 0 && heads(first - 1).start == start) return;
     TopK<RoadHead, max_hypotheses> best{automaton.config.roads_per_hit};
     for (int head = first; head < size_of(heads) && heads(head).start == start; ++head) best.offer(heads(head));
     for (int i = 0; i < best.size && best.items[i].score > best.items[0].score - seeding::road_score_gap; ++i)
       emit(automaton.road_from(best.items[i].cell));
+  }
+
+  /// Fetches the cell of a later head, and the doublets of one that is less far ahead.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_road(int head) const {
+    constexpr int heads_ahead = 8;
+    if (head + 2 * heads_ahead >= size_of(automaton.heads)) return;
+    prefetch(&automaton.cells.all(automaton.heads(head + 2 * heads_ahead).cell));
+    const Cell& cell = automaton.cells.all(automaton.heads(head + heads_ahead).cell);
+    prefetch(&automaton.doublets.all(cell.outer));
+    prefetch(&automaton.doublets.all(cell.inner));
   }
 };
 

@@ -18,13 +18,19 @@ struct QueueStorage {
   int queries[capacity + 2 * width<Real>], items[capacity + 2 * width<Real>];
 };
 
+struct NoPrefetch {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int /*item*/) const {}
+};
+
 /// Collects the (query, item) pairs that a cheap test lets through until they fill whole lanes, which spares a CPU both
 /// idle lanes and branches. `visit(queries, items, lanes)` gets them in their order, with a bit for each lane in use.
-template <class Real, class Visit, Deferred When>
+/// `prefetch(item)` is told of them a little earlier.
+template <class Real, class Visit, Deferred When, class Prefetch = NoPrefetch>
 class CompactionQueue {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION CompactionQueue(QueueStorage<Real, When>& storage, const Visit& visit)
-      : visit_{&visit}, queries_{storage.queries}, items_{storage.items} {}
+  KOKKOS_FORCEINLINE_FUNCTION CompactionQueue(QueueStorage<Real, When>& storage, const Visit& visit,
+                                              const Prefetch& prefetch = {})
+      : visit_{&visit}, prefetch_{prefetch}, queries_{storage.queries}, items_{storage.items} {}
 
   /// Adds those of `items` whose bits are set in `lanes`.
   KOKKOS_FORCEINLINE_FUNCTION void add(int query, Index<Real> items, unsigned lanes) {
@@ -54,7 +60,7 @@ class CompactionQueue {
 
   KOKKOS_FORCEINLINE_FUNCTION void flush() {
     if constexpr (capacity > 0) {
-      if (size_ > 0) visit_all(*visit_, queries_, items_, std::exchange(size_, 0));
+      if (size_ > 0) visit_all(*visit_, prefetch_, queries_, items_, std::exchange(size_, 0));
     }
   }
 
@@ -62,13 +68,19 @@ class CompactionQueue {
   static constexpr int capacity = QueueStorage<Real, When>::capacity;
 
   /// It does not see the queue, which can so stay in registers.
-  TRELLIS_LARGE_STEP static void visit_all(const Visit& visit, int* queries, int* items, int size) {
+  TRELLIS_LARGE_STEP static void visit_all(const Visit& visit, Prefetch prefetch, int* queries, int* items, int size) {
     if constexpr (has_lanes<Real>) {
       store(Index<Real>{queries[size - 1]}, queries + size);
       store(Index<Real>{items[size - 1]}, items + size);
     }
-    for (int first = 0; first < size; first += width<Real>)
+    const auto announce = [&](int first) TRELLIS_INLINE {
+      if (has_lanes<Real> && first < size) unrolled<width<Real>>([&](int i) { prefetch(items[first + i]); });
+    };
+    announce(width<Real>);
+    for (int first = 0; first < size; first += width<Real>) {
+      announce(first + 2 * width<Real>);
       visit(load<Index<Real>>(queries + first), load<Index<Real>>(items + first), first_lanes<Real>(size - first));
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void append(int query, Index<Real> items, int count) {
@@ -83,6 +95,7 @@ class CompactionQueue {
   }
 
   const Visit* visit_;
+  Prefetch prefetch_;
   int *queries_, *items_;
   int size_ = 0;
 };

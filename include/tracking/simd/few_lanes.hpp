@@ -51,6 +51,9 @@ inline MaskVector mask_of(unsigned lanes) {
 }
 
 inline FloatVector select(MaskVector mask, FloatVector yes, FloatVector no) { return mask ? yes : no; }
+inline FloatVector select(MaskVector mask, float yes, FloatVector no) {
+  return mask ? reinterpret_cast<FloatVector>(__builtin_bit_cast(int, yes) - IntVector{}) : no;
+}
 inline FloatVector min(FloatVector a, FloatVector b) { return a < b ? a : b; }
 inline FloatVector max(FloatVector a, FloatVector b) { return a > b ? a : b; }
 

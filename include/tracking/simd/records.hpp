@@ -72,7 +72,8 @@ template <template <class> class Record, class RowOf>
     const Record<float>& row = row_of(index);
     unrolled<words_in<Record>()>([&](int word) TRELLIS_INLINE {
       Word& own = words_of(record)[word];
-      own.values = select(wanted, word_of(row, word), SimdFloat{own.values}).values;
+      own.values = instructions::select(
+          wanted.values, load<float>(reinterpret_cast<const char*>(&row) + word * sizeof(int)), own.values);
     });
     lanes &= ~bits(wanted);
   }

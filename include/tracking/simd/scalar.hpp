@@ -59,6 +59,16 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch_whole(const T& object) {
   prefetch(reinterpret_cast<const char*>(&object + 1) - 1);
 }
 
+/// For a loop that takes `Count` consecutive items at a time: starts to fetch those that it will take a little later.
+/// A CPU's own guess begins anew on each page of memory.
+template <int Count = 1, class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead(const T* items) {
+  constexpr std::size_t distance = 2048, cache_line = 64;  // bytes
+  for (std::size_t offset = 0; offset < Count * sizeof(T); offset += cache_line)
+    prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(items) + distance +
+                                           offset));  // NOLINT(performance-no-int-to-ptr)
+}
+
 inline constexpr std::int32_t bits_of_two_thirds = 0x3f2aaaab;  ///< as a float
 inline constexpr int mantissa_bits = 23;                        ///< of a float
 

@@ -34,6 +34,9 @@ inline MaskVector mask_of(unsigned lanes) { return static_cast<MaskVector>(lanes
 inline FloatVector select(MaskVector mask, FloatVector yes, FloatVector no) {
   return _mm512_mask_blend_ps(mask, no, yes);
 }
+inline FloatVector select(MaskVector mask, float yes, FloatVector no) {
+  return _mm512_mask_broadcastss_ps(no, mask, _mm_set_ss(yes));
+}
 inline FloatVector min(FloatVector a, FloatVector b) { return _mm512_maskz_min_ps(all, a, b); }
 inline FloatVector max(FloatVector a, FloatVector b) { return _mm512_maskz_max_ps(all, a, b); }
 inline FloatVector sqrt(FloatVector x) { return _mm512_maskz_sqrt_ps(all, x); }
