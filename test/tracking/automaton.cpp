@@ -31,17 +31,20 @@ TEST_CASE("A grid's window gives each hit inside it, once") {
       const auto count = [&](const Window<NativeSimd>& /*query*/, Index<NativeSimd> hits, unsigned lanes) {
         for_each_lane<NativeSimd>(lanes, [&](int i) { ++visits[lane(hits, i)]; });
       };
-      WindowStorage<Window, NativeSimd> storage;
-      WindowQueue windows{storage, grid, NoPrefetch{}, count};
-      windows.add(window, gather<Binning>(made.input.hits.rof_table.rofs, Index<NativeSimd>{trial % 7}), window, 1);
-      windows.flush();
+      const auto search = [&](auto storage) {
+        WindowQueue windows{storage, grid, NoPrefetch{}, count};
+        windows.add(window, gather<Binning>(made.input.hits.rof_table.rofs, Index<NativeSimd>{trial % 7}), window, 1);
+        windows.flush();
+      };
+      search(WindowStorage<Window, NativeSimd, Windows::wide>{});
+      search(WindowStorage<Window, NativeSimd, Windows::narrow>{});
       int wrong = 0;
       for (int hit = 0; hit < grid.size(); ++hit) {
         const Point<float> at = made.input.hits.position(hit);
         const double angle = std::abs(std::remainder(std::atan2(at.y, at.x) - (2 * one.phi_fraction - 1) * pi, 2 * pi));
         const bool inside =
             made.input.hits.layers(hit) == rof.layer && angle < one.half_angle && one.low < at.z && at.z < one.high;
-        wrong += visits[hit] != (inside ? 1 : 0) && std::abs(angle - one.half_angle) > 1e-5 ? 1 : 0;
+        wrong += visits[hit] != (inside ? 2 : 0) && std::abs(angle - one.half_angle) > 1e-5 ? 1 : 0;
       }
       CHECK(wrong == 0);
     }

@@ -159,8 +159,8 @@ class DetectorModel {
   }
 
   void add_dead_areas(const std::vector<Layer>& layers, const std::vector<Module>& modules) {
-    std::vector<std::vector<DeadRegion>> regions;
-    for (const Layer& layer : layers) regions.push_back(layer.dead);
+    std::vector<std::vector<DeadRegion>> regions(layers.size());
+    for (std::size_t i = 0; i < layers.size(); ++i) regions[i] = layers[i].dead;
     LayerMask with_live_modules = 0;
     for (const Module& module : modules) {
       if (module.dead) regions[module.layer].push_back(dead_region_of(module, layers[module.layer].kind));

@@ -148,7 +148,7 @@ class CombinatorialKalmanFilter {
       query.weigh(input_, hits, lanes,
                   [&](int branch, int hit, float score) { extensions_.offer_hit(branch, hit, score); });
     };
-    WindowStorage<HitQuery, Real> storage;
+    WindowStorage<HitQuery, Real, Windows::narrow> storage;
     WindowQueue windows{storage, input_.grid, input_.hits.measurement_prefetch(), weigh};
     constexpr int group = queued_vectors<Real> * width<Real>;
     for (; pool_->size > 0; spawn_branches()) {

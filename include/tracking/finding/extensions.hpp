@@ -57,12 +57,14 @@ class Extensions {
     }
   }
 
-  /// Of equal hits the earlier wins. It has no branch that a CPU could mispredict.
+  /// Of equal hits the first in the grid wins, in whatever order they come. It has no branch that a CPU could
+  /// mispredict.
   KOKKOS_FORCEINLINE_FUNCTION void offer_hit(int branch, int hit, float score) {
     ++table_.offered[branch];
     for (int row = 0; row < hit_rows_; ++row) {
       float& held = table_.scores[row][margin + branch];
-      const int swap = (hit ^ table_.hits[row][branch]) & -int{score > held};
+      const int swap = (hit ^ table_.hits[row][branch]) &
+                       -(int{score > held} | (int{score == held} & int{hit < table_.hits[row][branch]}));
       table_.hits[row][branch] ^= swap;
       hit ^= swap;
       score = min(score, std::exchange(held, max(score, held)));

@@ -67,6 +67,11 @@ struct OverlapHit {
   float depth;  ///< mm; the same along the sensors' normal
   int hit;
 
+  /// Of equal ones the first in the grid is the better, in whatever order they are found.
+  KOKKOS_FORCEINLINE_FUNCTION bool operator>(const OverlapHit& other) const {
+    return score > other.score || (score == other.score && hit < other.hit);
+  }
+
   [[nodiscard]] KOKKOS_FUNCTION bool is_on_sensor_at(float other_depth) const {
     return abs(depth - other_depth) < finding::overlap_least_distance;
   }
@@ -204,7 +209,7 @@ KOKKOS_FUNCTION void add_overlap_hits(const FindingInput<Space>& input, Candidat
   const auto weigh = [&](const OverlapWindow<Real>& window, Index<Real> others, unsigned lanes) {
     window.weigh(input, others, lanes, found);
   };
-  WindowStorage<OverlapWindow, Real> storage;
+  WindowStorage<OverlapWindow, Real, Windows::narrow> storage;
   WindowQueue windows{storage, input.grid, input.hits.measurement_prefetch(), weigh};
   for (int first = 0; first < size; first += group) {
     const int own = has_lanes<Real> ? min(group, size - first) : 1;

@@ -1,21 +1,16 @@
 #pragma once
 
-#include <cstddef>
 #include <tracking/kokkos_ext/index_range.hpp>
 #include <tracking/simd/compaction_queue.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// Consecutive items that a query has to test. Only the first vector of them counts.
-struct RangePiece {
-  int query;
-  IndexRange items;
-};
-
+/// Ranges of consecutive items, cut into pieces of at most a vector.
 template <class Real, Deferred When = Deferred::in_lanes>
 struct RangeStorage {
-  static constexpr int capacity = has_lanes<Real> ? 256 : 0;
-  RangePiece pieces[capacity + 2];
+  static constexpr int capacity = has_lanes<Real> ? 256 : 0, room = capacity + 2 * width<Real>;
+  int queries[room], firsts[room];
+  int lanes[room];  ///< a bit for each item of a piece
   QueueStorage<Real, When> matches;
 };
 
@@ -41,20 +36,28 @@ class RangeQueue {
  public:
   KOKKOS_FORCEINLINE_FUNCTION RangeQueue(RangeStorage<Real, When>& storage, const Test& test, const Visit& visit,
                                          const Prefetch& prefetch)
-      : test_{test}, pieces_{storage.pieces}, matches_{storage.matches, visit, prefetch} {}
+      : test_{test}, storage_{&storage}, matches_{storage.matches, visit, prefetch} {}
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(int query, IndexRange items) {
+  /// Adds the ranges of some lanes, none of them empty, each for its own query.
+  KOKKOS_FORCEINLINE_FUNCTION void add_each(Index<Real> queries, IndexRanges<Real> items, unsigned lanes) {
     if constexpr (has_lanes<Real>) {
-      do {
-        RangePiece* const next = pieces_ + size_;
-        next[0] = {query, items};
-        next[1] = {query, {items.begin + width<Real>, items.end}};
-        size_ += int{items.size() > 0} + int{items.size() > width<Real>};
-        if (size_ >= RangeStorage<Real, When>::capacity) test_pieces();
-      } while ((items.begin += 2 * width<Real>) < items.end);
-    } else {
-      for (; !items.empty(); ++items.begin) test({query, items}, matches_);
+      if (lanes == 0) return;
+      if ((lanes & bits(items.begin + 2 * width<Real> < items.end)) == 0) return add_pairs(queries, items, lanes);
+      for_each_lane<Real>(lanes, [&](int i) {
+        for (IndexRange rest{lane(items.begin, i), lane(items.end, i)}; !rest.empty();
+             rest.begin += width<Real> * width<Real>) {
+          append(lane(queries, i), lane_numbers<Real>() * width<Real> + rest.begin, rest.end,
+                 min((rest.size() - 1) / width<Real> + 1, width<Real>));
+        }
+      });
+    } else if (lanes != 0) {
+      for (; items.begin < items.end; ++items.begin) test(queries, items.begin, 1, matches_);
     }
+  }
+
+  /// Adds items that have passed the test elsewhere.
+  KOKKOS_FORCEINLINE_FUNCTION void add_passed(Index<Real> queries, Index<Real> items, unsigned lanes) {
+    matches_.add_each(queries, items, lanes);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void flush() {
@@ -65,21 +68,43 @@ class RangeQueue {
  private:
   using Matches = CompactionQueue<Real, Visit, When, Prefetch>;
 
-  KOKKOS_FORCEINLINE_FUNCTION void test(const RangePiece& piece, Matches& matches) const {
-    const Tested<Real> tested = test_(piece.query, piece.items.begin);
-    matches.add(piece.query, tested.items, bits(tested.passed) & first_lanes<Real>(piece.items.size()));
+  /// For ranges of at most two pieces.
+  KOKKOS_FORCEINLINE_FUNCTION void add_pairs(Index<Real> queries, IndexRanges<Real> items, unsigned lanes) {
+    items.end = select(mask_of_lanes<Real>(lanes), items.end, items.begin);
+    unrolled<2>([&](int half) TRELLIS_INLINE {
+      const Index<Real> from = (lane_numbers<Real>() >> 1) + half * (width<Real> / 2);
+      const Index<Real> first = permuted(items.begin, from) + (lane_numbers<Real>() & 1) * width<Real>,
+                        end = permuted(items.end, from);
+      const unsigned used = bits(first < end);
+      append(packed(permuted(queries, from), used), packed(first, used), packed(end, used), __builtin_popcount(used));
+    });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void append(Index<Real> queries, Index<Real> firsts, Index<Real> ends, int count) {
+    const Index<Real> sizes = min(max(ends - firsts, Index<Real>{0}), Index<Real>{width<Real>});
+    const int size = size_;
+    store(queries, storage_->queries + size);
+    store(firsts, storage_->firsts + size);
+    store((Index<Real>{1} << sizes) - 1, storage_->lanes + size);
+    if ((size_ = size + count) >= RangeStorage<Real, When>::capacity) test_pieces();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void test(int query, int first, unsigned lanes, Matches& matches) const {
+    const Tested<Real> tested = test_(query, first);
+    matches.add(query, tested.items, bits(tested.passed) & lanes);
   }
 
   TRELLIS_LARGE_STEP void test_pieces() {
     RangeQueue own = *this;  // a copy stays in registers
-    for (const RangePiece* piece = pieces_; piece < own.pieces_ + own.size_; ++piece) own.test(*piece, own.matches_);
+    for (int i = 0; i < own.size_; ++i)
+      own.test(own.storage_->queries[i], own.storage_->firsts[i], own.storage_->lanes[i], own.matches_);
     matches_ = own.matches_;
     size_ = 0;
   }
 
   Test test_;
-  RangePiece* pieces_;
-  std::ptrdiff_t size_ = 0;
+  RangeStorage<Real, When>* storage_;
+  int size_ = 0;
   Matches matches_;
 };
 

@@ -4,7 +4,7 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// The items of highest `score` among those offered, best first. Of equal ones the earlier wins.
+/// The greatest items among those offered, best first. Of equal ones the earlier wins.
 template <class Item, int Capacity>
 struct TopK {
   Item items[Capacity];
@@ -20,9 +20,9 @@ struct TopK {
 
   KOKKOS_FORCEINLINE_FUNCTION void offer(const Item& item) {
     ++offered;
-    if (size == limit && !(item.score > items[size - 1].score)) return;
+    if (size == limit && !(item > items[size - 1])) return;
     int place = size < limit ? size++ : size - 1;
-    for (; Capacity > 1 && place > 0 && item.score > items[place - 1].score; --place) items[place] = items[place - 1];
+    for (; Capacity > 1 && place > 0 && item > items[place - 1]; --place) items[place] = items[place - 1];
     items[place] = item;
   }
 };

@@ -26,13 +26,6 @@ TRELLIS_LAUNCHER void monitor_health(const Batch<Detector, Space>& batch, const 
   const DetectorView<Space>& detector = batch.tables.detector;
   StageTimer timer = batch.start(Stage::health);
   const WorkspaceScope scope{executor.workspace};
-  const View<LayerHealth, Space> layers = zeroed<LayerHealth>(executor, detector.layers);
-  const HitMonitor<Space> of_hits{.hits = tracks.hits, .layers = layers};
-  executor.for_each("trellis::health::hits", of_hits.chunks(), of_hits);
-  const TrackMonitor<Space> of_tracks{
-      .fits = tracks.fits, .keys = keys, .beam = detector.beam, .health = zeroed<TrackHealth>(executor, 1)};
-  executor.for_each("trellis::health::tracks", tracks.size(), of_tracks);
-
   const View<const int, Space> sample =
       indices_where(executor, "trellis::health::sample", tracks.size(), IsMonitored<Space>{tracks.fits, keys});
   const KalmanFitter<RealOn<Space>, Layers, Space> fitter{
@@ -44,6 +37,21 @@ TRELLIS_LAUNCHER void monitor_health(const Batch<Detector, Space>& batch, const 
       .mass = tracks.settings.mass,
       .innovations = allocate<TrackInnovations<Layers>>(executor, size_of(sample))};
   executor.for_each_shared("trellis::health::fit", fitter.groups(), fitter);
+
+  // A CPU's kernels add straight to the result.
+  Health& health = batch.output.result.health;
+  const View<LayerHealth, Space> for_layers = zeroed<LayerHealth>(executor, like_gpu<Space> ? detector.layers : 0);
+  const View<TrackHealth, Space> for_tracks = zeroed<TrackHealth>(executor, like_gpu<Space> ? 1 : 0);
+  health.layers.resize(detector.layers);
+  const auto layers = like_gpu<Space> ? for_layers : View<LayerHealth, Space>(health.layers.data(), detector.layers);
+  const HitMonitor<Space> of_hits{.hits = tracks.hits, .layers = layers};
+  executor.for_each("trellis::health::hits", of_hits.chunks(), of_hits);
+  executor.for_each(
+      "trellis::health::tracks", tracks.size(),
+      TrackMonitor<Space>{.fits = tracks.fits,
+                          .keys = keys,
+                          .beam = detector.beam,
+                          .health = like_gpu<Space> ? for_tracks : View<TrackHealth, Space>(&health.tracks, 1)});
   executor.for_each("trellis::health::layers", size_of(sample),
                     LayerMonitor<Layers, Space>{.detector = detector,
                                                 .hits = tracks.hits,
@@ -53,10 +61,12 @@ TRELLIS_LAUNCHER void monitor_health(const Batch<Detector, Space>& batch, const 
                                                 .innovations = fitter.innovations,
                                                 .layers = layers});
 
-  Health health{.tracks = read(executor, of_tracks.health)};
-  download(executor, layers, health.layers);
+  if constexpr (like_gpu<Space>) {
+    Health own{.tracks = read(executor, for_tracks)};
+    download(executor, for_layers, own.layers);
+    health.add(own);
+  }
   monitor_vertices(vertices, detector.beam, health.vertices);
-  batch.output.result.health.add(health);
   timer.stop({.made = size_of(sample)});
 }
 

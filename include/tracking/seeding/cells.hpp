@@ -37,12 +37,12 @@ struct CellSearch {
       prefetch_ahead<width<Real>>(&doublets.all(first));
       const Doublet<Real> outer = gather<Doublet>(doublets.all, consecutive<Real>(first, range.end));
       const EachIndex middle{outer.inner};
-      IndexRange partners[width<Real>];
-      int ends = 0;
-      unrolled<width<Real>>([&](int i) { ends |= (partners[i] = doublets.of_hit(middle.values[i])).end; });
-      if (ends == 0) continue;
+      const IndexRanges<Real> partners{generate<Real>([&](int i) { return doublets.of_hit(middle.values[i]).begin; }),
+                                       generate<Real>([&](int i) { return doublets.of_hit(middle.values[i]).end; })};
+      const unsigned lanes = bits(partners.end > 0) & first_lanes<Real>(range.end - first);
+      if (lanes == 0) continue;
       precuts.set(first - range.begin, TripletPrecut<Real>::about(input, outer));
-      for (int i = 0; i < min(width<Real>, range.end - first); ++i) pairs.add(first - range.begin + i, partners[i]);
+      pairs.add_each(lane_numbers<Real>() + (first - range.begin), partners, lanes);
     }
     pairs.flush();
   }

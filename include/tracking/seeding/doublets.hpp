@@ -137,45 +137,57 @@ struct DoubletSearch {
     const auto test = [&](const OuterHit<Real>& outer, Index<Real> inner, unsigned lanes) {
       test_pairs(outer, inner, lanes, emit);
     };
-    WindowStorage<OuterHit, Real, Deferred::always> for_windows;
-    const ElementPrefetch<SpacePoint<float>> prefetch_hit{input.hits.points.data()};
-    WindowQueue windows{for_windows, input.grid, prefetch_hit, test};
+    WindowStorage<OuterHit, Real, Windows::wide> for_windows;
+    WindowQueue windows{for_windows, input.grid, ElementPrefetch<SpacePoint<float>>{input.hits.points.data()}, test};
     const auto visit = [&](Index<Real> outer, Index<Real> query, unsigned lanes) {
       open_windows(outer, query, lanes, windows);
     };
     QueueStorage<Real> storage;
     CompactionQueue searches{storage, visit};
-    for_each_layer_in(input, DoubletChunks<Space>{input.grid.size()}[own_chunk],
-                      [&](const LayerPlan& layer, IndexRange own) TRELLIS_INLINE {
-                        int places[DoubletChunks<Space>::size];
-                        const int count = select_outer_hits(layer, own, places);
-                        const Banding banding = layer.banding;
-                        for (int i = 0; i < count; ++i) {
-                          const int hit = input.grid.hits(places[i]);
-                          prefetch_hit(hit);
-                          list_searches(hit, banding.of(input.grid.z_or_r(places[i])), searches);
-                        }
-                      });
+    const IndexRange places = DoubletChunks<Space>{input.grid.size()}[own_chunk];
+    for_each_layer_in(input, places, [&](const LayerPlan& layer, IndexRange own) TRELLIS_INLINE {
+      if (!may_search(layer)) return;
+      for (int first = own.begin; first < own.end; first += width<Real>)
+        list_searches(layer.banding, first, first_lanes<Real>(own.end - first), searches);
+    });
     searches.flush();
     windows.flush();
   }
 
-  /// Lists those of some places of a layer whose hits have this depth, and returns their number.
-  KOKKOS_FORCEINLINE_FUNCTION int select_outer_hits(const LayerPlan& layer, IndexRange places, int* selected) const {
-    if (layer.links == 0 || (depth == 0 && layer.starts.set == 0)) return 0;
-    int count = 0;
-    for (int place = places.begin; place < places.end; ++place) {
-      selected[count] = place;
-      count += notes.depths(input.grid.hits(place)) == depth ? 1 : 0;
-    }
-    return count;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool may_search(const LayerPlan& layer) const {
+    return layer.links != 0 && (depth > 0 || layer.starts.set != 0);
   }
 
-  /// Adds the queries that a hit makes, in a band of its layer, to a CompactionQueue.
+  /// Adds to a CompactionQueue the queries of the hits with this depth, in some lanes from a place of the grid on.
   template <class Queue>
-  KOKKOS_FORCEINLINE_FUNCTION void list_searches(int hit, int band, Queue& searches) const {
-    IndexRange own = queries.of_rof(input.hits.rofs(hit));
-    notes.marks(hit).searched = !own.empty();
+  KOKKOS_FORCEINLINE_FUNCTION void list_searches(const Banding& banding, int first, unsigned lanes,
+                                                 Queue& searches) const {
+    const auto hits = load<Index<Real>>(&input.grid.hits(first));
+    const EachIndex hit{hits};
+    if ((lanes &= bits(gather(notes.depths, hit) == depth)) == 0) return;
+    const Index<Real> bands = banding.of(load<Real>(&input.grid.z_or_r(first)));
+    // The lanes of one ROF are consecutive.
+    for (unsigned own = 0; lanes != 0; lanes &= ~own) {
+      const int rof = input.hits.rofs(hit.values[count_bits((lanes - 1) & ~lanes)]);
+      own = lanes & bits(hits < input.hits.rof_table.rofs(rof).hits.end);
+      const IndexRange all = queries.of_rof(rof);
+      if (all.empty()) continue;
+      for_each_lane<Real>(own, [&](int i) { notes.marks(hit.values[i]).searched = true; });
+      if constexpr (has_lanes<Real>) {
+        if (all.size() == 1 && queries.all(all.begin).dead_layer < 0) {
+          searches.add_each(hits, all.begin,
+                            own & bits((Index<Real>{queries.outer_bands(all.begin)} >> bands & 1) > 0));
+          continue;
+        }
+      }
+      for_each_lane<Real>(
+          own, [&](int i) TRELLIS_INLINE { list_searches_of(hit.values[i], lane(bands, i), all, searches); });
+    }
+  }
+
+  /// Adds those of some queries that one hit makes, in a band of its layer.
+  template <class Queue>
+  KOKKOS_FORCEINLINE_FUNCTION void list_searches_of(int hit, int band, IndexRange own, Queue& searches) const {
     for (; !own.empty(); own.begin += width<Real>) {
       unsigned lanes =
           bits((load<Index<Real>>(&queries.outer_bands(own.begin)) >> band & 1) > 0) & first_lanes<Real>(own.size());
@@ -258,9 +270,9 @@ struct HasOuterHit {
   Search search;
 
   KOKKOS_FUNCTION bool operator()(int place) const {
-    int selected = 0;
-    const LayerPlan& layer = search.input.plan.layers(search.input.hits.layers(search.input.grid.hits(place)));
-    return search.select_outer_hits(layer, {place, place + 1}, &selected) > 0;
+    const int hit = search.input.grid.hits(place);
+    return search.notes.depths(hit) == search.depth &&
+           search.may_search(search.input.plan.layers(search.input.hits.layers(hit)));
   }
 };
 

@@ -23,7 +23,7 @@ struct CellLevelUpdate {
   float largest_chi2;
   bool is_first;
 
-  KOKKOS_FUNCTION void operator()(int index) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int index) const {
     prefetch_ahead(&cells.all(index));
     // A cell that has found no neighbour never will.
     if (!is_first && before(index).next < 0) return;

@@ -15,6 +15,8 @@ struct RoadHead {
   float score;  ///< log odds
   int cell;
   int start;  ///< its outermost hit
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator>(const RoadHead& other) const { return score > other.score; }
 };
 
 /// The automaton of one pass once it has evolved.

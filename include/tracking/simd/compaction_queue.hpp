@@ -41,6 +41,15 @@ class CompactionQueue {
     }
   }
 
+  /// The same, each for its own query.
+  KOKKOS_FORCEINLINE_FUNCTION void add_each(Index<Real> queries, Index<Real> items, unsigned lanes) {
+    if constexpr (has_lanes<Real>) {
+      append(packed(queries, lanes), packed(items, lanes), __builtin_popcount(lanes));
+    } else {
+      add(queries, items, lanes);
+    }
+  }
+
   /// Adds one item, if it is wanted.
   KOKKOS_FORCEINLINE_FUNCTION void add_one(int query, int item, bool wanted) {
     if constexpr (has_lanes<Real>) {
@@ -83,12 +92,12 @@ class CompactionQueue {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void append(int query, Index<Real> items, int count) {
+  KOKKOS_FORCEINLINE_FUNCTION void append(Index<Real> queries, Index<Real> items, int count) {
     if constexpr (capacity == 0) {
-      (*visit_)(query, items, 1U);
+      (*visit_)(queries, items, 1U);
     } else {
       const int size = size_;
-      store(Index<Real>{query}, queries_ + size);
+      store(queries, queries_ + size);
       store(items, items_ + size);
       if ((size_ = size + count) >= capacity) flush();
     }

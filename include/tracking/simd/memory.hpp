@@ -67,9 +67,13 @@ KOKKOS_FORCEINLINE_FUNCTION auto gather(const Number* numbers, const Indices& in
 }
 
 template <class Indices, class... Properties>
-KOKKOS_FORCEINLINE_FUNCTION auto gather(const Kokkos::View<Properties...>& numbers, const Indices& indices) {
-  const EachIndex each{indices};
+KOKKOS_FORCEINLINE_FUNCTION auto gather(const Kokkos::View<Properties...>& numbers, const EachIndex<Indices>& each) {
   return generate<RealOf<Indices>>([&](int i) TRELLIS_INLINE { return +numbers(each.values[i]); });
+}
+
+template <class Indices, class... Properties>
+KOKKOS_FORCEINLINE_FUNCTION auto gather(const Kokkos::View<Properties...>& numbers, const Indices& indices) {
+  return gather(numbers, EachIndex{indices});
 }
 
 /// The same for the `consecutive` indices up to an end, which is quick unless they reach it.

@@ -64,9 +64,10 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch_whole(const T& object) {
 template <int Count = 1, class T>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead(const T* items) {
   constexpr std::size_t distance = 2048, cache_line = 64;  // bytes
+  // The address may lie past the array's end, where no pointer may be formed by a sum.
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(items) + distance;
   for (std::size_t offset = 0; offset < Count * sizeof(T); offset += cache_line)
-    prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(items) + distance +
-                                           offset));  // NOLINT(performance-no-int-to-ptr)
+    prefetch(reinterpret_cast<const void*>(ahead + offset));  // NOLINT(performance-no-int-to-ptr)
 }
 
 inline constexpr std::int32_t bits_of_two_thirds = 0x3f2aaaab;  ///< as a float
