@@ -17,10 +17,12 @@ LEVELS = [
     ["timeframe", "binning", "seeding", "finding", "ambiguity", "fitting", "vertexing", "monitoring"],
     ["pipeline"],
     ["diagnostics", "diagnosis"],
+    ["calibration"],
 ]
 # Headers of plain data and API lie below all folders.
 PLAIN_HEADERS = [
     "beam.hpp",
+    "calibration.hpp",
     "compiled_tracker.hpp",
     "conditions.hpp",
     "describe.hpp",
@@ -41,12 +43,14 @@ PLAIN_HEADERS = [
 ]
 # Headers that run kernels, or the diagnosis, lie above all folders.
 KERNEL_HEADERS = [
+    "calibrate.hpp",
     "compiled_tracker_definition.hpp",
     "diagnose.hpp",
     "explain.hpp",
     "parameters.hpp",
     "propagator.hpp",
     "refitter.hpp",
+    "residuals.hpp",
     "tracker.hpp",
     "tracker_pool.hpp",
 ]

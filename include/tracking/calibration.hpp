@@ -1,0 +1,197 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <geometry/geometry.hpp>
+#include <span>
+#include <string>
+#include <tracking/hit.hpp>
+#include <tracking/settings.hpp>
+#include <unordered_map>
+#include <vector>
+
+/// A calibration, and how it changes a geometry. calibrate.hpp measures one. Manual: docs/calibration.md.
+namespace trellis {
+
+struct LayerCalibration {
+  LayerKind kind = LayerKind::barrel;
+  float position = 0;     ///< as drawn; with the kind, it tells the detector from others
+  double time_shift = 0;  ///< ns; added to Layer::frame_offset
+};
+
+struct ModuleCalibration {
+  std::uint64_t id = 0;
+  int layer = 0;
+  std::array<float, 3> centre{};  ///< as drawn
+  Alignment alignment{};
+  bool silent = false;  ///< it gave no hit where it should have, and so counts as dead
+};
+
+/// What data have shown of a detector, beyond its drawing.
+struct Calibration {
+  std::string detector{};  ///< its name, for messages
+  Beam beam{};
+  std::vector<LayerCalibration> layers{};
+  std::vector<ModuleCalibration> modules{};  ///< all of the detector's, or none
+  std::vector<Pixel> hot_pixels{};           ///< their `module` is an index in `modules`
+};
+
+/// The calibration that leaves a geometry as it is.
+inline Calibration calibration_of(const Geometry& geometry) {
+  Calibration calibration{.detector = geometry.name, .beam = geometry.beam, .hot_pixels = geometry.hot_pixels};
+  for (const Layer& layer : geometry.layers) calibration.layers.push_back({layer.kind, layer.position});
+  for (const Module& module : geometry.modules)
+    calibration.modules.push_back({module.id, module.layer, module.centre, module.alignment});
+  return calibration;
+}
+
+namespace detail {
+
+/// The index in a geometry of each module of a calibration. Throws std::invalid_argument for another detector.
+inline std::vector<int> match_detector(const Geometry& geometry, const Calibration& calibration) {
+  // Both allow for a file that was saved with fewer digits.
+  constexpr float layer_tolerance = 0.1F, module_tolerance = 0.01F;  // mm
+  const auto refuse = [&](const std::string& cause) {
+    throw std::invalid_argument("the calibration is of another detector, '" + calibration.detector + "': " + cause);
+  };
+  const auto compare_counts = [&](std::size_t own, std::size_t other, const std::string& what) {
+    if (own != other) refuse("it has " + std::to_string(own) + " " + what + ", not " + std::to_string(other));
+  };
+  compare_counts(calibration.layers.size(), geometry.layers.size(), "layers");
+  for (std::size_t i = 0; i < geometry.layers.size(); ++i) {
+    const Layer& layer = geometry.layers[i];
+    if (calibration.layers[i].kind != layer.kind ||
+        !(std::abs(calibration.layers[i].position - layer.position) <= layer_tolerance))
+      refuse("its layer " + std::to_string(i) + " lies elsewhere");
+  }
+  if (calibration.modules.empty()) return {};
+  compare_counts(calibration.modules.size(), geometry.modules.size(), "modules");
+  std::unordered_map<std::uint64_t, int> unmatched;
+  for (int i = 0; i < std::ssize(geometry.modules); ++i) unmatched[geometry.modules[i].id] = i;
+  std::vector<int> indices;
+  for (const ModuleCalibration& own : calibration.modules) {
+    const auto found = unmatched.extract(own.id);
+    if (found.empty()) refuse("its module " + std::to_string(own.id) + " is unknown");
+    const Module& module = geometry.modules[indices.emplace_back(found.mapped())];
+    const auto agree = [](float one, float other) { return std::abs(one - other) <= module_tolerance; };
+    if (own.layer != module.layer || !std::ranges::equal(own.centre, module.centre, agree))
+      refuse("its module " + std::to_string(own.id) + " is drawn elsewhere");
+  }
+  return indices;
+}
+
+}  // namespace detail
+
+/// The geometry to reconstruct with. Throws std::invalid_argument, naming the difference, if the calibration is of
+/// another detector.
+inline Geometry calibrated(Geometry geometry, const Calibration& calibration) {
+  const std::vector<int> indices = detail::match_detector(geometry, calibration);
+  geometry.beam = calibration.beam;
+  for (std::size_t i = 0; i < geometry.layers.size(); ++i)
+    geometry.layers[i].frame_offset += calibration.layers[i].time_shift;
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    Module& module = geometry.modules[indices[i]];
+    module.alignment = calibration.modules[i].alignment;
+    module.dead = module.dead || calibration.modules[i].silent;
+  }
+  std::vector<Pixel>& hot = geometry.hot_pixels;
+  for (const Pixel& pixel : calibration.hot_pixels) {
+    detail::require(pixel.module >= 0 && pixel.module < std::ssize(indices), "a hot pixel is on no module");
+    hot.push_back({indices[pixel.module], pixel.column, pixel.row});
+  }
+  std::ranges::sort(hot);
+  hot.erase(std::unique(hot.begin(), hot.end()), hot.end());
+  validate(geometry);
+  return geometry;
+}
+
+/// Hits as drawn, with unique ids, and the detector that took them. Samples may differ in field, frames and dead parts.
+struct CalibrationSample {
+  Geometry geometry{};
+  std::span<const Hit> hits{};
+};
+
+struct CalibrationSettings {
+  Settings tracker{};
+  float uncertainty = 0.3F;   ///< mm; about the most by which sensors may be out of place, as a standard deviation
+  float min_pt = 0.2F;        ///< GeV; softer tracks scatter too much to tell anything
+  int most_tracks = 200'000;  ///< the stiffest are kept; each takes about 4 kB
+};
+
+/// Where a group or a module was found, about its own centre. The errors include those of the weak modes.
+struct Placement {
+  std::int64_t id = 0;  ///< Module::group, or the module's index
+  int layer = 0;
+  std::int64_t hits = 0;  ///< on the tracks of the last round
+  bool fitted = false;    ///< whether it has parameters of its own, or only moves with what holds it
+  std::array<float, 3> centre{};
+  std::array<float, 3> shift{}, shift_error{};        ///< mm
+  std::array<float, 3> rotation{}, rotation_error{};  ///< rad
+};
+
+/// A deformation of the whole detector. Its size is the root mean square of the modules' displacements.
+struct Deformation {
+  std::string name{};
+  float error = 0, prior = 0;  ///< mm; how well its size is known, and would be from the priors alone
+
+  /// Whether it is held by the priors more than by the tracks.
+  [[nodiscard]] bool is_weak() const { return 2 * error * error > prior * prior; }
+};
+
+/// The unbiased residuals of a layer along one axis, for the same tracks before and after the calibration.
+struct ResidualHistogram {
+  static constexpr int bins = 100;
+
+  int layer = 0;
+  char axis = 'u';
+  float reach = 0;                          ///< mm; the bins span this much on either side of 0
+  float width_before = 0, width_after = 0;  ///< mm; what 68% of the residuals stay within
+  std::array<std::int64_t, bins> before{}, after{};
+};
+
+/// One turn of finding tracks and fitting the detector to them.
+struct CalibrationRound {
+  float added_error = 0;  ///< mm; to every hit
+  std::int64_t tracks = 0, vertices = 0;
+  double chi2 = 0;  ///< the tracks' median, per degree of freedom
+  double step = 0;  ///< by which the parameters then moved, in their errors
+};
+
+struct CalibrationReport {
+  Calibration calibration{};
+  Beam given_beam{};
+  Beam beam_error{};  ///< against the aligned detector; 0 for what the tracks could not measure
+  bool converged = false;
+  std::vector<Placement> groups{}, modules{};  ///< empty if the modules were left as drawn
+  std::vector<Deformation> deformations{};
+  std::vector<ResidualHistogram> residuals{};
+  std::vector<CalibrationRound> rounds{};
+  std::vector<std::string> warnings{};
+};
+
+/// A hit minus the track that is fitted without it, along its sensor's u and v.
+struct HitResidual {
+  std::int64_t track = 0;  ///< index in Result::tracks
+  std::uint64_t hit_id = 0;
+  int layer = 0;
+  int module = -1;                 ///< index in Geometry::modules
+  float u = 0, v = 0;              ///< mm
+  float sigma_u = 0, sigma_v = 0;  ///< mm; the errors of that difference
+};
+
+/// One track as Millepede II reads it: two arrays of the same length. Layout: docs/calibration.md#millepede.
+struct MilleRecord {
+  std::vector<float> values{};
+  std::vector<std::int32_t> labels{};
+};
+
+/// Each is called for one hit, or one track, after another. Either may be empty.
+struct ResidualVisitors {
+  std::function<void(const HitResidual&)> residual{};
+  std::function<void(const MilleRecord&)> record{};
+};
+
+}  // namespace trellis

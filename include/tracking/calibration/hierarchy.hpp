@@ -1,0 +1,105 @@
+#pragma once
+
+#include <algorithm>
+#include <geometry/geometry.hpp>
+#include <map>
+#include <span>
+#include <tracking/calibration/track_chi2.hpp>
+#include <vector>
+
+namespace trellis::detail::inline TRELLIS_TARGET {
+
+/// What an alignment can move, from the whole to the parts.
+enum Level : int { beam_level, layer_level, group_level, module_level, levels };
+
+/// Something that moves as one. Its six parameters are shifts along its own axes, and rotations about them. A rotation
+/// counts by how far it moves the body's area, so that all six are in mm.
+struct RigidBody {
+  Level level;
+  int layer;  ///< of its first module
+  std::int64_t id;
+  Eigen::Vector3d centre;
+  Matrix6 twists;             ///< that of each parameter
+  int modules = 0;            ///< that it holds
+  bool is_redundant = false;  ///< a module that is alone in its group, whose parameters it would repeat
+};
+
+/// The beam, and then the layers, the groups and the modules. A module moves by the sum of its three bodies.
+class Hierarchy {
+ public:
+  static constexpr int beam = 0;
+
+  explicit Hierarchy(const Geometry& geometry) : chains_(geometry.modules.size()) {
+    constexpr float shortest_beam = 1;  // mm; the slopes of a point need a lever too
+    const Beam& line = geometry.beam;
+    add({beam_level, 0, 0, {line.x, line.y, line.z}, {}}, Eigen::Matrix3d::Identity(),
+        Eigen::Vector3d::Constant(std::max(line.sigma_z, shortest_beam)));
+    for (const Level level : {layer_level, group_level, module_level}) {
+      std::map<std::int64_t, std::vector<int>> members;
+      for (int i = 0; i < std::ssize(geometry.modules); ++i) {
+        const Module& module = geometry.modules[i];
+        members[level == layer_level ? module.layer : level == group_level ? module.group : i].push_back(i);
+      }
+      for (const auto& [id, modules] : members) add_body_of(geometry, modules, level, id);
+    }
+  }
+
+  [[nodiscard]] int size() const { return static_cast<int>(bodies_.size()); }
+  const RigidBody& operator[](int body) const { return bodies_[body]; }
+
+  /// The bodies that move a TrackPoint::module, the largest first.
+  [[nodiscard]] std::span<const int> chain_of(int module) const {
+    if (module >= 0) return chains_[module];
+    return {&beam, module == TrackPoint::on_beam ? 1U : 0U};
+  }
+
+  [[nodiscard]] BodyColumns twists_of(const BodyColumns& parameters) const {
+    BodyColumns twists(6, size());
+    for (int body = 0; body < size(); ++body) twists.col(body) = bodies_[body].twists * parameters.col(body);
+    return twists;
+  }
+
+  [[nodiscard]] static Vector6 sum_over(std::span<const int> chain, const BodyColumns& twists) {
+    Vector6 sum = Vector6::Zero();
+    for (const int body : chain) sum += twists.col(body);
+    return sum;
+  }
+
+ private:
+  void add_body_of(const Geometry& geometry, const std::vector<int>& modules, Level level, std::int64_t id) {
+    const auto count = static_cast<double>(modules.size());
+    Eigen::Vector3d centre = Eigen::Vector3d::Zero();
+    for (const int index : modules) centre += vector_of(geometry.modules[index].centre) / count;
+    // A stave is displaced differently along, across and out of its plane, and so has the axes of its modules.
+    const Module& first = geometry.modules[modules[0]];
+    Eigen::Matrix3d axes = Eigen::Matrix3d::Identity();
+    if (level != layer_level) axes << vector_of(first.u), vector_of(first.v), vector_of(first.u).cross(vector_of(first.v));
+
+    Eigen::Array3d extent2 = Eigen::Array3d::Zero();  // the variance of its area along each axis
+    for (const int index : modules) {
+      const Module& module = geometry.modules[index];
+      const auto squares = [&](const Eigen::Vector3d& arm) -> Eigen::Array3d {
+        return (axes.transpose() * arm).array().square() / count;
+      };
+      extent2 += squares(vector_of(module.centre) - centre) +
+                 (squares(module.half_u * vector_of(module.u)) + squares(module.half_v * vector_of(module.v))) / 3;
+      chains_[index][level - layer_level] = size();
+    }
+    const bool is_redundant = level == module_level && bodies_[chains_[modules[0]][group_level - layer_level]].modules == 1;
+    add({level, first.layer, id, centre, {}, static_cast<int>(modules.size()), is_redundant}, axes, (extent2.sum() - extent2).sqrt());
+  }
+
+  void add(RigidBody body, const Eigen::Matrix3d& axes, const Eigen::Vector3d& levers) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const Eigen::Vector3d rotation = axes.col(axis) / levers[axis];
+      body.twists.col(axis) << axes.col(axis), Eigen::Vector3d::Zero();
+      body.twists.col(3 + axis) << body.centre.cross(rotation), rotation;
+    }
+    bodies_.push_back(body);
+  }
+
+  std::vector<RigidBody> bodies_;
+  std::vector<std::array<int, 3>> chains_;
+};
+
+}  // namespace trellis::detail::inline TRELLIS_TARGET
