@@ -72,7 +72,6 @@ class ModuleTables {
       if (std::ssize(modules) == count) table.fail(fmt::format("more than the {} modules of {}", count, calibration_marker));
       ModuleCalibration module{.id = table.get<std::uint64_t>(columns[0]), .layer = table.get<int>(columns[1])};
       for (int i = 2; float* const number : numbers_of(module)) *number = table.get<float>(columns[i++]);
-      if (const char* const fault = fault_of(module.alignment)) table.fail(fmt::format("module {} {}", module.id, fault));
       if (!index_of_.emplace(module.id, modules.size()).second)
         table.fail(fmt::format("module_id {} is repeated", module.id));
       modules.push_back(module);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <io/calibration_summary.hpp>
+#include <reco/layouts.hpp>
+
+namespace trellis::calibration {
+
+/// Calibrates on the sample folders of `origin`, and writes the result's folder, whole or not at all. Kokkos must be
+/// running. `product` is what a message about a missing layout says to build.
+CalibrationReport calibrate_samples(const io::CalibrationOrigin& origin, const std::filesystem::path& output,
+                                    int threads, reco::Product product = reco::Product::command);
+
+}  // namespace trellis::calibration
