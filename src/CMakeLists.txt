@@ -42,6 +42,10 @@ trellis_add_library(trellis_score score/*.cpp USES trellis_sample)
 trellis_add_library(trellis_explain explain/*.cpp USES trellis_score)
 trellis_add_library(trellis_convert convert/*.cpp USES trellis_sample)
 
+# Compiled once, whatever the topologies. Only it sees Kokkos, and not what links it.
+add_library(trellis_calibration_kernels STATIC calibrate/kernels.cpp)
+target_link_libraries(trellis_calibration_kernels PUBLIC trellis_base PRIVATE Trellis::trellis)
+
 if(TRELLIS_BUILD_COMMAND)
   find_package(CLI11 REQUIRED)
 
@@ -50,7 +54,9 @@ if(TRELLIS_BUILD_COMMAND)
   target_compile_options(trellis_main PRIVATE -O0) # CLI11 is slow to optimise, and runs once
 
   trellis_add_library(trellis_ranks reco/ranks.cpp USES trellis_base)
-  trellis_add_library(trellis_reco reco/*.cpp EXCEPT "/ranks[.]cpp$" USES trellis_ranks trellis_sample)
+  trellis_add_library(trellis_reco reco/*.cpp EXCEPT "/ranks[.]cpp$"
+                      USES trellis_ranks trellis_sample trellis_calibration_kernels)
+  trellis_add_library(trellis_calibrate calibrate/*.cpp EXCEPT "/kernels[.]cpp$" USES trellis_reco)
   if(TRELLIS_MPI)
     set(MPI_CXX_SKIP_MPICXX ON)
     find_package(MPI REQUIRED COMPONENTS CXX)
@@ -61,7 +67,7 @@ if(TRELLIS_BUILD_COMMAND)
   include(../cmake/Layouts.cmake)
   file(GLOB subcommands CONFIGURE_DEPENDS command/*.cpp)
   add_library(trellis_subcommands OBJECT ${subcommands})
-  target_link_libraries(trellis_subcommands PUBLIC trellis_reco trellis_simulate trellis_explain trellis_convert)
+  target_link_libraries(trellis_subcommands PUBLIC trellis_calibrate trellis_simulate trellis_explain trellis_convert)
   target_compile_definitions(trellis_subcommands PRIVATE TRELLIS_VERSION="${PROJECT_VERSION}")
   trellis_compile_as_one(trellis_subcommands)
   set_property(TARGET trellis_subcommands PROPERTY UNITY_BUILD_UNIQUE_ID registered) # the one name that they all use

@@ -36,7 +36,7 @@ trellis_compile_as_one(chain_tests)
 
 file(GLOB tracking_sources CONFIGURE_DEPENDS tracking/*.cpp)
 trellis_add_tests(tracking_tests ${tracking_sources} support/kokkos_listener.cpp)
-target_link_libraries(tracking_tests PRIVATE chain_tests Trellis::trellis)
+target_link_libraries(tracking_tests PRIVATE chain_tests trellis_calibration_kernels Trellis::trellis)
 set_source_files_properties(support/kokkos_listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 if(TRELLIS_GPU_ALGORITHMS)
   target_compile_options(tracking_tests PRIVATE -O1) # their speed on a host does not matter

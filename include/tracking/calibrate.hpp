@@ -35,7 +35,8 @@ std::vector<Pixel> find_hot_pixels(const ExecutionSpace& space, const Geometry& 
   for (const std::span<const Digit> sample : samples) {
     const WorkspaceScope scope{executor.workspace};
     const View<Digit, ExecutionSpace> own = allocate<Digit>(executor, std::ssize(sample));
-    executor.template copy<typename ExecutionSpace::memory_space, Kokkos::HostSpace>(own.data(), sample.data(), sample.size());
+    executor.template copy<typename ExecutionSpace::memory_space, Kokkos::HostSpace>(own.data(), sample.data(),
+                                                                                     sample.size());
     executor.for_each("trellis::hot_pixels::count", size_of(own),
                       CountDigits<ExecutionSpace>{own, set_for(size_of(own)), counts});
   }

@@ -8,6 +8,7 @@
 #include <geometry/geometry.hpp>
 #include <span>
 #include <string>
+#include <tracking/describe.hpp>
 #include <tracking/hit.hpp>
 #include <tracking/settings.hpp>
 #include <unordered_map>
@@ -120,6 +121,17 @@ struct CalibrationSettings {
   float min_pt = 0.2F;        ///< GeV; softer tracks scatter too much to tell anything
   int most_tracks = 200'000;  ///< the stiffest are kept; each takes about 4 kB
 };
+
+/// Throws std::invalid_argument, naming the setting, if one is impossible.
+inline void validate(const CalibrationSettings& settings) {
+  constexpr float least_uncertainty = 1e-3F, largest_uncertainty = 5;  // mm; beyond it no track stands out
+  detail::require(settings.uncertainty >= least_uncertainty && settings.uncertainty <= largest_uncertainty,
+                  "the calibration's uncertainty must be from 0.001 to 5 mm");
+  detail::require(settings.min_pt >= 0 && detail::finite(settings.min_pt),
+                  "the calibration's min_pt must be 0 or more");
+  detail::require(settings.most_tracks >= 1, "the calibration's most_tracks must be at least 1");
+  validate(settings.tracker);
+}
 
 /// Where a group or a module was found, about its own centre. The errors include those of the weak modes.
 struct Placement {

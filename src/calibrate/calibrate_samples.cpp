@@ -8,6 +8,15 @@
 
 namespace trellis::calibration {
 
+CalibrationSettings with_tracker(CalibrationSettings settings, const io::RunSettings& run) {
+  const io::InputSettings& input = run.input;
+  check_argument(input.triggers.empty() && input.peripheral_triggers.empty() && input.vertices.empty(),
+                 "a calibration uses all frames and finds its own vertices; leave out the triggers and input.vertices");
+  settings.tracker = run.tracker;
+  validate(settings);
+  return settings;
+}
+
 CalibrationReport calibrate_samples(const io::CalibrationOrigin& origin, const std::filesystem::path& output,
                                     int threads, reco::Product product) {
   io::check_destination(output, io::FolderKind::calibration);

@@ -2,9 +2,13 @@
 
 #include <filesystem>
 #include <io/calibration_summary.hpp>
+#include <io/run_settings.hpp>
 #include <reco/layouts.hpp>
 
 namespace trellis::calibration {
+
+/// Gives a calibration the tracker of a run. Throws std::invalid_argument for an impossible setting, or one of `input`.
+CalibrationSettings with_tracker(CalibrationSettings settings, const io::RunSettings& run);
 
 /// Calibrates on the sample folders of `origin`, and writes the result's folder, whole or not at all. Kokkos must be
 /// running. `product` is what a message about a missing layout says to build.

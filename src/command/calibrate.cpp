@@ -27,7 +27,8 @@ class Calibrate : public Subcommand {
   }
 
   ExitStatus run() override {
-    const int threads = checked_threads(threads_).value_or(back_end::default_threads());
+    check_threads(threads_);
+    const int threads = threads_.value_or(back_end::default_threads());
     io::CalibrationOrigin origin{version(), samples_, calibration_};
     const io::RunSettings settings = settings_.settings();
     try {

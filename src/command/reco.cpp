@@ -13,8 +13,6 @@
 namespace trellis::command {
 namespace {
 
-constexpr int most_threads = 1024;  // more is a slip of the finger
-
 /// glibc moves large blocks into its heaps once one was freed, and a stream's portions then fragment them.
 void return_large_blocks_to_system() {
 #ifdef __GLIBC__
@@ -40,6 +38,7 @@ class Reco : public Subcommand {
         {{"SAMPLE", &samples_, "Folders with detector.json and hits.csv, hits.csv.gz or hits.bin", true},
          {"-o,--output", &output_, "The result folder; with several samples, each gets a subfolder", true},
          {"--format", &format_, "Write the tables as text, or as NumPy files, which is faster", false, {"csv", "npy"}},
+         {"--calibration", &calibration_, "Apply the folder that `trellis calibrate` wrote"},
          {"--threads", &threads_, "Host threads: by default one for each core, or 1 under MPI"},
          {"--repeat", &repeats_, "Load the hits whole and reconstruct them so many times, to measure the speed"},
          {"--resume", &resume_, "Skip samples whose result is complete and up to date"},
@@ -53,9 +52,7 @@ class Reco : public Subcommand {
   }
 
   ExitStatus run() override {
-    if (threads_ && (*threads_ < 1 || *threads_ > most_threads)) {
-      throw UsageError{fmt::format("--threads must be from 1 to {}", most_threads)};
-    }
+    check_threads(threads_);
     if (repeats_.value_or(1) < 1) throw UsageError{"--repeat must be at least 1"};
     const io::RunSettings settings = settings_.settings();
     const std::vector<reco::Job> jobs = plan();
@@ -63,14 +60,16 @@ class Reco : public Subcommand {
     if (!repeats_) return_large_blocks_to_system();
     const reco::Ranks ranks;
     const bool alone = ranks.count() == 1;
-    const reco::Options options{.program = version(),
-                                .settings = settings,
-                                .format = format_ == "npy" ? io::TableFormat::npy : io::TableFormat::csv,
-                                .threads = threads_.value_or(alone ? back_end::default_threads() : 1),
-                                .repeats = repeats_,
-                                .resume = resume_,
-                                .show_stages = jobs.size() == 1,
-                                .show_progress = alone};
+    const reco::Options options{
+        .program = version(),
+        .settings = settings,
+        .calibration = calibration_.empty() ? nullptr : std::make_shared<io::StoredCalibration>(calibration_),
+        .format = format_ == "npy" ? io::TableFormat::npy : io::TableFormat::csv,
+        .threads = threads_.value_or(alone ? back_end::default_threads() : 1),
+        .repeats = repeats_,
+        .resume = resume_,
+        .show_stages = jobs.size() == 1,
+        .show_progress = alone};
     back_end::unbind_new_threads();
     const reco::Tally tally = reco::run_batch(own_share(jobs, ranks), options, back_end::start);
 
@@ -96,7 +95,7 @@ class Reco : public Subcommand {
   }
 
   std::vector<std::string> samples_;
-  std::filesystem::path output_;
+  std::filesystem::path output_, calibration_;
   std::string format_ = "csv";
   SettingsOptions settings_;
   std::optional<int> threads_, repeats_;

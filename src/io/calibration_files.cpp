@@ -52,7 +52,8 @@ int read_head(const std::filesystem::path& file, Calibration& calibration) {
   calibration.beam = read_beam(top.object("beam"));
   for (JsonObject& layer : top.objects("layers", "layer")) calibration.layers.push_back(read_layer_calibration(layer));
   const int modules = top.number<int>("modules");
-  if (modules < 0 || modules > max_modules) top.fail("modules", fmt::format("modules must be from 0 to {}", max_modules));
+  if (modules < 0 || modules > max_modules)
+    top.fail("modules", fmt::format("modules must be from 0 to {}", max_modules));
   top.check_other_keys();
   return modules;
 }
@@ -69,7 +70,8 @@ class ModuleTables {
     std::ranges::transform(names, columns.begin(), [&](const std::string& name) { return table.column(name); });
     std::vector<ModuleCalibration>& modules = calibration_->modules;
     while (table.next()) {
-      if (std::ssize(modules) == count) table.fail(fmt::format("more than the {} modules of {}", count, calibration_marker));
+      if (std::ssize(modules) == count)
+        table.fail(fmt::format("more than the {} modules of {}", count, calibration_marker));
       ModuleCalibration module{.id = table.get<std::uint64_t>(columns[0]), .layer = table.get<int>(columns[1])};
       for (int i = 2; float* const number : numbers_of(module)) *number = table.get<float>(columns[i++]);
       if (!index_of_.emplace(module.id, modules.size()).second)
@@ -77,7 +79,8 @@ class ModuleTables {
       modules.push_back(module);
     }
     if (std::ssize(modules) < count)
-      throw InputError{file, fmt::format("has {} modules, but {} counts {}", modules.size(), calibration_marker, count)};
+      throw InputError{file,
+                       fmt::format("has {} modules, but {} counts {}", modules.size(), calibration_marker, count)};
   }
 
   void read_hot_pixels(const std::filesystem::path& file) const {
@@ -85,7 +88,8 @@ class ModuleTables {
     const Column id = table.column("module_id"), column = table.column("col"), row = table.column("row");
     const auto place = [&](Column along) {
       const int number = table.get<int>(along);
-      if (number < 0 || number >= max_pixels_along) table.fail(fmt::format("col and row must be from 0 to {}", max_pixels_along - 1));
+      if (number < 0 || number >= max_pixels_along)
+        table.fail(fmt::format("col and row must be from 0 to {}", max_pixels_along - 1));
       return static_cast<std::uint16_t>(number);
     };
     while (table.next()) {
@@ -104,7 +108,8 @@ class ModuleTables {
  private:
   [[nodiscard]] int module_in(const TableReader& table, Column column) const {
     const auto found = index_of_.find(table.get<std::uint64_t>(column));
-    if (found == index_of_.end()) table.fail(fmt::format("module_id {} is not in alignment.csv", excerpt(table.text(column))));
+    if (found == index_of_.end())
+      table.fail(fmt::format("module_id {} is not in alignment.csv", excerpt(table.text(column))));
     return found->second;
   }
 
@@ -119,14 +124,17 @@ void write_head(const std::filesystem::path& file, const Calibration& calibratio
                              {"layers", nlohmann::ordered_json::array()},
                              {"modules", calibration.modules.size()}};
   for (const LayerCalibration& layer : calibration.layers)
-    top["layers"].push_back({{position_key(layer.kind), as_printed(layer.position)}, {"time_shift_ns", layer.time_shift}});
+    top["layers"].push_back(
+        {{position_key(layer.kind), as_printed(layer.position)}, {"time_shift_ns", layer.time_shift}});
   write_document(file, top.dump(1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n');
 }
 
-void write_alignment(const std::filesystem::path& file, const Calibration& calibration, const std::vector<Placement>& placements) {
+void write_alignment(const std::filesystem::path& file, const Calibration& calibration,
+                     const std::vector<Placement>& placements) {
   std::vector<std::string> names = alignment_columns();
   if (!placements.empty())
-    names.insert(names.end(), {"hits", "fitted", "sigma_dx", "sigma_dy", "sigma_dz", "sigma_rx", "sigma_ry", "sigma_rz"});
+    names.insert(names.end(),
+                 {"hits", "fitted", "sigma_dx", "sigma_dy", "sigma_dz", "sigma_rx", "sigma_ry", "sigma_rz"});
   CsvWriter table{file, names};
   for (std::size_t i = 0; i < calibration.modules.size(); ++i) {
     ModuleCalibration module = calibration.modules[i];
@@ -145,8 +153,9 @@ void write_alignment(const std::filesystem::path& file, const Calibration& calib
 
 StoredCalibration::StoredCalibration(std::filesystem::path folder) : folder_{std::move(folder)} {
   if (!exists(folder_ / calibration_marker)) {
-    throw InputError{folder_, exists(folder_) ? fmt::format("is not a calibration, which is a folder with {}", calibration_marker)
-                                              : "there is no such folder"};
+    throw InputError{folder_, exists(folder_)
+                                  ? fmt::format("is not a calibration, which is a folder with {}", calibration_marker)
+                                  : "there is no such folder"};
   }
   const int modules = read_head(files_.emplace_back(folder_ / calibration_marker), calibration_);
   ModuleTables tables{calibration_};
@@ -168,7 +177,8 @@ void write_calibration(const std::filesystem::path& folder, const Calibration& c
   write_head(folder / calibration_marker, calibration);
   write_alignment(folder / "alignment.csv", calibration, modules);
   CsvWriter hot{folder / "hot_pixels.csv", {"module_id", "col", "row"}};
-  for (const Pixel& pixel : calibration.hot_pixels) hot.row(calibration.modules[pixel.module].id, pixel.column, pixel.row);
+  for (const Pixel& pixel : calibration.hot_pixels)
+    hot.row(calibration.modules[pixel.module].id, pixel.column, pixel.row);
   hot.close();
   CsvWriter silent{folder / "silent_modules.csv", {"module_id", "layer"}};
   for (const ModuleCalibration& module : calibration.modules) {

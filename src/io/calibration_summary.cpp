@@ -49,7 +49,9 @@ std::string time_changes(const Calibration& calibration) {
 std::string alignment_changes(const CalibrationReport& report) {
   if (report.calibration.modules.empty()) return "none, as the detector lists no modules";
   if (report.groups.empty()) return "as drawn";
-  const auto fitted = [](const std::vector<Placement>& all) { return std::ranges::count(all, true, &Placement::fitted); };
+  const auto fitted = [](const std::vector<Placement>& all) {
+    return std::ranges::count(all, true, &Placement::fitted);
+  };
   return fmt::format("{} of {} groups and {} of {} modules have parameters of their own", fitted(report.groups),
                      report.groups.size(), fitted(report.modules), report.modules.size());
 }
@@ -81,7 +83,8 @@ std::string layer_table(const CalibrationReport& report) {
                          std::sqrt(left / modules) / micro);
     for (const ResidualHistogram& residuals : report.residuals) {
       if (residuals.layer == layer)
-        table += fmt::format("{:>20}", fmt::format("{:.1f} -> {:.1f}", residuals.width_before / micro, residuals.width_after / micro));
+        table += fmt::format(
+            "{:>20}", fmt::format("{:.1f} -> {:.1f}", residuals.width_before / micro, residuals.width_after / micro));
     }
     table += '\n';
   }
@@ -142,8 +145,10 @@ void write_calibration_summary(const std::filesystem::path& folder, const Calibr
                       {"step", round.step}});
   }
   for (const Deformation& mode : report.deformations) {
-    deformations.push_back(
-        {{"name", mode.name}, {"error", as_printed(mode.error)}, {"prior", as_printed(mode.prior)}, {"weak", mode.is_weak()}});
+    deformations.push_back({{"name", mode.name},
+                            {"error", as_printed(mode.error)},
+                            {"prior", as_printed(mode.prior)},
+                            {"weak", mode.is_weak()}});
   }
   for (const ResidualHistogram& one : report.residuals) {
     residuals.push_back({{"layer", one.layer},

@@ -4,10 +4,10 @@
 
 namespace trellis::io {
 
-enum class FolderKind { result, sample, dump };
+enum class FolderKind { result, sample, dump, calibration };
 
-/// The file that marks a folder as a dump.
-inline constexpr auto dump_marker = "dump.json";
+/// The files that mark a folder as a dump, and as a calibration.
+inline constexpr auto dump_marker = "dump.json", calibration_marker = "calibration.json";
 
 /// Whether a folder has any of the files that only a sample has.
 bool is_sample(const std::filesystem::path& folder);
@@ -17,8 +17,8 @@ void check_destination(const std::filesystem::path& destination, FolderKind kind
 
 /// A folder that appears whole or not at all. Files go to a hidden folder beside it, which commit() puts in its place.
 ///
-/// It replaces an empty folder, and a result or dump an earlier one. Anything else, a sample above all, is refused
-/// with an OutputError. Other files that the user keeps in an earlier result stay.
+/// It replaces an empty folder, and a result, dump or calibration an earlier one. Anything else, a sample above all, is
+/// refused with an OutputError. Other files that the user keeps in an earlier result stay.
 class OutputFolder {
  public:
   OutputFolder(const std::filesystem::path& destination, FolderKind kind);

@@ -23,6 +23,8 @@ void describe(InputSettings& input, const auto& visit) {
 
 void describe(OutputSettings& output, const auto& visit) {
   visit({"covariances", "", "Add both covariance matrices of each track to tracks.csv."}, output.covariances);
+  visit({"residuals", "", "Write each hit's unbiased residuals to residuals.csv."}, output.residuals);
+  visit({"millepede", "", "Write each track as a record for Millepede II to mille.bin."}, output.millepede);
 }
 
 /// The items of a list, with or without brackets.

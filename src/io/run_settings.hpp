@@ -15,7 +15,10 @@ struct InputSettings {
 };
 
 struct OutputSettings {
-  bool covariances = false;
+  bool covariances = false, residuals = false, millepede = false;
+
+  /// Whether a file is made from the hits as well as from the result.
+  [[nodiscard]] bool needs_hits() const { return residuals || millepede; }
 };
 
 /// The library's settings, and those that only the command has.

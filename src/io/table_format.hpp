@@ -12,6 +12,9 @@ namespace trellis::io {
 
 enum class TableFormat { csv, npy };
 
+/// The files that a result has on request, in one form only.
+inline constexpr auto residuals_name = "residuals.csv", mille_name = "mille.bin";
+
 /// Such as "tracks.npy".
 std::string table_name(const std::string& table, TableFormat format);
 /// The files of all tables of a result.

@@ -18,6 +18,9 @@ using Start = std::variant<SampleRun, std::vector<std::string>>;
 Start start_run(const Job& job, const Options& options) {
   io::Provenance provenance{options.program, stamp_inputs(job.sample, options.settings.input), options.settings,
                             options.format};
+  if (options.calibration) {
+    for (const auto& file : options.calibration->files()) provenance.inputs.emplace_back(file);
+  }
   if (auto warnings = options.resume ? io::warnings_if_complete(job.result, provenance) : std::nullopt)
     return std::move(*warnings);
   io::check_destination(job.result, io::FolderKind::result);

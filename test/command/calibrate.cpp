@@ -40,7 +40,8 @@ Score score_of(const Workspace& folder, const LabelledSample& sample, const std:
 TEST_CASE("Displaced disks are found with sound pulls, from several samples", "[layouts]") {
   if (skip_if_not_built(CmsPhase1::geometry())) return;
   const Workspace folder;
-  LabelledSample sample = with_modules(simulate(CmsPhase1::geometry(), {.events = 60, .dn_deta = 12, .min_pt = 0.8}), 4);
+  LabelledSample sample =
+      with_modules(simulate(CmsPhase1::geometry(), {.events = 60, .dn_deta = 12, .min_pt = 0.8}), 4);
   put(folder, "ideal", sample);
   const auto truth = misalign(sample, &Module::group, 0.15, 1e-3);
   put(folder, "all", sample);
@@ -57,7 +58,8 @@ TEST_CASE("Displaced disks are found with sound pulls, from several samples", "[
   REQUIRE(groups.size() == 24);
   CHECK(pull_width(groups, truth) == Approx(1).margin(0.3));
 
-  const Score ideal = score_of(folder, sample, "ideal"), found = score_of(folder, sample, "all --calibration calibration");
+  const Score ideal = score_of(folder, sample, "ideal"),
+              found = score_of(folder, sample, "all --calibration calibration");
   CHECK(score_of(folder, sample, "all").chi2 > 3 * ideal.chi2);
   CHECK(found.chi2 < 1.1 * ideal.chi2);
   CHECK(found.efficiency > ideal.efficiency - 0.005);
@@ -72,7 +74,8 @@ TEST_CASE("The planes of a telescope are aligned, and its beam stays as given", 
   LabelledSample sample = with_modules(simulate(geometry, {.events = 500, .test_beam = 5}), 1);
   misalign(sample, &Module::group, 0.2, 2e-3);
   put(folder, "run", sample);
-  CHECK_THAT(folder.succeed("calibrate run -o calibration --strict --set fit.nominal_pt=5").output, Contains("shear of x with z"));
+  CHECK_THAT(folder.succeed("calibrate run -o calibration --strict --set fit.nominal_pt=5").output,
+             Contains("shear of x with z"));
   folder.succeed("reco run -o result --calibration calibration --set fit.nominal_pt=5");
   double chi2 = 0, ndf = 0;
   for (const FoundTrack& track : read_reconstruction(folder / "result").tracks) {
@@ -119,7 +122,8 @@ TEST_CASE("reco writes a residual for each hit and a Millepede record for each t
     for (const std::uint64_t id : track.hit_ids) {
       REQUIRE((table.next() && table.get<std::uint64_t>(table.column("hit_id")) == id));
       hits += 1;
-      within_one_sigma += std::abs(table.get<float>(table.column("residual_u"))) < table.get<float>(table.column("sigma_u"));
+      within_one_sigma +=
+          std::abs(table.get<float>(table.column("residual_u"))) < table.get<float>(table.column("sigma_u"));
     }
   }
   CHECK(within_one_sigma / hits == Approx(0.68).margin(0.05));

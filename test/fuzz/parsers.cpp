@@ -1,6 +1,7 @@
 // Whatever a file holds, a parser returns or throws InputError; and what we then write, we can read again.
 #include <convert/convert.hpp>
 #include <geometry/its2.hpp>
+#include <io/calibration_files.hpp>
 #include <io/condition_files.hpp>
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
@@ -91,6 +92,20 @@ void converters(std::string_view bytes) {
   spread(bytes, {"event-hits.csv", "event-particles.csv", "event-truth.csv", "detectors.csv"});
   allow_refusal([] { convert_acts(folder.path()); });
   convert_trackml(folder.path());
+}
+
+void calibration(std::string_view bytes) {
+  spread(bytes, {"calibration.json", "alignment.csv", "hot_pixels.csv", "silent_modules.csv"});
+  const io::StoredCalibration stored{folder.path()};
+  io::write_calibration(folder.path(), stored.calibration());
+  [&]() noexcept { const io::StoredCalibration again{folder.path()}; }();
+  // The detector that it would be of.
+  Geometry geometry;
+  for (const auto& [kind, position, shift] : stored.calibration().layers)
+    geometry.layers.push_back({kind, position, 1, 1000, -1000, 1000});
+  for (const ModuleCalibration& module : stored.calibration().modules)
+    geometry.modules.push_back({module.id, module.layer, module.centre, {1, 0, 0}, {0, 1, 0}, 20, 20, 0.03F, 0.03F});
+  geometry = stored.applied_to(geometry);
 }
 
 }  // namespace trellis::fuzz

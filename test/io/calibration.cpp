@@ -9,7 +9,8 @@ using Catch::Contains;
 TEST_CASE("A calibration of version 1 is read, and what is written of it reads the same") {
   const Scratch folder;
   io::write_calibration(folder.path(), io::StoredCalibration{stored("calibration")}.calibration());
-  const Calibration read = io::StoredCalibration{GENERATE(true, false) ? stored("calibration") : folder.path()}.calibration();
+  const Calibration read =
+      io::StoredCalibration{GENERATE(true, false) ? stored("calibration") : folder.path()}.calibration();
   CHECK(read.beam.slope_x == 0.001F);
   REQUIRE(read.layers.size() == 2);
   CHECK(read.layers[1].kind == LayerKind::disk);
@@ -22,7 +23,8 @@ TEST_CASE("A calibration of version 1 is read, and what is written of it reads t
 
 TEST_CASE("A damaged calibration is refused with the file and the cause") {
   const auto [file, from, to, cause] = GENERATE(table<std::string, std::string, std::string, std::string>({
-      {"calibration.json", "\"format_version\": 1", "\"format_version\": 2", "calibration.json:2: calibration: format_version is 2"},
+      {"calibration.json", "\"format_version\": 1", "\"format_version\": 2",
+       "calibration.json:2: calibration: format_version is 2"},
       {"calibration.json", "\"modules\": 2", "\"modules\": 3", "alignment.csv: has 2 modules"},
       {"calibration.json", "\"modules\": 2", "\"modules\": 1", "alignment.csv:3: more than the 1 modules"},
       {"calibration.json", "-2470.0", "1e19", "beyond the limit"},

@@ -15,8 +15,8 @@ inline std::array<float, 3> array_of(const simulation::Vector& v) {
   return {static_cast<float>(v.x()), static_cast<float>(v.y()), static_cast<float>(v.z())};
 }
 
-/// The simulator's flat staves become `along` modules each, and the planes of its disks `sectors` each. Those of a layer
-/// are grouped in `sectors` of azimuth. Only modules with a hit are listed.
+/// The simulator's flat staves become `along` modules each, and the planes of its disks `sectors` each. Those of a
+/// layer are grouped in `sectors` of azimuth. Only modules with a hit are listed.
 inline LabelledSample with_modules(LabelledSample sample, int sectors, int along = 1) {
   using simulation::pi, simulation::Vector;
   const std::vector<simulation::Shell> shells = simulation::make_shells(sample.geometry, true);
@@ -29,14 +29,15 @@ inline LabelledSample with_modules(LabelledSample sample, int sectors, int along
     const Vector point{hit.x, hit.y, hit.z};
     const auto& surfaces = shells[hit.layer].surfaces;
     const auto plane = std::ranges::min_element(surfaces, {}, [&](const simulation::Surface& surface) {
-      const double beyond = std::abs(std::remainder(std::atan2(hit.y, hit.x) - surface.phi, 2 * pi)) - surface.half_angle;
+      const double beyond =
+          std::abs(std::remainder(std::atan2(hit.y, hit.x) - surface.phi, 2 * pi)) - surface.half_angle;
       return std::abs(surface.signed_distance(point)) + std::max(beyond, 0.0);
     });
     const bool is_disk = layer.kind == LayerKind::disk;
     const int sector = part_of(is_disk ? std::atan2(hit.y, hit.x) : plane->phi, -pi, pi, sectors);
     const int part = is_disk ? sector : part_of(hit.z, layer.z_min, layer.z_max, along);
-    const auto [entry, is_new] =
-        index_of.try_emplace({hit.layer, is_disk ? std::lround(100 * plane->position) : plane - surfaces.begin(), part}, index_of.size());
+    const auto [entry, is_new] = index_of.try_emplace(
+        {hit.layer, is_disk ? std::lround(100 * plane->position) : plane - surfaces.begin(), part}, index_of.size());
     hit.module = entry->second;
     if (!is_new) continue;
     Module module{.id = 1000 + index_of.size(), .layer = hit.layer, .group = hit.layer * sectors + sector};
@@ -49,7 +50,8 @@ inline LabelledSample with_modules(LabelledSample sample, int sectors, int along
     } else {
       module.half_u = static_cast<float>(plane->position * std::tan(plane->half_angle));
       module.half_v = (layer.z_max - layer.z_min) / static_cast<float>(2 * along);
-      module.centre = array_of(plane->position * plane->facing + (layer.z_min + (2 * part + 1) * module.half_v) * Vector::UnitZ());
+      module.centre =
+          array_of(plane->position * plane->facing + (layer.z_min + (2 * part + 1) * module.half_v) * Vector::UnitZ());
       module.u = array_of(Vector::UnitZ().cross(plane->facing));
       module.v = {0, 0, 1};
     }
@@ -73,9 +75,12 @@ std::map<std::int64_t, Displacement> misalign(LabelledSample& sample, Key key, d
   using simulation::Vector;
   std::mt19937 random{seed};
   std::normal_distribution<double> normal;
-  const auto draw = [&](double size) { return Vector{size * normal(random), size * normal(random), size * normal(random)}; };
+  const auto draw = [&](double size) {
+    return Vector{size * normal(random), size * normal(random), size * normal(random)};
+  };
   std::map<std::int64_t, std::vector<Vector>> centres;
-  for (const Module& module : sample.geometry.modules) centres[std::invoke(key, module)].push_back(vector_of(module.centre));
+  for (const Module& module : sample.geometry.modules)
+    centres[std::invoke(key, module)].push_back(vector_of(module.centre));
   std::map<std::int64_t, Displacement> truth;
   for (const auto& [id, all] : centres) {
     Displacement own{draw(shift), draw(rotation)};

@@ -80,7 +80,8 @@ TEST_CASE("The derivatives of a Millepede record agree with finite differences")
         const int first = 10 * (hit.module + 1) + 1;
         const auto of = [&](OneTrack& moved) -> Alignment& { return moved.geometry.modules[hit.module].alignment; };
         track.check_derivative(first + axis, 0.05F, [&](OneTrack& moved, float by) { of(moved).shift[axis] = by; });
-        track.check_derivative(first + 3 + axis, 3e-3F, [&](OneTrack& moved, float by) { of(moved).rotation[axis] = by; });
+        track.check_derivative(first + 3 + axis, 3e-3F,
+                               [&](OneTrack& moved, float by) { of(moved).rotation[axis] = by; });
       }
     }
     const auto start = [](OneTrack& moved) -> TrackState& { return moved.result.tracks[0].at_beam; };
@@ -110,8 +111,9 @@ TEST_CASE("Unbiased residuals are those of the Refitter's smoother") {
       CHECK(found[i].sigma_u == Approx(smoothed.sigma_u).epsilon(0.05));
       CHECK(found[i].sigma_v == Approx(smoothed.sigma_v).epsilon(0.05));
     }
-    CHECK_THROWS_WITH(kernels::for_each_residual(track.geometry, {}, std::span{track.hits}.subspan(1), track.result, {}),
-                      Catch::Contains("not among those given"));
+    CHECK_THROWS_WITH(
+        kernels::for_each_residual(track.geometry, {}, std::span{track.hits}.subspan(1), track.result, {}),
+        Catch::Contains("not among those given"));
   }
 }
 

@@ -186,7 +186,8 @@ class Aligner {
     Eigen::Vector2d variances = Eigen::Vector2d::Zero();
     for (const double along_u : {-gauss_node, gauss_node}) {
       for (const double along_v : {-gauss_node, gauss_node}) {
-        const Eigen::Vector3d point = vector_of(module.centre) + along_u * module.half_u * u + along_v * module.half_v * v;
+        const Eigen::Vector3d point =
+            vector_of(module.centre) + along_u * module.half_u * u + along_v * module.half_v * v;
         const TwistJacobian jacobian = seen_along(track, point, u, v);
         variances += (jacobian * covariance * jacobian.transpose()).diagonal() / 4;
       }
@@ -199,7 +200,8 @@ class Aligner {
     const RigidBody& body = bodies_[chain.back()];
     const Matrix6 to_centre = about(body.centre);
     const Vector6 move = to_centre * Hierarchy::sum_over(chain, twists_);
-    const Vector6 errors = (to_centre * errors_.overall(chain) * to_centre.transpose()).diagonal().cwiseMax(0).cwiseSqrt();
+    const Vector6 errors =
+        (to_centre * errors_.overall(chain) * to_centre.transpose()).diagonal().cwiseMax(0).cwiseSqrt();
     return {.id = body.id,
             .layer = body.layer,
             .hits = hits_[chain.back()],

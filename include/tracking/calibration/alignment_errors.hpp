@@ -7,7 +7,8 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The covariance of a body's twist, if all others were known.
-inline Matrix6 covariance_alone(const Hierarchy& bodies, const NormalEquations& equations, int body, const Vector6& prior) {
+inline Matrix6 covariance_alone(const Hierarchy& bodies, const NormalEquations& equations, int body,
+                                const Vector6& prior) {
   const Matrix6 basis = bodies[body].twists * prior.asDiagonal();
   const Matrix6 weight = basis.transpose() * equations.block(body, body) * basis + Matrix6::Identity();
   return basis * weight.llt().solve(Matrix6::Identity()) * basis.transpose();
@@ -31,7 +32,8 @@ class AlignmentErrors {
     for (int place = 0; place < std::ssize(fit.coarse_bodies); ++place) {
       const int body = fit.coarse_bodies[place];
       places_[body] = place;
-      root_.middleCols<6>(6 * place) = fit.coarse_root.middleCols<6>(6 * place).lazyProduct(bodies[body].twists.transpose());
+      root_.middleCols<6>(6 * place) =
+          fit.coarse_root.middleCols<6>(6 * place).lazyProduct(bodies[body].twists.transpose());
     }
   }
 

@@ -10,19 +10,13 @@
 #include <tracking/calibration/residual_histograms.hpp>
 #include <tracking/calibration/silent_modules.hpp>
 #include <tracking/calibration/time_shifts.hpp>
-#include <tracking/describe.hpp>
 #include <vector>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Throws std::invalid_argument if the settings are impossible, or the samples are not of one detector.
 inline void validate(std::span<const CalibrationSample> samples, const CalibrationSettings& settings) {
-  constexpr float least_uncertainty = 1e-3F, largest_uncertainty = 5;  // mm; beyond it no track stands out
-  require(settings.uncertainty >= least_uncertainty && settings.uncertainty <= largest_uncertainty,
-          "the calibration's uncertainty must be from 0.001 to 5 mm");
-  require(settings.min_pt >= 0 && finite(settings.min_pt), "the calibration's min_pt must be 0 or more");
-  require(settings.most_tracks >= aligning::fewest_tracks, "the calibration's most_tracks must be at least 100");
-  trellis::validate(settings.tracker);
+  trellis::validate(settings);
   require(!samples.empty(), "a calibration needs a sample");
   for (const CalibrationSample& sample : samples) trellis::validate(sample.geometry);
   const Calibration first = calibration_of(samples[0].geometry);
@@ -46,7 +40,8 @@ class Calibrator {
         settings_{settings},
         reconstruct_{std::move(reconstruct)},
         given_{&samples[0].geometry},
-        largest_(std::ranges::max_element(samples, {}, [](const auto& one) { return one.hits.size(); }) - samples.begin()),
+        largest_(std::ranges::max_element(samples, {}, [](const auto& one) { return one.hits.size(); }) -
+                 samples.begin()),
         is_telescope_{shear_for(*given_).is_used()},
         aligner_{*given_, settings.uncertainty, resolution()},
         report_{.calibration = calibration_of(*given_), .given_beam = given_->beam},
@@ -105,7 +100,8 @@ class Calibrator {
 
   void match_frames_of(const Health& health) {
     for (int layer = 0; layer < std::ssize(given_->layers); ++layer)
-      report_.calibration.layers[layer].time_shift = std::round(match_frames(samples_[largest_].geometry, health, layer).shift);
+      report_.calibration.layers[layer].time_shift =
+          std::round(match_frames(samples_[largest_].geometry, health, layer).shift);
   }
 
   /// The rounds only see a beam that is within their added error.
@@ -122,7 +118,8 @@ class Calibrator {
     };
     try {
       const BeamEstimate found = trellis::measure_beam(geometry, search);
-      if (!found.is_sound() || std::hypot(found.beam.x - geometry.beam.x, found.beam.y - geometry.beam.y) < added_error_)
+      if (!found.is_sound() ||
+          std::hypot(found.beam.x - geometry.beam.x, found.beam.y - geometry.beam.y) < added_error_)
         return;
       aligner_.move_beam(found.beam);
       report_.calibration.beam = found.beam;
@@ -132,7 +129,8 @@ class Calibrator {
   }
 
   /// The stiffest that a sample has room for, in the order of the result.
-  [[nodiscard]] std::vector<int> select_tracks(std::size_t sample, const Geometry& geometry, const Result& result) const {
+  [[nodiscard]] std::vector<int> select_tracks(std::size_t sample, const Geometry& geometry,
+                                               const Result& result) const {
     std::vector<int> selected;
     for (int i = 0; i < std::ssize(result.tracks); ++i) {
       const Track& track = result.tracks[i];
@@ -144,7 +142,8 @@ class Calibrator {
           std::abs(curvature_constant * geometry.bz * first.q_over_pt) * arc < aligning::largest_turn)
         selected.push_back(i);
     }
-    const std::size_t room = settings_.most_tracks * samples_[sample].hits.size() / std::max<std::size_t>(all_hits_, 1) + 1;
+    const std::size_t room =
+        settings_.most_tracks * samples_[sample].hits.size() / std::max<std::size_t>(all_hits_, 1) + 1;
     std::ranges::stable_sort(selected, {}, [&](int i) { return std::abs(result.tracks[i].at_beam.q_over_pt); });
     selected.resize(std::min(selected.size(), room));
     std::ranges::sort(selected);
@@ -162,7 +161,8 @@ class Calibrator {
                 [&](LinearTrack& linear) {
                   const Track& track = result.tracks[linear.index];
                   const bool has_vertex = track.vertex >= 0 && !is_telescope_;
-                  tracks.add(std::move(linear.chi2), track, has_vertex ? &result.vertices[track.vertex] : nullptr, geometry.beam);
+                  tracks.add(std::move(linear.chi2), track, has_vertex ? &result.vertices[track.vertex] : nullptr,
+                             geometry.beam);
                 });
       for (const Vertex& vertex : result.vertices) {
         if (vertex.contributors >= fewest_vertex_tracks && !is_telescope_) vertex_z.push_back(vertex.z);
@@ -175,7 +175,8 @@ class Calibrator {
                               .vertices = std::ssize(vertex_z),
                               .chi2 = tracks.chi2s.empty() ? 0 : median_of(tracks.chi2s),
                               .step = step});
-    for (int i = 0; i < std::ssize(given_->modules); ++i) report_.calibration.modules[i].alignment = aligner_.alignment_of(i);
+    for (int i = 0; i < std::ssize(given_->modules); ++i)
+      report_.calibration.modules[i].alignment = aligner_.alignment_of(i);
     update_beam(measure_length(vertex_z));
 
     report_.converged = added_error_ == 0 && step < aligning::settled_step;
@@ -238,22 +239,31 @@ class Calibrator {
     if (!given_->modules.empty() && !names_modules) {
       warnings.emplace_back("no hit names its module, so the modules stay as drawn; give the hits a module_id");
     } else if (!given_->modules.empty() && last.tracks < aligning::fewest_tracks) {
-      warnings.push_back(sentence("too few tracks to align: there are %.0f, and it takes %.0f, so the modules stay as drawn",
-                                  last.tracks, aligning::fewest_tracks) + cure);
+      warnings.push_back(
+          sentence("too few tracks to align: there are %.0f, and it takes %.0f, so the modules stay as drawn",
+                   last.tracks, aligning::fewest_tracks) +
+          cure);
     }
     const auto unfitted = std::ranges::count(report_.groups, false, &Placement::fitted);
     if (unfitted > 0)
-      warnings.push_back(sentence("too few tracks for %.0f of %.0f groups: with under %.0f hits, they only move with their layer; give more collisions",
-                                  unfitted, report_.groups.size(), aligning::fewest_hits));
+      warnings.push_back(
+          sentence("too few tracks for %.0f of %.0f groups: with under %.0f hits, they only move with their layer; "
+                   "give more collisions",
+                   unfitted, report_.groups.size(), aligning::fewest_hits));
     if (!is_telescope_ && aligner_.hits_of_beam() < aligning::fewest_hits)
-      warnings.push_back(sentence("too few tracks to place the beam: %.0f come from vertices, and it takes %.0f, so it stays as given",
-                                  aligner_.hits_of_beam(), aligning::fewest_hits) + cure);
+      warnings.push_back(
+          sentence("too few tracks to place the beam: %.0f come from vertices, and it takes %.0f, so it stays as given",
+                   aligner_.hits_of_beam(), aligning::fewest_hits) +
+          cure);
     if (!report_.converged)
       warnings.push_back(sentence("the calibration has not converged: round %.0f still moved it by %.2g errors",
-                                  report_.rounds.size(), last.step) + cure);
+                                  report_.rounds.size(), last.step) +
+                         cure);
     if (last.chi2 > poor_chi2 && given_->bz != 0)
-      warnings.push_back(sentence("the tracks still fit poorly, with a median chi2 of %.2g for each degree of freedom; check the "
-                                  "field, the material and the resolutions, or raise the uncertainty", last.chi2));
+      warnings.push_back(
+          sentence("the tracks still fit poorly, with a median chi2 of %.2g for each degree of freedom; check the "
+                   "field, the material and the resolutions, or raise the uncertainty",
+                   last.chi2));
   }
 
   Space space_;

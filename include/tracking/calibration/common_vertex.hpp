@@ -35,7 +35,8 @@ class TrackSelection {
     const double weight = std::min((aligning::tail_freedom + track.ndf) / (aligning::tail_freedom + chi2), 1.0);
     chi2s.push_back(chi2 / track.ndf);
     const bool is_tied = vertex != nullptr && tie(tied, track.at_beam, *vertex, beam, chi2);
-    TrackChi2& kept = vertices[is_tied ? first_ + track.vertex : 0].tracks.emplace_back(std::move(is_tied ? tied : free));
+    TrackChi2& kept =
+        vertices[is_tied ? first_ + track.vertex : 0].tracks.emplace_back(std::move(is_tied ? tied : free));
     kept.form *= weight;
     if (!is_tied) kept.points[0].module = -1;
   }

@@ -19,7 +19,8 @@ inline constexpr int most_coarse_bodies = 400;
 /// rad; the most that a track may turn between the beam and its last hit. A looper is far from linear.
 inline constexpr float largest_turn = 2;
 
-/// Degrees of freedom of the Student distribution that weighs a track by its chi2, against wrong hits and hard scatters.
+/// Degrees of freedom of the Student distribution that weighs a track by its chi2, against wrong hits and hard
+/// scatters.
 inline constexpr double tail_freedom = 6;
 
 /// The chi2 to its vertex above which a track is fitted without it. One primary in 400 exceeds it, and most decays.

@@ -6,8 +6,8 @@
 #include <tracking/calibration/normal_equations.hpp>
 #include <vector>
 
-/// Solves the normal equations with Gaussian priors. Each unknown is a parameter over its prior, which makes the priors'
-/// matrix the identity. Derivation: docs/calibration.md#the-global-fit.
+/// Solves the normal equations with Gaussian priors. Each unknown is a parameter over its prior, which makes the
+/// priors' matrix the identity. Derivation: docs/calibration.md#the-global-fit.
 namespace trellis::detail::inline TRELLIS_TARGET {
 class GlobalMatrix;
 }
@@ -77,7 +77,8 @@ class BlockPreconditioner {
   void compute(const GlobalMatrix& matrix) {
     Eigen::MatrixXd dense = Eigen::MatrixXd::Zero(6 * matrix.coarse, 6 * matrix.coarse);
     for (int column = 0; column < matrix.coarse; ++column) {
-      for (int row = column; row < matrix.coarse; ++row) dense.block<6, 6>(6 * row, 6 * column) = matrix.block(row, column);
+      for (int row = column; row < matrix.coarse; ++row)
+        dense.block<6, 6>(6 * row, 6 * column) = matrix.block(row, column);
     }
     coarse_.compute(dense);
     log_determinant_ = 2 * coarse_.matrixLLT().diagonal().array().log().sum();
@@ -109,8 +110,10 @@ class BlockPreconditioner {
     Eigen::MatrixXd root = Eigen::MatrixXd::Identity(size, size);
     for (Eigen::Index first = 0; first < size; first += panel) {
       const Eigen::Index rest = size - first;
-      coarse_.matrixLLT().bottomRightCorner(rest, rest).triangularView<Eigen::Lower>().solveInPlace(
-          root.block(first, first, rest, std::min(panel, rest)));
+      coarse_.matrixLLT()
+          .bottomRightCorner(rest, rest)
+          .triangularView<Eigen::Lower>()
+          .solveInPlace(root.block(first, first, rest, std::min(panel, rest)));
     }
     return root;
   }
@@ -129,7 +132,8 @@ struct GlobalFit {
   std::vector<int> coarse_bodies;
   Eigen::MatrixXd coarse_root;  ///< X' X is the covariance of their parameters
 
-  /// `gradient` is that of the detector as drawn. A body whose `priors` are 0 stays there. The search begins at `start`.
+  /// `gradient` is that of the detector as drawn. A body whose `priors` are 0 stays there. The search begins at
+  /// `start`.
   GlobalFit(const Hierarchy& bodies, const NormalEquations& equations, const BodyColumns& gradient,
             const BodyColumns& priors, const BodyColumns& start)
       : parameters{BodyColumns::Zero(6, bodies.size())}, resolved{parameters} {
@@ -138,7 +142,8 @@ struct GlobalFit {
     Eigen::ConjugateGradient<GlobalMatrix, Eigen::Lower | Eigen::Upper, BlockPreconditioner> solver;
     solver.setTolerance(aligning::solver_tolerance).setMaxIterations(aligning::most_solver_steps).compute(matrix);
     const BlockPreconditioner& blocks = solver.preconditioner();
-    require(blocks.info() == Eigen::Success, "the alignment's equations are too badly conditioned; lower the uncertainty");
+    require(blocks.info() == Eigen::Success,
+            "the alignment's equations are too badly conditioned; lower the uncertainty");
 
     Eigen::VectorXd unknowns(matrix.rows());
     for (int i = 0; i < matrix.rows(); ++i) {
@@ -157,8 +162,8 @@ struct GlobalFit {
       const int place = i / 6, axis = i % 6, body = matrix.moving[place];
       parameters(axis, body) = unknowns[i] * priors(axis, body);
       const bool is_coarse = place < matrix.coarse;
-      resolved(axis, body) =
-          1 - (is_coarse ? coarse_root.col(i).squaredNorm() : blocks.fine_covariances()[place - matrix.coarse](axis, axis));
+      resolved(axis, body) = 1 - (is_coarse ? coarse_root.col(i).squaredNorm()
+                                            : blocks.fine_covariances()[place - matrix.coarse](axis, axis));
       if (is_coarse) coarse_root.col(i) *= priors(axis, body);
     }
   }

@@ -73,7 +73,8 @@ class Hierarchy {
     // A stave is displaced differently along, across and out of its plane, and so has the axes of its modules.
     const Module& first = geometry.modules[modules[0]];
     Eigen::Matrix3d axes = Eigen::Matrix3d::Identity();
-    if (level != layer_level) axes << vector_of(first.u), vector_of(first.v), vector_of(first.u).cross(vector_of(first.v));
+    if (level != layer_level)
+      axes << vector_of(first.u), vector_of(first.v), vector_of(first.u).cross(vector_of(first.v));
 
     Eigen::Array3d extent2 = Eigen::Array3d::Zero();  // the variance of its area along each axis
     for (const int index : modules) {
@@ -85,8 +86,10 @@ class Hierarchy {
                  (squares(module.half_u * vector_of(module.u)) + squares(module.half_v * vector_of(module.v))) / 3;
       chains_[index][level - layer_level] = size();
     }
-    const bool is_redundant = level == module_level && bodies_[chains_[modules[0]][group_level - layer_level]].modules == 1;
-    add({level, first.layer, id, centre, {}, static_cast<int>(modules.size()), is_redundant}, axes, (extent2.sum() - extent2).sqrt());
+    const bool is_redundant =
+        level == module_level && bodies_[chains_[modules[0]][group_level - layer_level]].modules == 1;
+    add({level, first.layer, id, centre, {}, static_cast<int>(modules.size()), is_redundant}, axes,
+        (extent2.sum() - extent2).sqrt());
   }
 
   void add(RigidBody body, const Eigen::Matrix3d& axes, const Eigen::Vector3d& levers) {

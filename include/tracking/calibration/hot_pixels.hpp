@@ -71,10 +71,12 @@ struct PixelCounts {
 
   /// A column or a row beyond the module's edge wraps around, to one that hardly any module has.
   KOKKOS_FUNCTION static Key key_of(int module, int column, int row) {
-    return static_cast<Key>(module) << 32 | Key{static_cast<std::uint16_t>(column)} << 16 | static_cast<std::uint16_t>(row);
+    return static_cast<Key>(module) << 32 | Key{static_cast<std::uint16_t>(column)} << 16 |
+           static_cast<std::uint16_t>(row);
   }
   KOKKOS_FUNCTION static Pixel pixel_of(Key key) {
-    return {static_cast<std::int32_t>(key >> 32), static_cast<std::uint16_t>(key >> 16), static_cast<std::uint16_t>(key)};
+    return {static_cast<std::int32_t>(key >> 32), static_cast<std::uint16_t>(key >> 16),
+            static_cast<std::uint16_t>(key)};
   }
 };
 
@@ -98,7 +100,7 @@ struct ListHotPixels {
   PixelCounts<Space> counts;
   View<const float, Space> pixels_of_module;
   View<Pixel, Space> list;  ///< in any order
-  View<int, Space> size;   ///< one; of that list
+  View<int, Space> size;    ///< one; of that list
 
   KOKKOS_FUNCTION void operator()(int slot) const {
     if (counts.by_slot(slot) < 2) return;

@@ -63,7 +63,7 @@ struct InnovationKernel {
   View<const ModulePlane, Space> modules;
   View<const Hit, Space> hits;  ///< track by track
   View<const TrackToLinearise, Space> tracks;
-  View<float, Space> rows;              ///< a track's first five are the derivatives of the filter's state
+  View<float, Space> rows;                ///< a track's first five are the derivatives of the filter's state
   View<SensorCrossing, Space> crossings;  ///< by hit
 
   KOKKOS_FUNCTION void operator()(int index) const {
@@ -97,7 +97,8 @@ struct InnovationKernel {
       update(state, measurement, hit - track.hits.begin, track.variables(), own);
       crossings(hit) = crossing_of(state.helix, measurement.axes);
       const float share = share_of_material(track, hits(hit).layer);
-      scatter({measurement, share * layer.x_over_x0, share * layer.g_per_cm2}, fitting::support_depth * layer.x_over_x0);
+      scatter({measurement, share * layer.x_over_x0, share * layer.g_per_cm2},
+              fitting::support_depth * layer.x_over_x0);
     }
   }
 
@@ -113,7 +114,8 @@ struct InnovationKernel {
     return {vector.x - detector.shear.slope * vector.z, vector.y, vector.z};
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION SensorCrossing crossing_of(const Helix<float>& helix, const ErrorAxes<float>& axes) const {
+  [[nodiscard]] KOKKOS_FUNCTION SensorCrossing crossing_of(const Helix<float>& helix,
+                                                           const ErrorAxes<float>& axes) const {
     return {{helix.x + detector.beam.x - detector.shear.shift_at(helix.z), helix.y + detector.beam.y, helix.z},
             without_shear({helix.cos_phi, helix.sin_phi, helix.tan_lambda}),
             without_shear(axes.u),

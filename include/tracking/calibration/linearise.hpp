@@ -62,7 +62,8 @@ struct TrackBatch {
         throw std::invalid_argument("hit " + std::to_string(id) + " is on an unknown layer or module");
     }
     const TrackState start = constants.shear.is_used() ? sheared(track.at_beam, constants.shear, +1) : track.at_beam;
-    tracks.push_back({helix_of(start, constants.beam), track.mass, track.layers, {first, static_cast<int>(hits.size())}, numbers});
+    tracks.push_back(
+        {helix_of(start, constants.beam), track.mass, track.layers, {first, static_cast<int>(hits.size())}, numbers});
     numbers += square(tracks.back().variables().size());
   }
 
@@ -73,14 +74,15 @@ struct TrackBatch {
     TrackChi2 chi2{{}, Eigen::Map<const Eigen::MatrixXd>(form, size, size).bottomRightCorner(kept, kept)};
     chi2.points.reserve(track.hits.size() + 1);
     const Helix<float>& start = track.start;
-    chi2.points.push_back({TrackPoint::on_beam, -1,
-                           seen_along({start.cos_phi, start.sin_phi, start.tan_lambda},
-                                      {start.x + beam.x, start.y + beam.y, start.z}, {-start.sin_phi, start.cos_phi, 0},
-                                      Eigen::Vector3d::UnitZ())});
+    chi2.points.push_back(
+        {TrackPoint::on_beam, -1,
+         seen_along({start.cos_phi, start.sin_phi, start.tan_lambda}, {start.x + beam.x, start.y + beam.y, start.z},
+                    {-start.sin_phi, start.cos_phi, 0}, Eigen::Vector3d::UnitZ())});
     for (int hit = track.hits.begin; hit < track.hits.end; ++hit) {
       const auto& [point, direction, u, v] = crossings[hit];
-      chi2.points.push_back({std::max(hits[hit].module, -1), hits[hit].layer,
-                             seen_along(vector(direction), vector(point), vector(u).normalized(), vector(v).normalized())});
+      chi2.points.push_back(
+          {std::max(hits[hit].module, -1), hits[hit].layer,
+           seen_along(vector(direction), vector(point), vector(u).normalized(), vector(v).normalized())});
     }
     return chi2;
   }
@@ -118,9 +120,10 @@ void linearise(const Space& space, const Geometry& geometry, const FitSettings& 
     for (std::size_t i = 0; i < batch.tracks.size(); ++i) {
       const TrackToLinearise& track = batch.tracks[i];
       const int columns = track.variables().size();
-      LinearTrack linear{selected[i],
-                         {&rows[track.first_number + TrackVariables::of_track * columns], 2 * track.hits.size(), columns},
-                         batch.chi2_of(track, detector.beam, &forms[track.first_number], crossings)};
+      LinearTrack linear{
+          selected[i],
+          {&rows[track.first_number + TrackVariables::of_track * columns], 2 * track.hits.size(), columns},
+          batch.chi2_of(track, detector.beam, &forms[track.first_number], crossings)};
       visit(linear);
     }
     selected = selected.subspan(batch.tracks.size());

@@ -18,7 +18,8 @@ struct Estimate {
 
   /// What is known beforehand stands, unless this contradicts it.
   [[nodiscard]] float or_else(float given) const {
-    return error > 0 && std::abs(value - given) > aligning::significant_errors * error ? static_cast<float>(value) : given;
+    return error > 0 && std::abs(value - given) > aligning::significant_errors * error ? static_cast<float>(value)
+                                                                                       : given;
   }
 };
 

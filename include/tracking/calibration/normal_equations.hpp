@@ -9,9 +9,9 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// The chi2 of all tracks as a function of the bodies' twists, with the tracks and their vertices eliminated. Its matrix
-/// is sparse, and is applied track by track. Only its diagonal blocks are stored, and the part of the coarse bodies,
-/// which common vertices make dense. Derivation: docs/calibration.md#the-global-fit.
+/// The chi2 of all tracks as a function of the bodies' twists, with the tracks and their vertices eliminated. Its
+/// matrix is sparse, and is applied track by track. Only its diagonal blocks are stored, and the part of the coarse
+/// bodies, which common vertices make dense. Derivation: docs/calibration.md#the-global-fit.
 class NormalEquations {
  public:
   /// `beam_width` in mm is the prior of the vertices across the beam.
@@ -62,7 +62,9 @@ class NormalEquations {
   [[nodiscard]] const Eigen::Matrix3d& covariance_of(std::size_t vertex) const { return vertex_covariances_[vertex]; }
 
  private:
-  static Eigen::Matrix<double, 2, 3> of_vertex(const TrackChi2& track) { return track.points[0].jacobian.leftCols<3>(); }
+  static Eigen::Matrix<double, 2, 3> of_vertex(const TrackChi2& track) {
+    return track.points[0].jacobian.leftCols<3>();
+  }
 
   /// The beam, the layers, and as many groups as there is room for. They keep their order.
   void choose_coarse_bodies() {
@@ -116,7 +118,8 @@ class NormalEquations {
     }
   }
 
-  /// Returns the best offset of a vertex. `forces` gets form x for each of its tracks, while it is still on the beam line.
+  /// Returns the best offset of a vertex. `forces` gets form x for each of its tracks, while it is still on the beam
+  /// line.
   Eigen::Vector3d fit_vertex(std::size_t vertex, const BodyColumns& twists, double constant,
                              std::vector<double>& forces) const {
     Eigen::Vector3d pull = Eigen::Vector3d::Zero();
@@ -145,7 +148,8 @@ class NormalEquations {
       for (const TrackChi2& track : vertices_[vertex].tracks) {
         const Eigen::Vector2d move = of_vertex(track) * offset;
         for (int i = 0; i < track.size(); ++i, next += 2) {
-          const Vector6 sum = track.points[i].jacobian.transpose() * (Eigen::Vector2d{next} + track.weight(i, 0) * move);
+          const Vector6 sum =
+              track.points[i].jacobian.transpose() * (Eigen::Vector2d{next} + track.weight(i, 0) * move);
           for (const int body : bodies_->chain_of(track.points[i].module)) sums.col(body) += sum;
         }
       }

@@ -42,7 +42,8 @@ class LayerResiduals {
  private:
   static float width_of(std::vector<float> values) {
     constexpr double within_one_sigma = 0.683;
-    const auto edge = values.begin() + static_cast<std::ptrdiff_t>(within_one_sigma * static_cast<double>(values.size()));
+    const auto edge =
+        values.begin() + static_cast<std::ptrdiff_t>(within_one_sigma * static_cast<double>(values.size()));
     std::ranges::nth_element(values, edge, {}, [](float value) { return std::abs(value); });
     return std::abs(*edge);
   }

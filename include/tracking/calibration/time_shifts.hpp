@@ -44,8 +44,8 @@ class FrameLags {
     for (const auto& [key, of_tracks] : lags) lags_[key.first].push_back(median_of(of_tracks));
   }
 
-  /// ns; to be added to a layer's offset. Collisions at random times have a mean lag of 0. Unless the offset `is_rough`,
-  /// it stands as long as it keeps the hits of a collision together.
+  /// ns; to be added to a layer's offset. Collisions at random times have a mean lag of 0. Unless the offset
+  /// `is_rough`, it stands as long as it keeps the hits of a collision together.
   [[nodiscard]] double shift_of(int layer, double frame_length, bool is_rough) const {
     constexpr double fewest_collisions = 10;
     constexpr double fewest_torn = 3, least_torn_share = 0.01;  // of the collisions; fakes make a few look so

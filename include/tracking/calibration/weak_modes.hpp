@@ -17,23 +17,73 @@ struct DeformationPattern {
 
 inline std::vector<DeformationPattern> deformation_patterns() {
   using V = Eigen::Vector3d;
-  return {{"shift along x", [](double, double, double, double) { return V{1, 0, 0}; }},
-          {"shift along y", [](double, double, double, double) { return V{0, 1, 0}; }},
-          {"shift along z", [](double, double, double, double) { return V{0, 0, 1}; }},
-          {"rotation about x", [](double, double y, double z, double) { return V{0, -z, y}; }},
-          {"rotation about y", [](double x, double, double z, double) { return V{z, 0, -x}; }},
-          {"rotation about z", [](double x, double y, double, double) { return V{-y, x, 0}; }},
-          {"radial expansion", [](double x, double y, double, double) { return V{x, y, 0}; }},
-          {"expansion along z", [](double, double, double z, double) { return V{0, 0, z}; }},
-          {"curl", [](double x, double y, double, double r) { return V{-y * r, x * r, 0}; }},
-          {"twist", [](double x, double y, double z, double) { return V{-y * z, x * z, 0}; }},
-          {"telescope", [](double, double, double, double r) { return V{0, 0, r}; }},
-          {"ellipse along x", [](double x, double y, double, double) { return V{x, -y, 0}; }},
-          {"ellipse along x = y", [](double x, double y, double, double) { return V{y, x, 0}; }},
-          {"shear of x with z", [](double, double, double z, double) { return V{z, 0, 0}; }},
-          {"shear of y with z", [](double, double, double z, double) { return V{0, z, 0}; }},
-          {"skew of z with x", [](double x, double, double, double) { return V{0, 0, x}; }},
-          {"skew of z with y", [](double, double y, double, double) { return V{0, 0, y}; }}};
+  return {{"shift along x",
+           [](double, double, double, double) {
+             return V{1, 0, 0};
+           }},
+          {"shift along y",
+           [](double, double, double, double) {
+             return V{0, 1, 0};
+           }},
+          {"shift along z",
+           [](double, double, double, double) {
+             return V{0, 0, 1};
+           }},
+          {"rotation about x",
+           [](double, double y, double z, double) {
+             return V{0, -z, y};
+           }},
+          {"rotation about y",
+           [](double x, double, double z, double) {
+             return V{z, 0, -x};
+           }},
+          {"rotation about z",
+           [](double x, double y, double, double) {
+             return V{-y, x, 0};
+           }},
+          {"radial expansion",
+           [](double x, double y, double, double) {
+             return V{x, y, 0};
+           }},
+          {"expansion along z",
+           [](double, double, double z, double) {
+             return V{0, 0, z};
+           }},
+          {"curl",
+           [](double x, double y, double, double r) {
+             return V{-y * r, x * r, 0};
+           }},
+          {"twist",
+           [](double x, double y, double z, double) {
+             return V{-y * z, x * z, 0};
+           }},
+          {"telescope",
+           [](double, double, double, double r) {
+             return V{0, 0, r};
+           }},
+          {"ellipse along x",
+           [](double x, double y, double, double) {
+             return V{x, -y, 0};
+           }},
+          {"ellipse along x = y",
+           [](double x, double y, double, double) {
+             return V{y, x, 0};
+           }},
+          {"shear of x with z",
+           [](double, double, double z, double) {
+             return V{z, 0, 0};
+           }},
+          {"shear of y with z",
+           [](double, double, double z, double) {
+             return V{0, z, 0};
+           }},
+          {"skew of z with x",
+           [](double x, double, double, double) {
+             return V{0, 0, x};
+           }},
+          {"skew of z with y", [](double, double y, double, double) {
+             return V{0, 0, y};
+           }}};
 }
 
 /// The size of a deformation is the projection of the modules' displacements on its pattern. Layers count equally.

@@ -49,7 +49,9 @@ TEST_CASE("Displaced groups are found with sound pulls, and the resolution comes
   CHECK(found.pull_d0 == Approx(1).margin(0.12));
   CHECK(found.chi2 == Approx(ideal.chi2).margin(0.1));
 
-  const auto is_weak = [&](const char* name) { return std::ranges::find(report.deformations, name, &Deformation::name)->is_weak(); };
+  const auto is_weak = [&](const char* name) {
+    return std::ranges::find(report.deformations, name, &Deformation::name)->is_weak();
+  };
   CHECK(is_weak("shift along z"));
   CHECK_FALSE(is_weak("ellipse along x"));
   CHECK(report.residuals[2].width_after < 0.2 * report.residuals[2].width_before);
@@ -90,9 +92,10 @@ TEST_CASE("Without modules, the beam and the time offsets are still found") {
   Geometry truth = Its2::geometry();
   const Beam beam{.x = 1.2F, .y = -0.4F, .sigma_xy = 0.1F, .sigma_z = 30, .z = 20, .slope_x = 2e-3F, .slope_y = -3e-3F};
   truth.beam = beam;
-  const std::vector<double> offsets = GENERATE(std::vector<double>{0, 0, 0, 0, 3 * 4940, 2000, 0},
-                                               std::vector<double>{-4940, 0, 0, 0, 0, 0, 0});
-  LabelledSample sample = simulate(truth, {.events = 150, .rate = 100, .dn_deta = 6, .multiplicity_spread = 0.6, .max_eta = 1.2});
+  const std::vector<double> offsets =
+      GENERATE(std::vector<double>{0, 0, 0, 0, 3 * 4940, 2000, 0}, std::vector<double>{-4940, 0, 0, 0, 0, 0, 0});
+  LabelledSample sample =
+      simulate(truth, {.events = 150, .rate = 100, .dn_deta = 6, .multiplicity_spread = 0.6, .max_eta = 1.2});
   sample.geometry.beam = Its2::geometry().beam;
   for (std::size_t i = 0; i < offsets.size(); ++i) sample.geometry.layers[i].frame_offset -= offsets[i];
 
@@ -111,7 +114,8 @@ TEST_CASE("Without modules, the beam and the time offsets are still found") {
 TEST_CASE("A module without hits is silent only where many were due") {
   LabelledSample sample = collisions(40, Its2::geometry(), 3);
   const auto central_on = [&](int layer) {
-    return std::ranges::find_if(sample.hits, [&](const Hit& hit) { return hit.layer == layer && std::abs(hit.z) < 30; })->module;
+    return std::ranges::find_if(sample.hits, [&](const Hit& hit) { return hit.layer == layer && std::abs(hit.z) < 30; })
+        ->module;
   };
   const int busy = central_on(0), quiet = central_on(6);
   std::erase_if(sample.hits, [&](const Hit& hit) { return hit.module == busy || hit.module == quiet; });
@@ -144,7 +148,8 @@ TEST_CASE("Hot pixels are told from a beam spot, from repeated digits and from c
   CHECK(kernels::find_hot_pixels(geometry, std::vector<std::span<const Digit>>{first, second}) == hot);
   CHECK(kernels::find_hot_pixels(geometry, {}).empty());
   first.push_back({0, {0, 500, 0}});
-  CHECK_THROWS_WITH(kernels::find_hot_pixels(geometry, std::vector<std::span<const Digit>>{first}), Contains("no module"));
+  CHECK_THROWS_WITH(kernels::find_hot_pixels(geometry, std::vector<std::span<const Digit>>{first}),
+                    Contains("no module"));
 }
 
 TEST_CASE("A calibration finds its modules in any order, and refuses another detector") {
