@@ -57,13 +57,16 @@ struct DifferentiatedState : KalmanState<float> {
 
 /// Filters a track outward from its parameters at the beam, as if they were exact. The innovations are independent, and
 /// linear in the track's variables. Each gives two rows of coefficients, in units of its errors.
+///
+/// The helix is a reference that never scatters, and the filter follows the track's difference from it. Derivatives
+/// along a path that bends toward the hits would be correlated with the residuals, and so would drive the weak modes.
 template <class Space>
 struct InnovationKernel {
   DetectorView<Space> detector;
   View<const ModulePlane, Space> modules;
   View<const Hit, Space> hits;  ///< track by track
   View<const TrackToLinearise, Space> tracks;
-  View<float, Space> rows;                ///< a track's first five are the derivatives of the filter's state
+  View<float, Space> rows;                ///< a track's first five hold that difference
   View<SensorCrossing, Space> crossings;  ///< by hit
 
   KOKKOS_FUNCTION void operator()(int index) const {
@@ -95,7 +98,9 @@ struct InnovationKernel {
                                  });
       propagate_to(detector, state, measurement);
       update(state, measurement, hit - track.hits.begin, track.variables(), own);
-      crossings(hit) = crossing_of(state.helix, measurement.axes);
+      Helix<float> filtered = state.helix;
+      filtered.correct(own[across * columns + columns - 1], own[height * columns + columns - 1], 0, 0, 0);
+      crossings(hit) = crossing_of(filtered, measurement.axes);
       const float share = share_of_material(track, hits(hit).layer);
       scatter({measurement, share * layer.x_over_x0, share * layer.g_per_cm2},
               fitting::support_depth * layer.x_over_x0);
@@ -122,7 +127,7 @@ struct InnovationKernel {
             without_shear(axes.v)};
   }
 
-  /// The Kalman update of the state and of its derivatives, in double precision for the sake of stereo strips.
+  /// The Kalman update of each column, in double precision for the sake of stereo strips.
   KOKKOS_FUNCTION void update(DifferentiatedState& state, const Measurement<float>& hit, int place,
                               TrackVariables variables, float* own) const {
     Helix<float> at_origin = state.helix;
@@ -135,25 +140,24 @@ struct InnovationKernel {
     const Eigen::Matrix<double, 5, 2> gain = measured.lazyProduct(whitening.transpose());
 
     const int columns = variables.size(), first = TrackVariables::of_hit(place);
-    const auto store = [&](int column, const Eigen::Vector2d& innovation) {
-      Eigen::Vector2d white = whitening.lazyProduct(innovation);
-      for (int i = 0; i < 2; ++i) own[(first + i) * columns + column] = static_cast<float>(white[i]);
-      return white;
-    };
-    for (int column = 0; column < first + 2; ++column) {
+    // `seen` is how a variable moves the hit against the reference.
+    const auto filter = [&](int column, const Eigen::Vector2d& seen) {
       Vector5<float> before;
       for (int i = 0; i < 5; ++i) before[i] = own[i * columns + column];
       const Vector5<double> predicted = state.jacobian.lazyProduct(before).cast<double>();
-      Eigen::Vector2d innovation = -predicted.head<2>();
-      if (column >= first) {
-        const auto [x, y, z] = without_shear(column == first ? hit.axes.u : hit.axes.v);
-        innovation = axes.col(column - first) / double{sqrt(square(x) + square(y) + square(z))};
-      }
-      const Vector5<double> filtered = predicted + gain.lazyProduct(store(column, innovation));
+      const Eigen::Vector2d innovation = whitening.lazyProduct(seen - predicted.head<2>());
+      const Vector5<double> filtered = predicted + gain.lazyProduct(innovation);
       for (int i = 0; i < 5; ++i) own[i * columns + column] = static_cast<float>(filtered[i]);
+      for (int i = 0; i < 2; ++i) own[(first + i) * columns + column] = static_cast<float>(innovation[i]);
+    };
+    for (int column = 0; column < first; ++column) filter(column, Eigen::Vector2d::Zero());
+    for (int axis = 0; axis < 2; ++axis) {
+      const auto [x, y, z] = without_shear(axis == 0 ? hit.axes.u : hit.axes.v);
+      filter(first + axis, axes.col(axis) / double{sqrt(square(x) + square(y) + square(z))});
     }
-    const Residual<float> residual{state.helix, hit};
-    store(variables.constant(), Eigen::Vector2d{residual.across, residual.height});
+    Residual<float> residual{state.helix, hit};
+    filter(variables.constant(), Eigen::Vector2d{residual.across, residual.height});
+    residual.across = residual.height = 0;
     state.update(residual, 1);
   }
 
