@@ -36,8 +36,8 @@ class Reco : public Subcommand {
   Usage usage() override {
     Usage usage{
         "reco",
-        "Reconstruct tracks and vertices from hits",
-        {{"SAMPLE", &samples_, "Folders with detector.json and hits.csv, hits.csv.gz or hits.bin", true},
+        "Reconstruct tracks and vertices from hits or digits",
+        {{"SAMPLE", &samples_, "Folders with detector.json, and hits or else modules and digits", true},
          {"-o,--output", &output_, "The result folder; with several samples, each gets a subfolder", true},
          {"--format", &format_, "Write the tables as text, or as NumPy files, which is faster", false, {"csv", "npy"}},
          {"--threads", &threads_, "Host threads: by default one for each core, or 1 under MPI"},

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <command/range_options.hpp>
 #include <io/errors.hpp>
+#include <score/clusters.hpp>
 #include <score/score.hpp>
 
 namespace trellis::command {
@@ -54,9 +55,11 @@ class ScoreCommand : public Subcommand {
 
  private:
   [[nodiscard]] Score score_folders(const ScoreRange& range) const {
-    const LabelledSample sample = io::read_labelled_sample(sample_);
+    LabelledSample sample = io::read_labelled_sample(sample_);
     const Reconstruction found = read_reconstruction(result_);
     try {
+      if (const auto clusters = read_clusters(result_, sample.geometry))
+        sample = with_clusters(std::move(sample), *clusters);
       return score(sample, found, range);
     } catch (const std::invalid_argument& error) {
       throw io::InputError{result_, error.what()};

@@ -44,13 +44,15 @@ bool has_tracks(const fs::path& folder, TableFormat format) {
   return fs::exists(folder / table_name("tracks", format));
 }
 
-/// The tables of an earlier result in a format that the new one does not have.
+/// The tables of an earlier result that must not outlive it: its clusters, and all in a format that the new one lacks.
 std::vector<std::string> stale_tables(const fs::path& earlier, const fs::path& staging) {
   using enum TableFormat;
+  std::vector<std::string> stale{table_name("clusters", csv), table_name("clusters", npy)};
   for (const auto& [now, before] : {std::pair{csv, npy}, std::pair{npy, csv}}) {
-    if (has_tracks(staging, now) && !has_tracks(earlier, now)) return table_names(before);
+    if (has_tracks(staging, now) && !has_tracks(earlier, now))
+      std::ranges::copy(table_names(before), std::back_inserter(stale));
   }
-  return {};
+  return stale;
 }
 
 /// Links, not moves, so that the earlier result stays whole until it is replaced.
@@ -87,8 +89,9 @@ void replace(const fs::path& earlier, const fs::path& staging) {
 }  // namespace
 
 bool is_sample(const fs::path& folder) {
-  constexpr std::array names{"detector.json", "hits.csv",     "hits.csv.gz",   "hits.bin",
-                             "truth.csv",     "truth.csv.gz", "particles.csv", "particles.csv.gz"};
+  constexpr std::array names{"detector.json", "hits.csv",      "hits.csv.gz",     "hits.bin",
+                             "digits.csv",    "digits.csv.gz", "digits.bin",      "truth.csv",
+                             "truth.csv.gz",  "particles.csv", "particles.csv.gz"};
   return std::ranges::any_of(names, [&](const char* name) { return fs::exists(folder / name); });
 }
 

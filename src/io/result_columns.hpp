@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <span>
+#include <tracking/hit.hpp>
 #include <tracking/result.hpp>
 
 /// The columns of a result's tables, for both formats. A row calls `visit(name, value)` for each, in their order.
@@ -66,6 +67,18 @@ struct VertexRow {
     visit("sigma_x", sigma(0)), visit("sigma_y", sigma(1)), visit("sigma_z", sigma(2));
     visit("cov_xy", covariance(0, 1)), visit("cov_xz", covariance(0, 2)), visit("cov_yz", covariance(1, 2));
     visit("chi2", vertex.chi2), visit("sum_pt2", vertex.sum_pt2), visit("peripheral", vertex.peripheral);
+  }
+};
+
+struct ClusterRow {
+  const Hit& hit;
+  std::uint64_t module_id = 0;
+
+  void describe(auto&& visit) const {
+    visit("hit_id", hit.id), visit("layer", hit.layer), visit("module_id", module_id), visit("rof", hit.frame);
+    visit("x", hit.x), visit("y", hit.y), visit("z", hit.z), visit("sigma_u", hit.sigma_u),
+        visit("sigma_v", hit.sigma_v);
+    visit("size_u", std::int32_t{hit.size_u}), visit("size_v", std::int32_t{hit.size_v});
   }
 };
 

@@ -66,13 +66,14 @@ struct NpyFields {
 };
 
 std::size_t hits_in(const TrackRow& row) { return row.hits.ids.size(); }
-std::size_t hits_in(const VertexRow& /*row*/) { return 0; }
+std::size_t hits_in(const auto& /*row*/) { return 0; }
 
 }  // namespace
 
 ResultTables::ResultTables(const std::filesystem::path& folder, const OutputSettings& settings, TableFormat format,
                            int threads)
-    : settings_{settings},
+    : folder_{folder},
+      settings_{settings},
       format_{format},
       threads_{threads},
       tracks_{
@@ -122,6 +123,13 @@ void ResultTables::append(const Result& part) {
   append_vertices(seed_vertices_, part.seed_vertices);
 }
 
+void ResultTables::append_clusters(std::span<const Hit> hits, std::span<const Module> modules) {
+  if (!clusters_) clusters_ = open(folder_, "clusters", columns_of(ClusterRow{.hit = {}}, format_));
+  append_rows(*clusters_, hits.size(), [&](std::size_t index) {
+    return ClusterRow{hits[index], modules[hits[index].module].id};
+  });
+}
+
 void ResultTables::append_tracks(const Result& part) {
   first_hits_.resize(part.tracks.size());
   if (hit_ids_) append_hit_ids(part, *hit_ids_);
@@ -156,7 +164,8 @@ void ResultTables::append_vertices(Table& table, const std::vector<Vertex>& vert
 
 Checksums ResultTables::close() {
   Checksums checksums;
-  for (Table* table : {&tracks_, &vertices_, &seed_vertices_, hit_ids_ ? &*hit_ids_ : nullptr}) {
+  for (Table* table :
+       {&tracks_, &vertices_, &seed_vertices_, hit_ids_ ? &*hit_ids_ : nullptr, clusters_ ? &*clusters_ : nullptr}) {
     if (table != nullptr) checksums[table->name] = table->writer.close(header_of(table->layout));
   }
   return checksums;

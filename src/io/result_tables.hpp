@@ -5,6 +5,7 @@
 #include <io/run_settings.hpp>
 #include <io/table_writer.hpp>
 #include <optional>
+#include <tracking/hit.hpp>
 #include <tracking/result.hpp>
 
 namespace trellis::io {
@@ -17,6 +18,8 @@ class ResultTables {
 
   /// Adds the result of a later stretch of time. It is no longer needed afterwards, though writing may go on.
   void append(const Result& part);
+  /// The same for the hits that were made from digits. The first call adds their table.
+  void append_clusters(std::span<const Hit> hits, std::span<const Module> modules);
   /// Must be called: only then are the files complete.
   Checksums close();
 
@@ -35,11 +38,13 @@ class ResultTables {
   void append_hit_ids(const Result& part, Table& table);
   void append_vertices(Table& table, const std::vector<Vertex>& vertices) const;
 
+  std::filesystem::path folder_;
   OutputSettings settings_;
   TableFormat format_;
   int threads_;
   Table tracks_, vertices_, seed_vertices_;
-  std::optional<Table> hit_ids_;          ///< only beside tracks.npy
+  std::optional<Table> hit_ids_;  ///< only beside tracks.npy
+  std::optional<Table> clusters_;
   std::vector<std::int64_t> first_hits_;  ///< of the tracks of one part
 };
 

@@ -30,6 +30,10 @@ std::filesystem::path find_hits(const std::filesystem::path& folder) {
   return folder / binary_name;
 }
 
+bool has_hits(const std::filesystem::path& folder) {
+  return exists(folder / binary_name) || find_optional_table(folder, "hits");
+}
+
 std::uintmax_t estimate_hits(const std::filesystem::path& file) {
   constexpr std::uintmax_t gzipped_hit_bytes = 16, hit_bytes = 48;  // as in the bundled samples
   return file_size(file) / (file.extension() == ".gz" ? gzipped_hit_bytes : hit_bytes);

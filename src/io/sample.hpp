@@ -16,6 +16,8 @@ namespace trellis::io {
 /// The one of hits.csv, hits.csv.gz and hits.bin that a sample folder has.
 std::filesystem::path find_hits(const std::filesystem::path& folder);
 
+bool has_hits(const std::filesystem::path& folder);
+
 /// About how many hits such a file holds, from its size.
 std::uintmax_t estimate_hits(const std::filesystem::path& file);
 

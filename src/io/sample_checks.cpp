@@ -24,6 +24,10 @@ bool lies_on(const Module& module, const Hit& hit, const Layer& layer) {
 
 }  // namespace
 
+double last_frame_of(const Layer& layer) {
+  return (limits::time_ns - std::abs(layer.frame_offset)) / layer.frame_length - 1;
+}
+
 HitCheck::HitCheck(const Geometry& geometry) : layers_{geometry.layers}, modules_{geometry.modules} {
   for (const Layer& layer : geometry.layers) {
     const double blur = margin_mm + margin_sigmas * std::max(layer.sigma_u, layer.sigma_v);
@@ -34,7 +38,7 @@ HitCheck::HitCheck(const Geometry& geometry) : layers_{geometry.layers}, modules
                        .r2_max = r_max * r_max,
                        .z_min = layer.z_min - z_margin,
                        .z_max = layer.z_max + z_margin,
-                       .last_frame = (limits::time_ns - std::abs(layer.frame_offset)) / layer.frame_length - 1});
+                       .last_frame = last_frame_of(layer)});
   }
 }
 

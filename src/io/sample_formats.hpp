@@ -43,6 +43,9 @@ using TimedHit = std::pair<std::int64_t, std::size_t>;
 /// The order of the binary form: by time, and else as given.
 std::vector<TimedHit> order_by_time(const Geometry& geometry, std::span<const Hit> hits);
 
+/// The largest |frame| of a layer whose time is within the limit.
+double last_frame_of(const Layer& layer);
+
 /// Tells whether a hit can belong to a detector. It refers to the geometry's modules.
 class HitCheck {
  public:

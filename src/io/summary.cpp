@@ -48,9 +48,15 @@ ordered_json as_json(const std::vector<SkippedFrame>& frames) {
   return list;
 }
 
+std::vector<std::string> names_of_tables(TableFormat format, bool has_clusters) {
+  std::vector<std::string> names = table_names(format);
+  if (has_clusters) names.push_back(table_name("clusters", format));
+  return names;
+}
+
 ordered_json as_json(const Checksums& checksums, TableFormat format) {
   ordered_json tables;
-  for (const std::string& name : table_names(format))
+  for (const std::string& name : names_of_tables(format, checksums.contains(table_name("clusters", format))))
     tables[name] = {{"bytes", checksums.at(name).bytes}, {"crc32", checksums.at(name).crc32}};
   return tables;
 }
@@ -59,7 +65,7 @@ Checksums read_checksums(const std::filesystem::path& folder, TableFormat format
   constexpr std::size_t buffer_bytes = 1 << 16;
   Checksums checksums;
   std::vector<char> buffer(buffer_bytes);
-  for (const std::string& name : table_names(format)) {
+  for (const std::string& name : names_of_tables(format, exists(folder / table_name("clusters", format)))) {
     InputFile file{folder / name};
     Checksum& checksum = checksums[name];
     while (const std::size_t count = file.read(buffer)) checksum.add(std::string_view{buffer.data(), count});
@@ -123,6 +129,10 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report,
                          {"poor_fits", counters.poor_fits},
                          {"removed_hits", counters.removed_hits},
                          {"joined_pieces", counters.joined_pieces}};
+  if (const std::optional<DigitCounters>& digits = report.digits) {
+    summary["counters"].update(
+        {{"digits", digits->digits}, {"masked_digits", digits->masked}, {"repeated_digits", digits->repeated}});
+  }
   summary["skipped_frames"] = as_json(totals.skipped);
   summary["warnings"] = report.warnings;
   summary["health"] = health_json(geometry, counters, totals.health);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <tracking/beam.hpp>
+#include <tracking/digit_counters.hpp>
 #include <tracking/result.hpp>
 #include <vector>
 
@@ -49,6 +50,7 @@ struct RunReport {
   int threads = 1, repeats = 1;
   bool streamed = false;
   std::size_t hits = 0;
+  std::optional<DigitCounters> digits{};  ///< if the hits were made from digits
   Totals totals{};
   Checksums tables{};
   std::vector<std::string> warnings{};  ///< the likeliest cause first

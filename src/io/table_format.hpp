@@ -14,7 +14,7 @@ enum class TableFormat { csv, npy };
 
 /// Such as "tracks.npy".
 std::string table_name(const std::string& table, TableFormat format);
-/// The files of all tables of a result.
+/// The files of the tables that every result has. One from digits also has "clusters".
 std::vector<std::string> table_names(TableFormat format);
 
 /// A table of a result, in whichever form it is there. It is an InputError if there are two.

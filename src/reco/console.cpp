@@ -56,6 +56,10 @@ std::string format_outcome(const io::RunReport& report) {
                   report.write_seconds / milli, counters.masked_hits, counters.poor_fits, counters.unstable_fits);
   text += fmt::format("  {} hits removed by the fit, {} pieces joined to other tracks\n", counters.removed_hits,
                       counters.joined_pieces);
+  if (const std::optional<DigitCounters>& digits = report.digits) {
+    text += fmt::format("  the hits are clusters of {} digits, less {} of hot pixels and {} repeated\n", digits->digits,
+                        digits->masked, digits->repeated);
+  }
   if (const std::optional<BeamEstimate>& found = report.beam_estimate) {
     text += fmt::format("  beam found at x = {:.4f} +- {:.4f}, y = {:.4f} +- {:.4f} mm, from {} tracks\n",
                         found->beam.x, found->error_x, found->beam.y, found->error_y, found->tracks);

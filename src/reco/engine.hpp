@@ -5,6 +5,7 @@
 #include <span>
 #include <tracking/beam.hpp>
 #include <tracking/conditions.hpp>
+#include <tracking/digit_counters.hpp>
 #include <tracking/hit.hpp>
 #include <tracking/losses.hpp>
 #include <tracking/plan.hpp>
@@ -29,6 +30,9 @@ class Engine {
   virtual BeamEstimate measure_beam(std::span<const Hit> hits) = 0;
   virtual LossReport explain_losses(std::span<const Hit> hits, const Conditions& conditions,
                                     const LossQuery& query) = 0;
+
+  /// As Clusterer::run, with the geometry's modules and hot pixels. It sets the counters.
+  virtual std::span<const Hit> cluster(std::span<const Digit> digits, DigitCounters& counters) = 0;
 
   /// Begins a new Stream.
   virtual void start_stream(const Conditions& conditions) = 0;

@@ -14,11 +14,12 @@ class FrameStarts {
     for (std::size_t layer = 0; layer < layers.size(); ++layer) known_[layer] = {0, frame_time(layers[layer], 0).begin};
   }
 
-  std::int64_t operator()(const Hit& hit) {
-    Frame& known = known_[hit.layer];
-    if (known.number != hit.frame) known = {hit.frame, frame_time(layers_[hit.layer], hit.frame).begin};
+  std::int64_t operator()(int layer, std::int64_t frame) {
+    Frame& known = known_[layer];
+    if (known.number != frame) known = {frame, frame_time(layers_[layer], frame).begin};
     return known.start;
   }
+  std::int64_t operator()(const Hit& hit) { return (*this)(hit.layer, hit.frame); }
 
  private:
   struct Frame {

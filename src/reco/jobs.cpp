@@ -4,7 +4,7 @@
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
 #include <io/output_folder.hpp>
-#include <io/sample.hpp>
+#include <io/sample_digits.hpp>
 #include <map>
 #include <reco/jobs.hpp>
 
@@ -31,7 +31,7 @@ std::vector<Job> plan_jobs(const std::vector<std::string>& samples, const std::f
 }
 
 std::vector<io::FileStamp> stamp_inputs(const std::filesystem::path& sample, const io::InputSettings& settings) {
-  std::vector stamps{io::FileStamp{io::find_hits(sample)}, io::FileStamp{sample / "detector.json"}};
+  std::vector stamps{io::FileStamp{io::find_input(sample)}, io::FileStamp{sample / "detector.json"}};
   for (const auto& map : io::map_files_of(sample / "detector.json")) stamps.emplace_back(map);
   for (const std::string& name : {settings.triggers, settings.peripheral_triggers, settings.vertices}) {
     if (!name.empty()) stamps.emplace_back(io::locate(name, sample));
@@ -41,7 +41,7 @@ std::vector<io::FileStamp> stamp_inputs(const std::filesystem::path& sample, con
 
 std::uintmax_t estimate_work(const std::filesystem::path& sample) {
   try {
-    return io::estimate_hits(io::find_hits(sample));
+    return io::estimate_hits(io::find_input(sample));
   } catch (const std::runtime_error&) {
     return 0;  // the rank that gets the sample reports its fault
   }

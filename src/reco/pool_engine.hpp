@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reco/engine.hpp>
+#include <tracking/clusterer.hpp>
 #include <tracking/explain.hpp>
 #include <tracking/stream.hpp>
 #include <tracking/tracker_pool.hpp>
@@ -26,6 +27,14 @@ class PoolEngine : public Engine {
                                              query, conditions);
   }
 
+  std::span<const Hit> cluster(std::span<const Digit> digits, DigitCounters& counters) override {
+    const Kokkos::DefaultExecutionSpace space;
+    if (!clusterer_) clusterer_.emplace(space, pool_.geometry());
+    const std::span<const Hit> hits = clusterer_->run(space, digits);
+    counters = clusterer_->counters();
+    return hits;
+  }
+
   void start_stream(const Conditions& conditions) override { stream_ = Stream{pool_.geometry(), conditions}; }
   Result feed(std::span<const Hit> hits, std::int64_t closed_before) override {
     stream_.push(hits);
@@ -42,6 +51,7 @@ class PoolEngine : public Engine {
  private:
   TrackerPool<Detector, Kokkos::DefaultExecutionSpace> pool_;
   Stream stream_;
+  std::optional<Clusterer<>> clusterer_;  ///< once there are digits
 };
 
 /// A constant of this type compiles the whole pipeline for a detector and offers it to the command.

@@ -26,41 +26,57 @@ SampleRun::SampleRun(const Job& job, const Options& options, io::Provenance prov
     : job_{job},
       options_{&options},
       portion_{portion_for(options)},
-      reader_{job.sample, options.threads},
+      digits_{io::find_digits(job.sample) ? std::make_optional<DigitQueue>(job.sample, portion_) : std::nullopt},
+      reader_{digits_ ? std::nullopt : std::make_optional<io::SampleReader>(job.sample, options.threads)},
       conditions_{options.settings.input, job.sample},
       report_{.provenance = std::move(provenance),
               .sample = job.sample.string(),
-              .detector = reader_.geometry().name,
+              .detector = geometry().name,
               .threads = options.threads,
               .repeats = options.repeats.value_or(1),
               .streamed = !options.repeats && !options.settings.input.estimate_beam} {
-  const Layout* layout = find_layout(reader_.geometry());
-  if (layout == nullptr) throw io::InputError{job.sample / "detector.json", explain_missing_layout(reader_.geometry())};
+  const Layout* layout = find_layout(geometry());
+  if (layout == nullptr) throw io::InputError{job.sample / "detector.json", explain_missing_layout(geometry())};
   report_.topology = layout->name;
   if (!report_.streamed) {
     load_whole();
-    return;
+  } else if (digits_) {
+    read_first_digits();
+  } else {
+    read_first_hits();
   }
-  read_portion(portions_.emplace_back(portion_, reader_.geometry(), options.threads));
+}
+
+void SampleRun::read_first_digits() {
+  read_digits();
+  if (!digits_->is_last()) return;
+  digits_->advance();
+  report_.streamed = false;
+}
+
+void SampleRun::read_first_hits() {
+  read_portion(portions_.emplace_back(portion_, geometry(), options_->threads));
   if (portions_[0].is_last()) {
     hits_ = portions_[0].hits();
     report_.streamed = false;
     return;
   }
-  read_portion(portions_.emplace_back(portion_, reader_.geometry(), options.threads));
-  portions_.emplace_back(portion_, reader_.geometry(), options.threads);
+  read_portion(portions_.emplace_back(portion_, geometry(), options_->threads));
+  portions_.emplace_back(portion_, geometry(), options_->threads);
 }
 
 io::RunReport SampleRun::finish(EngineCache& engines, const Progress& progress) {
   io::OutputFolder folder{job_.result, io::FolderKind::result};
-  Geometry geometry = reader_.geometry();
+  Geometry geometry = this->geometry();
   if (options_->settings.input.estimate_beam) {
+    if (digits_) cluster_whole(engines.engine_for(geometry));
     report_.beam_estimate = engines.engine_for(geometry).measure_beam(hits_);
     geometry.beam = report_.beam_estimate->beam;
   }
   Engine& engine = engines.engine_for(geometry);
 
-  if (report_.streamed && !stream(engine, folder.path(), progress)) {
+  if (report_.streamed &&
+      !(digits_ ? stream_digits(engine, folder.path(), progress) : stream(engine, folder.path(), progress))) {
     engine.start_stream({});  // frees what the stream holds
     load_whole();
   }
@@ -69,7 +85,9 @@ io::RunReport SampleRun::finish(EngineCache& engines, const Progress& progress) 
     const Stopwatch watch{report_.reconstruct_seconds};
     report_.warnings = warnings_of_run(engine, geometry, options_->settings.tracker, layers_with_hits_, report_.totals,
                                        report_.beam_estimate);
+    std::ranges::copy(clustering_.monitor().warnings(geometry), std::back_inserter(report_.warnings));
   }
+  if (digits_) report_.digits = clustering_.monitor().counters();
   io::write_summary(folder.path(), report_, geometry);
   folder.commit();
   return report_;
@@ -79,12 +97,12 @@ io::RunReport SampleRun::finish(EngineCache& engines, const Progress& progress) 
 /// the one after it is read. False if they are out of order.
 bool SampleRun::stream(Engine& engine, const std::filesystem::path& folder, const Progress& progress) {
   io::ResultTables tables = open_tables(folder);
-  Feeder feeder{engine, reader_.geometry(), conditions_.view(), options_->settings.tracker.max_memory != 0};
+  Feeder feeder{engine, geometry(), conditions_.view(), options_->settings.tracker.max_memory != 0};
   Portion &current = portions_[0], &next = portions_[1], &later = portions_[2];
-  TimeOrder order{reader_.geometry()};
+  TimeOrder order{geometry()};
   order.closed_by(current.extent());
   for (bool is_last = false; !is_last; std::rotate(portions_.begin(), portions_.begin() + 1, portions_.end())) {
-    progress(reader_.progress());
+    progress(reader_->progress());
     is_last = current.is_last();
     const std::optional<std::int64_t> closed_before = is_last ? end_of_time : order.closed_by(next.extent());
     if (!closed_before) return false;
@@ -108,6 +126,40 @@ bool SampleRun::stream(Engine& engine, const std::filesystem::path& folder, cons
   return true;
 }
 
+/// While the complete frames are clustered and reconstructed, the next portion is read. False if it is out of order.
+bool SampleRun::stream_digits(Engine& engine, const std::filesystem::path& folder, const Progress& progress) {
+  io::ResultTables tables = open_tables(folder);
+  engine.start_stream(conditions_.view());
+  for (bool is_last = false; !is_last;) {
+    progress(digits_->progress());
+    is_last = digits_->is_last();
+    const std::optional<std::int64_t> closed_before = digits_->advance();
+    if (!closed_before) return false;
+    std::future<void> reading;
+    if (!is_last) reading = std::async(std::launch::async, [&] { read_digits(); });
+
+    std::span<const Hit> hits;
+    Result result;
+    {
+      const Stopwatch watch{report_.reconstruct_seconds};
+      hits = clustering_.run(engine, digits_->complete());
+      result = engine.feed(hits, *closed_before);
+    }
+    report_.hits += hits.size();
+    layers_with_hits_ |= layers_of(hits);
+    report_.totals.add(result);
+    {
+      const Stopwatch watch{report_.write_seconds};
+      tables.append_clusters(hits, geometry().modules);
+      tables.append(result);
+    }
+    if (reading.valid()) reading.get();
+  }
+  const Stopwatch watch{report_.write_seconds};
+  report_.tables = tables.close();
+  return true;
+}
+
 void SampleRun::run_whole(Engine& engine, const std::filesystem::path& folder, const Progress& progress) {
   // A limit on memory may not hold the index of all hits, which a stream does without.
   const bool limited = options_->settings.tracker.max_memory != 0;
@@ -116,22 +168,23 @@ void SampleRun::run_whole(Engine& engine, const std::filesystem::path& folder, c
   for (int repeat = 0; repeat < report_.repeats; ++repeat) {
     progress(static_cast<double>(repeat) / report_.repeats);
     double seconds = 0;
-    if (const Stopwatch watch{seconds}; limited) {
-      fed = feed_sorted(engine);
-    } else {
-      result = &engine.run(hits_, conditions_.view());
+    {
+      const Stopwatch watch{seconds};
+      if (digits_) cluster_whole(engine);
+      result = limited ? &(fed = feed_sorted(engine)) : &engine.run(hits_, conditions_.view());
     }
     if (repeat == 0 || seconds < report_.reconstruct_seconds) report_.reconstruct_seconds = seconds;
   }
   report_.totals.add(*result);
   const Stopwatch watch{report_.write_seconds};
   io::ResultTables tables = open_tables(folder);
+  if (digits_) tables.append_clusters(hits_, geometry().modules);
   tables.append(*result);
   report_.tables = tables.close();
 }
 
 Result SampleRun::feed_sorted(Engine& engine) {
-  const std::vector<io::TimedHit> order = io::order_by_time(reader_.geometry(), hits_);
+  const std::vector<io::TimedHit> order = io::order_by_time(geometry(), hits_);
   engine.start_stream(conditions_.view());
   Result result;
   std::vector<Hit> portion;
@@ -149,21 +202,34 @@ io::ResultTables SampleRun::open_tables(const std::filesystem::path& folder) con
 
 void SampleRun::read_portion(Portion& portion) {
   const Stopwatch watch{report_.read_seconds};
-  portion.read(reader_);
+  portion.read(*reader_);
   report_.hits += portion.hits().size();
   layers_with_hits_ |= portion.extent().layers;
+}
+
+void SampleRun::read_digits() {
+  const Stopwatch watch{report_.read_seconds};
+  digits_->read();
 }
 
 /// Forgets whatever a stream has done.
 void SampleRun::load_whole() {
   const Stopwatch watch{report_.read_seconds};
+  report_.totals = {};
+  report_.streamed = false;
+  if (digits_) return digits_->load_whole();
   portions_.clear();
-  loaded_ = reader_.read_all();
+  loaded_ = reader_->read_all();
   hits_ = loaded_;
   layers_with_hits_ = layers_of(hits_);
   report_.hits = hits_.size();
-  report_.totals = {};
-  report_.streamed = false;
+}
+
+void SampleRun::cluster_whole(Engine& engine) {
+  clustering_.restart();
+  hits_ = clustering_.run(engine, digits_->complete());
+  layers_with_hits_ = layers_of(hits_);
+  report_.hits = hits_.size();
 }
 
 }  // namespace trellis::reco

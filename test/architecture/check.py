@@ -14,16 +14,18 @@ LEVELS = [
     ["kalman"],
     ["detector"],
     ["edm"],
-    ["timeframe", "binning", "seeding", "finding", "ambiguity", "fitting", "vertexing", "monitoring"],
+    ["clustering", "timeframe", "binning", "seeding", "finding", "ambiguity", "fitting", "vertexing", "monitoring"],
     ["pipeline"],
     ["diagnostics", "diagnosis"],
 ]
 # Headers of plain data and API lie below all folders.
 PLAIN_HEADERS = [
     "beam.hpp",
+    "cluster_monitor.hpp",
     "compiled_tracker.hpp",
     "conditions.hpp",
     "describe.hpp",
+    "digit_counters.hpp",
     "errors.hpp",
     "health.hpp",
     "hit.hpp",
@@ -41,6 +43,7 @@ PLAIN_HEADERS = [
 ]
 # Headers that run kernels, or the diagnosis, lie above all folders.
 KERNEL_HEADERS = [
+    "clusterer.hpp",
     "compiled_tracker_definition.hpp",
     "diagnose.hpp",
     "explain.hpp",

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <geometry/description.hpp>
+#include <span>
+#include <string>
+#include <tracking/digit_counters.hpp>
+#include <tracking/hit.hpp>
+#include <vector>
+
+namespace trellis {
+
+/// Watches what a Clusterer makes of an input, part by part, and says what is wrong with the digits. It needs no
+/// Kokkos.
+class ClusterMonitor {
+ public:
+  void add(std::span<const Hit> hits, const DigitCounters& counters) {
+    counters_.add(counters);
+    for (const Hit& hit : hits) {
+      if (hit.size_u + hit.size_v == 2 && hit.module >= 0) vote(hit);
+    }
+  }
+
+  /// Of all parts.
+  [[nodiscard]] const DigitCounters& counters() const { return counters_; }
+
+  /// One line for each fault. Healthy digits have none.
+  [[nodiscard]] std::vector<std::string> warnings(const Geometry& geometry) const {
+    std::vector<std::string> lines;
+    const auto note = [&](std::int64_t count, const char* text) {
+      if (count > 0) lines.push_back(std::to_string(count) + text);
+    };
+    note(modules_with_hot_pixels(geometry),
+         " or more modules have a hot pixel, which fires in frame after frame; mask those with `trellis calibrate` and "
+         "`--calibration`");
+    note(counters_.repeated, " digits repeat the frame and the pixel of another, and were skipped");
+    note(counters_.invalid, " invalid digits were skipped");
+    return lines;
+  }
+
+ private:
+  /// The place at which a module has had most of its lone pixels, if there is one: Boyer and Moore's majority vote.
+  struct Favourite {
+    std::array<float, 3> place{};
+    int lead = 0;
+  };
+
+  void vote(const Hit& hit) {
+    constexpr int longest_lead = 1 << 30;  // cannot overflow
+    if (hit.module >= std::ssize(favourites_)) favourites_.resize(hit.module + 1);
+    Favourite& favourite = favourites_[hit.module];
+    const std::array place{hit.x, hit.y, hit.z};
+    if (favourite.lead == 0) favourite.place = place;
+    favourite.lead += favourite.place != place ? -1 : favourite.lead < longest_lead ? 1 : 0;
+  }
+
+  [[nodiscard]] std::int64_t modules_with_hot_pixels(const Geometry& geometry) const {
+    // Among so many pixels, particles never give one such a lead.
+    constexpr int least_lead = 10, fewest_pixels = 100;
+    std::int64_t count = 0;
+    for (std::size_t i = 0; i < favourites_.size(); ++i) {
+      if (favourites_[i].lead < least_lead) continue;
+      const Module& module = geometry.modules.at(i);
+      count += std::int64_t{module.columns()} * module.rows() >= fewest_pixels ? 1 : 0;
+    }
+    return count;
+  }
+
+  DigitCounters counters_;
+  std::vector<Favourite> favourites_;  ///< by module
+};
+
+}  // namespace trellis
