@@ -41,8 +41,10 @@ struct ClusterShape {
   /// Charges tell how a short cluster is shared, but in a long one their fluctuations do more harm than that does good.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION ClusterCentre centre_along(const ClusterProfile& profile) const {
     const auto size = static_cast<float>(profile.size());
-    const float variance = Constants::two_ends_variance +
-                           max(2 - size, 0.F) * (Constants::one_pixel_variance - Constants::two_ends_variance);
+    // No CPU could predict a branch.
+    const float variance =
+        Constants::two_ends_variance +
+        static_cast<float>(max(2 - profile.size(), 0)) * (Constants::one_pixel_variance - Constants::two_ends_variance);
     if (charge > 0 && size > 1) {
       const float weighted = Constants::sharing_variance + square(Constants::charge_spread) * (size - 1 / size) / 12;
       if (weighted < variance) return {profile.charge_sum / charge, weighted};
@@ -52,7 +54,9 @@ struct ClusterShape {
 
   /// In mm^2. The track may be at either side of what makes a cluster too broad.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float variance_from_breadth(float pitch) const {
-    const float breadth = static_cast<float>(pixels) / static_cast<float>(max(columns.size(), rows.size()));
+    const int length = max(columns.size(), rows.size());
+    if (pixels <= Constants::broadest_track_pixels * length) return 0;
+    const float breadth = static_cast<float>(pixels) / static_cast<float>(length);
     const float excess =
         min((breadth - Constants::broadest_track_pixels) * pitch, breadth * pitch - Constants::broadest_track);
     return square(max(excess, 0.F) / 2);

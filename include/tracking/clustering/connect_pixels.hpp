@@ -11,7 +11,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 struct PixelRun {
   static constexpr std::int64_t one_column = 1 << row_bits;
 
-  std::int64_t begin;  ///< one_column * column + row, with the columns numbered anew in each chunk
+  std::int64_t begin;  ///< the key of its first pixel, less a number that holds for its segment
   int length;
   int first_digit;
   int parent;  ///< an earlier run of its cluster; the cluster's first run is its own parent
@@ -25,11 +25,11 @@ struct ConnectionTally {
   int needs_sort = 0;  ///< a flag: a digit is invalid, repeated or out of order, and the runs mean nothing
 };
 
-/// No cluster crosses an empty column, so the digits between two such, a segment, need no others. A call takes the
-/// segments that start in its chunk of digits, and keeps their runs in the place of those digits.
+/// No cluster crosses a gap of more than a column, so the digits between two such, a segment, need no others. A call
+/// takes the segments that start in its chunk of digits, and keeps their runs in the place of those digits.
 template <class Space>
 struct ConnectPixels {
-  static constexpr int chunk_digits = like_gpu<Space> ? 4 : 1024;  // about one cluster; or what stays in cache
+  static constexpr int chunk_digits = like_gpu<Space> ? 4 : 4096;  // about one cluster; or what stays in cache
 
   View<const Digit, Space> digits;
   PixelMask<Space> mask;
@@ -44,16 +44,17 @@ struct ConnectPixels {
     clusters_of_chunk(chunk) = connect(own);
   }
 
-  /// How far a digit's column lies beyond that of the one before: 0, 1, or 2 for any further.
-  KOKKOS_FORCEINLINE_FUNCTION static int column_step(const Digit& before, const Digit& digit) {
-    const std::uint64_t step = (key_of(digit.pixel) >> row_bits) - (key_of(before.pixel) >> row_bits);
-    const std::uint64_t apart = step | std::uint64_t{digit.frame != before.frame} << 1;
-    return static_cast<int>(apart < 2 ? apart : 2);
+  /// From the key of one digit to that of the next. Beyond the furthest neighbour, all distances are alike.
+  static constexpr std::uint64_t far = PixelRun::one_column + 2;
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint64_t distance(const Digit& before, const Digit& digit) {
+    const std::uint64_t step =
+        (key_of(digit.pixel) - key_of(before.pixel)) | -std::uint64_t{digit.frame != before.frame};
+    return step < far ? step : far;
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION IndexRange segments_from(int first) const {
     const auto next_start = [&](int i, int limit) {
-      while (i > 0 && i < limit && column_step(digits(i - 1), digits(i)) < 2) ++i;
+      while (i > 0 && i < limit && distance(digits(i - 1), digits(i)) < far) ++i;
       return i;
     };
     const int end = min(first + chunk_digits, size_of(digits)), begin = next_start(first, end);
@@ -62,23 +63,28 @@ struct ConnectPixels {
 
   /// Whether a run goes on cannot be predicted, so each digit writes its run again.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION IndexRange find_runs(IndexRange own) const {
+    constexpr int ahead = 64;  // digits; far enough to hide the delay of a CPU's memory
     int last_run = own.begin - 1, length = 0, masked = 0;
-    std::int64_t column = 0, run_end = -1;
+    std::int64_t place = 0, run_end = -1;
     Digit before = own.begin > 0 ? digits(own.begin - 1) : Digit{.frame = INT64_MIN};
     for (int i = own.begin; i < own.end; ++i) {
-      const Digit digit = digits(i);
+      if (!like_gpu<Space> && i + 3 * ahead < size_of(digits)) {
+        prefetch(&digits(i + 3 * ahead));
+        prefetch(&runs(last_run + ahead));
+        mask.prefetch_module(digits(i + ahead));
+      }
+      const Digit& digit = digits(i);
       const int is_later_pixel = key_of(digit.pixel) > key_of(before.pixel) ? 1 : 0;
       if (!mask.is_valid(digit) || digit.frame + is_later_pixel <= before.frame) {
         store_relaxed(tally(0).needs_sort, 1);
         return {};
       }
-      column += column_step(before, digit) * PixelRun::one_column;
+      place += static_cast<std::int64_t>(distance(before, digit));
       before = digit;
       if (mask.is_hot(digit.pixel)) {
         ++masked;
         continue;
       }
-      const std::int64_t place = column + digit.pixel.row;
       const int goes_on = place == run_end ? 1 : 0;
       last_run += 1 - goes_on;
       length &= -goes_on;

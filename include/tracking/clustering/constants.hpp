@@ -17,7 +17,7 @@ struct ClusteringConstants {
 
   /// One particle lights a band no broader than the larger of these. Beyond that, the cluster has a delta ray or a
   /// second particle.
-  static constexpr float broadest_track_pixels = 3;
+  static constexpr int broadest_track_pixels = 3;
   static constexpr float broadest_track = 0.1F;  ///< mm; diffusion in silicon stays below it
 };
 

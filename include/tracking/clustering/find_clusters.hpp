@@ -22,17 +22,27 @@ struct MeasureClusters {
   KOKKOS_FUNCTION void operator()(int chunk) const {
     const IndexRange own = runs_of_chunk(chunk);
     for (int run = own.begin, hit = first_hit_of_chunk(chunk); run < own.end; ++run) {
+      if constexpr (!like_gpu<Space>) prefetch_ahead(run, own.end, hit);
       if (runs(run).parent != run) continue;
       const Digit& first = digits(runs(run).first_digit);
       ClusterShape shape;
       for_each_run(run, [&](const PixelRun& part) {
-        const Pixel& pixel = digits(part.first_digit).pixel;
-        shape.add(pixel.column - first.pixel.column, pixel.row - first.pixel.row, part.length);
+        const std::int64_t key = part.begin - runs(run).begin + first.pixel.row;
+        shape.add(static_cast<int>(key >> row_bits), static_cast<std::uint16_t>(key) - first.pixel.row, part.length);
       });
       if (first.charge > 0) weigh(run, first.pixel, shape);
       hits(hit) = shape.hit(first_id + hit, first, planes(first.pixel.module));
       ++hit;
     }
+  }
+
+  /// A CPU would otherwise spend half its time waiting for the modules.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead(int run, int end, int hit) const {
+    constexpr int ahead = 24;  // runs or hits; far enough to hide the delay of memory
+    if (run + 3 * ahead < end) prefetch(&runs(run + 3 * ahead));
+    if (run + 2 * ahead < end) prefetch(&digits(runs(run + 2 * ahead).first_digit));
+    if (run + ahead < end) prefetch_whole(planes(digits(runs(run + ahead).first_digit).pixel.module));
+    if (hit + ahead < size_of(hits)) prefetch(&hits(hit + ahead));
   }
 
   template <class Visit>

@@ -41,9 +41,15 @@ struct PixelMask {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_valid(const Digit& digit) const {
     const Pixel& pixel = digit.pixel;
-    return pixel.module >= 0 && pixel.module < size_of(matrices) && pixel.column < matrices(pixel.module).columns &&
-           pixel.row < matrices(pixel.module).rows && -frame_limit < digit.frame && digit.frame < frame_limit &&
-           digit.charge >= 0 && digit.charge < huge;
+    return static_cast<std::uint32_t>(pixel.module) < matrices.size() &&
+           pixel.column < matrices(pixel.module).columns && pixel.row < matrices(pixel.module).rows &&
+           -frame_limit < digit.frame && digit.frame < frame_limit && digit.charge >= 0 && digit.charge < huge;
+  }
+
+  /// For a digit that need not be valid.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_module(const Digit& digit) const {
+    const auto module = static_cast<std::uint32_t>(digit.pixel.module);
+    prefetch(matrices.data() + (module < matrices.size() ? module : 0));
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_hot(const Pixel& pixel) const {

@@ -27,14 +27,14 @@ struct FindFrameSpan {
   }
 };
 
-/// A digit's rank is the upper 63 bits of its frame, module and column, written one after the other. The upper bits of
+/// A digit's rank is the upper 63 bits of its frame and its pixel's key, written one after the other. The upper bits of
 /// that are its bucket, and the rest its key.
 template <class Space>
 struct RankDigits {
   View<const Digit, Space> digits;
   PixelMask<Space> mask;
   std::int64_t first_frame;
-  int frame_shift, column_shift, bucket_shift;
+  int frame_shift, pixel_shift, bucket_shift;
   View<SortKey, Space> keys;
 
   KOKKOS_FUNCTION void operator()(int i) const {
@@ -43,8 +43,8 @@ struct RankDigits {
       keys(i) = {-1, 0};
       return;
     }
-    const auto column = static_cast<std::int64_t>(key_of(digit.pixel) >> column_shift);
-    const std::int64_t rank = (digit.frame - first_frame) << frame_shift | column, bucket = rank >> bucket_shift;
+    const auto pixel = static_cast<std::int64_t>(key_of(digit.pixel) >> pixel_shift);
+    const std::int64_t rank = (digit.frame - first_frame) << frame_shift | pixel, bucket = rank >> bucket_shift;
     keys(i) = {static_cast<int>(bucket), static_cast<float>(rank - (bucket << bucket_shift))};
   }
 };
@@ -68,6 +68,8 @@ struct FirstCopies {
   Buckets<Space> sorted;
 
   KOKKOS_FUNCTION void operator()(int place, Emitter<Digit>& emit) const {
+    constexpr int ahead = 32;  // places; far enough to hide the delay of a CPU's memory
+    prefetch_whole(digits(sorted(min(place + ahead, sorted.size() - 1))));
     const Digit &own = digits(sorted(place)), &before = digits(sorted(max(place - 1, 0)));
     emit.when(place == 0 || own.frame != before.frame || key_of(own.pixel) != key_of(before.pixel), own);
   }
@@ -85,15 +87,15 @@ View<const Digit, Space> sort_digits(Executor<Space>& executor, const View<const
   const auto bits_of = [](std::int64_t number) {
     return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(number)));
   };
-  const int frame_bits = bits_of(span.last - span.first), column_bits = bits_of(size_of(mask.matrices)) + row_bits;
-  const int frame_shift = std::min(column_bits, 63 - frame_bits);
+  const int frame_bits = bits_of(span.last - span.first), pixel_bits = bits_of(size_of(mask.matrices)) + 2 * row_bits;
+  const int frame_shift = std::min(pixel_bits, 63 - frame_bits);
   // There are at most as many buckets as digits.
   const int bucket_shift = std::max(frame_bits + frame_shift - (bits_of(count) - 1), 0);
   const RankDigits<Space> rank{.digits = digits,
                                .mask = mask,
                                .first_frame = span.first,
                                .frame_shift = frame_shift,
-                               .column_shift = row_bits + column_bits - frame_shift,
+                               .pixel_shift = pixel_bits - frame_shift,
                                .bucket_shift = bucket_shift,
                                .keys = allocate<SortKey>(executor, count)};
   executor.for_each("trellis::clusters::rank", count, rank);
