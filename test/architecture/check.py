@@ -14,7 +14,7 @@ LEVELS = [
     ["kalman"],
     ["detector"],
     ["edm"],
-    ["timeframe", "binning", "seeding", "finding", "ambiguity", "fitting", "vertexing", "monitoring"],
+    ["clustering", "timeframe", "binning", "seeding", "finding", "ambiguity", "fitting", "vertexing", "monitoring"],
     ["pipeline"],
     ["diagnostics", "diagnosis"],
     ["calibration"],
@@ -23,9 +23,11 @@ LEVELS = [
 PLAIN_HEADERS = [
     "beam.hpp",
     "calibration.hpp",
+    "cluster_monitor.hpp",
     "compiled_tracker.hpp",
     "conditions.hpp",
     "describe.hpp",
+    "digit_counters.hpp",
     "errors.hpp",
     "health.hpp",
     "hit.hpp",
@@ -44,6 +46,7 @@ PLAIN_HEADERS = [
 # Headers that run kernels, or the diagnosis, lie above all folders.
 KERNEL_HEADERS = [
     "calibrate.hpp",
+    "clusterer.hpp",
     "compiled_tracker_definition.hpp",
     "diagnose.hpp",
     "explain.hpp",
