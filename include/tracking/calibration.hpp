@@ -5,11 +5,13 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <geometry/envelope.hpp>
 #include <geometry/geometry.hpp>
 #include <span>
 #include <string>
 #include <tracking/describe.hpp>
 #include <tracking/hit.hpp>
+#include <tracking/result.hpp>
 #include <tracking/settings.hpp>
 #include <unordered_map>
 #include <vector>
@@ -38,6 +40,8 @@ struct Calibration {
   std::vector<LayerCalibration> layers{};
   std::vector<ModuleCalibration> modules{};  ///< all of the detector's, or none
   std::vector<Pixel> hot_pixels{};           ///< their `module` is an index in `modules`
+  /// What the weak modes leave unknown of a typical track at the beam, by Parameter. No chi2 shows it.
+  std::array<float, 5> track_errors{};
 };
 
 /// The calibration that leaves a geometry as it is.
@@ -84,6 +88,18 @@ inline std::vector<int> match_detector(const Geometry& geometry, const Calibrati
   return indices;
 }
 
+/// Widens a layer's envelope, which bounds the search for hits, to a module's true place.
+inline void enclose_aligned(Layer& layer, Module module) {
+  const auto& [shift, rotation, error_u, error_v] = module.alignment;
+  for (std::array<float, 3>* const axis : {&module.u, &module.v}) {
+    const auto [x, y, z] = *axis;
+    *axis = {x + rotation[1] * z - rotation[2] * y, y + rotation[2] * x - rotation[0] * z,
+             z + rotation[0] * y - rotation[1] * x};
+  }
+  for (int i = 0; i < 3; ++i) module.centre[i] += shift[i];
+  enclose(layer, module);
+}
+
 }  // namespace detail
 
 /// The geometry to reconstruct with. Throws std::invalid_argument, naming the difference, if the calibration is of
@@ -97,6 +113,7 @@ inline Geometry calibrated(Geometry geometry, const Calibration& calibration) {
     Module& module = geometry.modules[indices[i]];
     module.alignment = calibration.modules[i].alignment;
     module.dead = module.dead || calibration.modules[i].silent;
+    if (module.alignment != Alignment{}) detail::enclose_aligned(geometry.layers[module.layer], module);
   }
   std::vector<Pixel>& hot = geometry.hot_pixels;
   for (const Pixel& pixel : calibration.hot_pixels) {
@@ -107,6 +124,23 @@ inline Geometry calibrated(Geometry geometry, const Calibration& calibration) {
   hot.erase(std::unique(hot.begin(), hot.end()), hot.end());
   validate(geometry);
   return geometry;
+}
+
+/// Throws std::invalid_argument unless one calibration can be measured on the samples of both.
+inline void require_same_detector(const Geometry& first, const Geometry& other) {
+  detail::match_detector(other, calibration_of(first));
+  detail::require(std::ranges::equal(first.modules, other.modules, {}, &Module::id, &Module::id),
+                  "all samples of a calibration must list the same modules, in the same order");
+}
+
+/// Adds what the weak modes leave unknown to the covariances at the beam, for tracks from the calibrated geometry.
+inline void add_track_errors(std::span<Track> tracks, const Calibration& calibration) {
+  for (Track& track : tracks) {
+    for (int i = 0; const float error : calibration.track_errors) {
+      track.at_beam.covariance[triangle_index(i, i)] += error * error;
+      ++i;
+    }
+  }
 }
 
 /// Hits as drawn, with unique ids, and the detector that took them. Samples may differ in field, frames and dead parts.
@@ -133,7 +167,8 @@ inline void validate(const CalibrationSettings& settings) {
   validate(settings.tracker);
 }
 
-/// Where a group or a module was found, about its own centre. The errors include those of the weak modes.
+/// Where a group or a module was found, about its own centre and against that of the detector. The errors include
+/// those of the weak modes.
 struct Placement {
   std::int64_t id = 0;  ///< Module::group, or the module's index
   int layer = 0;
@@ -147,10 +182,11 @@ struct Placement {
 /// A deformation of the whole detector. Its size is the root mean square of the modules' displacements.
 struct Deformation {
   std::string name{};
-  float error = 0, prior = 0;  ///< mm; how well its size is known, and would be from the priors alone
+  float error = 0;        ///< mm; of its size
+  float prior_share = 0;  ///< of that error's square; more tracks would only lower the rest
 
   /// Whether it is held by the priors more than by the tracks.
-  [[nodiscard]] bool is_weak() const { return 2 * error * error > prior * prior; }
+  [[nodiscard]] bool is_weak() const { return 2 * prior_share > 1; }
 };
 
 /// The unbiased residuals of a layer along one axis, for the same tracks before and after the calibration.

@@ -16,6 +16,9 @@ namespace {
 
 constexpr std::size_t most_hot_pixels = 100'000'000;  // a hundredth of the largest detector's pixels
 
+/// By Parameter.
+constexpr std::array track_error_keys{"d0", "z0", "phi", "tan_lambda", "qopt"};
+
 const char* position_key(LayerKind kind) { return kind == LayerKind::disk ? "z" : "radius"; }
 
 std::vector<std::string> alignment_columns() {
@@ -40,6 +43,17 @@ LayerCalibration read_layer_calibration(JsonObject& object) {
   return layer;
 }
 
+std::array<float, 5> read_track_errors(JsonObject object) {
+  constexpr float largest = 1e3F;  // in each one's unit; its square must be finite
+  std::array<float, 5> errors{};
+  for (int i = 0; const char* const key : track_error_keys) {
+    const float error = errors[i++] = object.number<float>(key, 0);
+    if (error < 0 || error > largest) object.fail(key, fmt::format("{} must be from 0 to {}", key, largest));
+  }
+  object.check_other_keys();
+  return errors;
+}
+
 /// Returns the number of modules.
 int read_head(const std::filesystem::path& file, Calibration& calibration) {
   const nlohmann::json document = read_json(file);
@@ -51,6 +65,7 @@ int read_head(const std::filesystem::path& file, Calibration& calibration) {
   calibration.detector = top.has("detector") ? top.text("detector") : "unnamed";
   calibration.beam = read_beam(top.object("beam"));
   for (JsonObject& layer : top.objects("layers", "layer")) calibration.layers.push_back(read_layer_calibration(layer));
+  if (top.has("track_errors")) calibration.track_errors = read_track_errors(top.object("track_errors"));
   const int modules = top.number<int>("modules");
   if (modules < 0 || modules > max_modules)
     top.fail("modules", fmt::format("modules must be from 0 to {}", max_modules));
@@ -126,6 +141,8 @@ void write_head(const std::filesystem::path& file, const Calibration& calibratio
   for (const LayerCalibration& layer : calibration.layers)
     top["layers"].push_back(
         {{position_key(layer.kind), as_printed(layer.position)}, {"time_shift_ns", layer.time_shift}});
+  for (int i = 0; const char* const key : track_error_keys)
+    top["track_errors"][key] = as_printed(calibration.track_errors[i++]);
   write_document(file, top.dump(1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n');
 }
 
@@ -170,6 +187,11 @@ Geometry StoredCalibration::applied_to(Geometry geometry) const {
   } catch (const std::invalid_argument& error) {
     throw InputError{folder_, error.what()};
   }
+}
+
+Geometry read_detector_of(const std::filesystem::path& sample, const StoredCalibration* calibration) {
+  Geometry geometry = read_detector(sample / "detector.json");
+  return calibration != nullptr ? calibration->applied_to(std::move(geometry)) : geometry;
 }
 
 void write_calibration(const std::filesystem::path& folder, const Calibration& calibration,

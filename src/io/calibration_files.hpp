@@ -28,7 +28,10 @@ class StoredCalibration {
   std::vector<std::filesystem::path> files_;
 };
 
-/// Writes them into a folder that exists. `modules`, if there are any, add the errors of each module to its row.
+/// A sample's detector, with a calibration unless that is null.
+Geometry read_detector_of(const std::filesystem::path& sample, const StoredCalibration* calibration);
+
+/// Writes the files into a folder that exists. `modules`, if there are any, add the errors of each module to its row.
 void write_calibration(const std::filesystem::path& folder, const Calibration& calibration,
                        const std::vector<Placement>& modules = {});
 

@@ -130,6 +130,9 @@ std::string format_calibration(const CalibrationReport& report) {
   add("alignment", alignment_changes(report));
   if (report.groups.empty()) return text;
   add("weak modes", weak_modes(report.deformations));
+  const std::array<float, 5>& errors = calibration.track_errors;
+  add("which leave", fmt::format("{:.2g} um in d0, {:.2g} um in z0 and {:.2g} / GeV in q/pT", errors[across] / micro,
+                                 errors[height] / micro, errors[inverse_pt]));
   return text + layer_table(report);
 }
 
@@ -147,7 +150,7 @@ void write_calibration_summary(const std::filesystem::path& folder, const Calibr
   for (const Deformation& mode : report.deformations) {
     deformations.push_back({{"name", mode.name},
                             {"error", as_printed(mode.error)},
-                            {"prior", as_printed(mode.prior)},
+                            {"prior_share", as_printed(mode.prior_share)},
                             {"weak", mode.is_weak()}});
   }
   for (const ResidualHistogram& one : report.residuals) {

@@ -44,10 +44,11 @@ bool has_tracks(const fs::path& folder, TableFormat format) {
   return fs::exists(folder / table_name("tracks", format));
 }
 
-/// The tables of an earlier result that must not outlive it: its clusters, and all in a format that the new one lacks.
+/// The tables of an earlier result that must not outlive it: its optional ones, and all in a format that the new one
+/// lacks.
 std::vector<std::string> stale_tables(const fs::path& earlier, const fs::path& staging) {
   using enum TableFormat;
-  std::vector<std::string> stale{table_name("clusters", csv), table_name("clusters", npy)};
+  std::vector<std::string> stale{table_name("clusters", csv), table_name("clusters", npy), residuals_name, mille_name};
   for (const auto& [now, before] : {std::pair{csv, npy}, std::pair{npy, csv}}) {
     if (has_tracks(staging, now) && !has_tracks(earlier, now))
       std::ranges::copy(table_names(before), std::back_inserter(stale));

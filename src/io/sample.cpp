@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <io/calibration_files.hpp>
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
 #include <io/limits.hpp>
@@ -39,8 +40,8 @@ std::uintmax_t estimate_hits(const std::filesystem::path& file) {
   return file_size(file) / (file.extension() == ".gz" ? gzipped_hit_bytes : hit_bytes);
 }
 
-SampleReader::SampleReader(const std::filesystem::path& folder, int threads)
-    : path_{find_hits(folder)}, geometry_{read_detector(folder / "detector.json")}, threads_{threads} {
+SampleReader::SampleReader(const std::filesystem::path& folder, int threads, const StoredCalibration* calibration)
+    : path_{find_hits(folder)}, geometry_{read_detector_of(folder, calibration)}, threads_{threads} {
   if (!is_regular_file(path_)) throw InputError{path_, "must be an ordinary file, as it may be read more than once"};
   if (path_.filename() != binary_name) warn_of_unused_columns(path_, geometry_);
   file_ = open();

@@ -13,6 +13,8 @@
 
 namespace trellis::io {
 
+class StoredCalibration;
+
 /// The one of hits.csv, hits.csv.gz and hits.bin that a sample folder has.
 std::filesystem::path find_hits(const std::filesystem::path& folder);
 
@@ -25,7 +27,8 @@ std::uintmax_t estimate_hits(const std::filesystem::path& file);
 /// latest with the last portion, a repeated id. It opens no truth file.
 class SampleReader {
  public:
-  explicit SampleReader(const std::filesystem::path& folder, int threads = 1);
+  explicit SampleReader(const std::filesystem::path& folder, int threads = 1,
+                        const StoredCalibration* calibration = nullptr);
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
 

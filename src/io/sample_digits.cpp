@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <io/binary_table.hpp>
+#include <io/calibration_files.hpp>
 #include <io/csv_writer.hpp>
 #include <io/detector_file.hpp>
 #include <io/limits.hpp>
@@ -155,8 +156,8 @@ std::optional<std::string> fault_of_digit(const Geometry& geometry, const Digit&
   return std::nullopt;
 }
 
-DigitReader::DigitReader(const std::filesystem::path& folder)
-    : path_{require_digits(folder)}, geometry_{std::make_unique<Geometry>(read_detector(folder / "detector.json"))} {
+DigitReader::DigitReader(const std::filesystem::path& folder, const StoredCalibration* calibration)
+    : path_{require_digits(folder)}, geometry_{std::make_unique<Geometry>(read_detector_of(folder, calibration))} {
   if (geometry_->modules.empty()) throw InputError{folder, "has digits, which need a modules.csv with their modules"};
   if (path_.filename() != binary_digits_name) {
     const TableReader table = open_digits(path_);

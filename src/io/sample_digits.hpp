@@ -29,7 +29,7 @@ class DigitFile;
 /// Reads detector.json and the modules, and then the digits in portions. It refuses one that is on no pixel.
 class DigitReader {
  public:
-  explicit DigitReader(const std::filesystem::path& folder);
+  explicit DigitReader(const std::filesystem::path& folder, const StoredCalibration* calibration = nullptr);
 
   [[nodiscard]] const Geometry& geometry() const { return *geometry_; }
 

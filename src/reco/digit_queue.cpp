@@ -4,8 +4,9 @@
 
 namespace trellis::reco {
 
-DigitQueue::DigitQueue(const std::filesystem::path& sample, std::size_t portion)
-    : reader_{sample}, portion_{portion}, order_{reader_.geometry()} {}
+DigitQueue::DigitQueue(const std::filesystem::path& sample, std::size_t portion,
+                       const io::StoredCalibration* calibration)
+    : reader_{sample, calibration}, portion_{portion}, order_{reader_.geometry()} {}
 
 void DigitQueue::read() {
   next_.clear();

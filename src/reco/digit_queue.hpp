@@ -9,7 +9,8 @@ namespace trellis::reco {
 class DigitQueue {
  public:
   /// A portion is so many digits.
-  DigitQueue(const std::filesystem::path& sample, std::size_t portion);
+  DigitQueue(const std::filesystem::path& sample, std::size_t portion,
+             const io::StoredCalibration* calibration = nullptr);
 
   [[nodiscard]] const Geometry& geometry() const { return reader_.geometry(); }
   [[nodiscard]] double progress() const { return reader_.progress(); }

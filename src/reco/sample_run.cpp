@@ -3,6 +3,7 @@
 #include <io/errors.hpp>
 #include <io/output_folder.hpp>
 #include <reco/feeder.hpp>
+#include <reco/residual_files.hpp>
 #include <reco/sample_run.hpp>
 #include <reco/stopwatch.hpp>
 #include <reco/time_order.hpp>
@@ -26,15 +27,19 @@ SampleRun::SampleRun(const Job& job, const Options& options, io::Provenance prov
     : job_{job},
       options_{&options},
       portion_{portion_for(options)},
-      digits_{io::find_digits(job.sample) ? std::make_optional<DigitQueue>(job.sample, portion_) : std::nullopt},
-      reader_{digits_ ? std::nullopt : std::make_optional<io::SampleReader>(job.sample, options.threads)},
+      digits_{io::find_digits(job.sample)
+                  ? std::make_optional<DigitQueue>(job.sample, portion_, options.calibration.get())
+                  : std::nullopt},
+      reader_{digits_ ? std::nullopt
+                      : std::make_optional<io::SampleReader>(job.sample, options.threads, options.calibration.get())},
       conditions_{options.settings.input, job.sample},
       report_{.provenance = std::move(provenance),
               .sample = job.sample.string(),
               .detector = geometry().name,
               .threads = options.threads,
               .repeats = options.repeats.value_or(1),
-              .streamed = !options.repeats && !options.settings.input.estimate_beam} {
+              .streamed =
+                  !options.repeats && !options.settings.input.estimate_beam && !options.settings.output.needs_hits()} {
   const Layout* layout = find_layout(geometry());
   if (layout == nullptr) throw io::InputError{job.sample / "detector.json", explain_missing_layout(geometry())};
   report_.topology = layout->name;
@@ -117,7 +122,7 @@ bool SampleRun::stream(Engine& engine, const std::filesystem::path& folder, cons
     report_.totals.add(*result);
     {
       const Stopwatch watch{report_.write_seconds};
-      tables.append(*result);
+      append(tables, *result);
     }
     if (reading.valid()) reading.get();
   }
@@ -151,7 +156,7 @@ bool SampleRun::stream_digits(Engine& engine, const std::filesystem::path& folde
     {
       const Stopwatch watch{report_.write_seconds};
       tables.append_clusters(hits, geometry().modules);
-      tables.append(result);
+      append(tables, result);
     }
     if (reading.valid()) reading.get();
   }
@@ -179,8 +184,16 @@ void SampleRun::run_whole(Engine& engine, const std::filesystem::path& folder, c
   const Stopwatch watch{report_.write_seconds};
   io::ResultTables tables = open_tables(folder);
   if (digits_) tables.append_clusters(hits_, geometry().modules);
-  tables.append(*result);
+  append(tables, *result);
   report_.tables = tables.close();
+  write_residual_files(folder, engine.geometry(), options_->settings, hits_, *result);
+}
+
+void SampleRun::append(io::ResultTables& tables, const Result& result) const {
+  if (!options_->calibration) return tables.append(result);
+  Result widened = result;
+  add_track_errors(widened.tracks, options_->calibration->calibration());
+  tables.append(widened);
 }
 
 Result SampleRun::feed_sorted(Engine& engine) {

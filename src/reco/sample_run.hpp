@@ -32,6 +32,7 @@ class SampleRun {
   bool stream(Engine& engine, const std::filesystem::path& folder, const Progress& progress);
   bool stream_digits(Engine& engine, const std::filesystem::path& folder, const Progress& progress);
   void run_whole(Engine& engine, const std::filesystem::path& folder, const Progress& progress);
+  void append(io::ResultTables& tables, const Result& result) const;
   Result feed_sorted(Engine& engine);
   [[nodiscard]] io::ResultTables open_tables(const std::filesystem::path& folder) const;
   void read_portion(Portion& portion);

@@ -87,6 +87,14 @@ std::map<std::int64_t, Displacement> misalign(LabelledSample& sample, Key key, d
     for (const Vector& centre : all) own.shift -= own.rotation.cross(centre) / static_cast<double>(all.size());
     truth[id] = own;
   }
+  // No track tells where the detector is as a whole.
+  Vector mean = Vector::Zero();
+  double area = 0;
+  for (const Module& module : sample.geometry.modules) {
+    mean += module.half_u * module.half_v * truth[std::invoke(key, module)].at(vector_of(module.centre));
+    area += module.half_u * module.half_v;
+  }
+  for (auto& [id, own] : truth) own.shift -= mean / area;
   for (Hit& hit : sample.hits) {
     // The sensor has moved, and so the particle crosses it at another point.
     const Module& module = sample.geometry.modules[hit.module];

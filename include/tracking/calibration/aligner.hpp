@@ -7,6 +7,7 @@
 #include <tracking/calibration/priors.hpp>
 #include <tracking/calibration/weak_modes.hpp>
 #include <tracking/detector/beam_line.hpp>
+#include <utility>
 #include <vector>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
@@ -40,15 +41,15 @@ class Aligner {
     const auto fit_down_to = [&](int depth) {
       return GlobalFit{bodies_, equations, gradient, priors_down_to(depth, true), parameters_};
     };
-    moved_levels_ = std::ssize(tracks.chi2s) < aligning::fewest_tracks ? std::min<int>(depth_, layer_level) : depth_;
+    moved_levels_ = std::ssize(tracks.chi2s) < aligning::fewest_tracks ? std::min<int>(depth_, top_level) : depth_;
     GlobalFit fit = fit_down_to(moved_levels_);
     for (int update = 0; update < aligning::prior_updates; ++update) {
       priors_.learn(bodies_, fit);
       parameters_ = fit.parameters;
       fit = fit_down_to(moved_levels_);
     }
-    // Layers and groups are judged together, since they hold the same modules.
-    for (const int depth : {module_level, layer_level, beam_level}) {
+    // Halves, layers and groups are judged together, since they hold the same modules.
+    for (const int depth : {module_level, top_level, beam_level}) {
       if (!decide || depth >= moved_levels_) continue;
       GlobalFit simpler = fit_down_to(depth);
       if (fit.log_odds - simpler.log_odds > aligning::least_log_odds) break;
@@ -56,15 +57,16 @@ class Aligner {
       depth_ = moved_levels_ = depth;
     }
     parameters_ = fit.parameters;
-    last_move_ = bodies_.twists_of(parameters_) - twists_;
-    twists_ += last_move_;
+    const BodyColumns before = std::exchange(twists_, bodies_.twists_of(parameters_));
     errors_ = {bodies_, equations, fit, priors_down_to(moved_levels_, false)};
+    if (has_moved_modules() && !equations.has_fixed_hits()) keep_centre();
+    last_move_ = twists_ - before;
     measure_beam(equations, tracks, beam_width);
     const double step_chi2 = last_move_.cwiseProduct(equations.times(last_move_)).sum();
     return std::sqrt(std::max(step_chi2, 0.0) / (fit.resolved.sum() + 1));
   }
 
-  [[nodiscard]] bool has_moved_modules() const { return moved_levels_ > layer_level && !given_->modules.empty(); }
+  [[nodiscard]] bool has_moved_modules() const { return moved_levels_ > top_level && !given_->modules.empty(); }
   [[nodiscard]] int hits_of_beam() const { return hits_[Hierarchy::beam]; }
   [[nodiscard]] const Estimate& beam_width() const { return beam_width_; }
 
@@ -116,6 +118,10 @@ class Aligner {
     return std::sqrt(squares / (3 * hits + 1));
   }
 
+  [[nodiscard]] Vector5<double> weak_variances(const LinearTrack& track) const {
+    return weak_variances_of(track, bodies_, errors_);
+  }
+
   /// Fills in the groups, the modules and the deformations.
   void describe(CalibrationReport& report) const {
     if (!has_moved_modules()) return;
@@ -145,6 +151,26 @@ class Aligner {
         priors.col(body) = priors_.of(bodies_[body]);
     }
     return priors;
+  }
+
+  /// No track tells where the detector is as a whole. So the centre of its sensors' area stays where it is drawn, and
+  /// all displacements and errors are taken against that.
+  void keep_centre() {
+    std::vector<int> tops;
+    for (int body = 0; body < bodies_.size() && bodies_[body].level <= top_level; ++body) {
+      if (body != Hierarchy::beam || is_fitted(body, levels)) tops.push_back(body);
+    }
+    double area = 0;
+    for (const Module& module : given_->modules) area += module.half_u * module.half_v;
+    for (int axis = 0; axis < 3; ++axis) {
+      const TwistSum mean = sum_over_modules(*given_, bodies_, [&](const Module& module) -> Eigen::Vector3d {
+        return module.half_u * module.half_v / area * Eigen::Vector3d::Unit(axis);
+      });
+      double shift = 0;
+      for (const auto& [body, weights] : mean) shift += weights.dot(twists_.col(body));
+      for (const int body : tops) twists_(axis, body) -= shift;
+      errors_.subtract(mean, axis, tops);
+    }
   }
 
   /// The beam's width, and the errors of its line.

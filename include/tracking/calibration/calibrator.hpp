@@ -18,12 +18,9 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 inline void validate(std::span<const CalibrationSample> samples, const CalibrationSettings& settings) {
   trellis::validate(settings);
   require(!samples.empty(), "a calibration needs a sample");
-  for (const CalibrationSample& sample : samples) trellis::validate(sample.geometry);
-  const Calibration first = calibration_of(samples[0].geometry);
-  for (const CalibrationSample& sample : samples.subspan(1)) {
-    match_detector(sample.geometry, first);
-    require(std::ranges::equal(sample.geometry.modules, first.modules, {}, &Module::id, &ModuleCalibration::id),
-            "all samples of a calibration must list the same modules, in the same order");
+  for (const CalibrationSample& sample : samples) {
+    trellis::validate(sample.geometry);
+    require_same_detector(samples[0].geometry, sample.geometry);
   }
 }
 
@@ -60,7 +57,7 @@ class Calibrator {
     while (!report_.converged && std::ssize(report_.rounds) < aligning::most_rounds) run_round();
     refine_times(health);
     aligner_.describe(report_);
-    compare_residuals();
+    judge_result();
     warn();
     return std::move(report_);
   }
@@ -212,20 +209,29 @@ class Calibrator {
     blame_reference(geometry, health, reference, layers);
   }
 
-  void compare_residuals() {
+  /// The residuals before and after, and what the weak modes do to the tracks.
+  void judge_result() {
+    constexpr int sampled_tracks = 300;  // their errors differ little
+    const std::int64_t stride = report_.rounds.back().tracks / sampled_tracks + 1;
     LayerResiduals before{given_->layers.size()}, after{given_->layers.size()};
+    std::array<std::vector<double>, 5> weak_variances;
+    std::int64_t seen = 0;
     for (std::size_t sample = 0; sample < samples_.size(); ++sample) {
       const Geometry geometry = calibrated(samples_[sample].geometry, report_.calibration);
       const Result result = reconstruct_(geometry, settings_.tracker, samples_[sample].hits);
       const std::vector<int> selected = select_tracks(sample, geometry, result);
-      const auto collect = [&](const Geometry& placed, LayerResiduals& residuals) {
-        linearise(space_, placed, settings_.tracker.fit, hits_[sample], result, selected,
-                  [&](LinearTrack& track) { residuals.add(track.chi2); });
-      };
-      collect(samples_[sample].geometry, before);
-      collect(geometry, after);
+      linearise(space_, samples_[sample].geometry, settings_.tracker.fit, hits_[sample], result, selected,
+                [&](LinearTrack& track) { before.add(track.chi2); });
+      linearise(space_, geometry, settings_.tracker.fit, hits_[sample], result, selected, [&](LinearTrack& track) {
+        after.add(track.chi2);
+        if (seen++ % stride != 0 || !aligner_.has_moved_modules() || is_telescope_) return;
+        const Vector5<double> own = aligner_.weak_variances(track);
+        for (int i = 0; i < 5 && own.allFinite(); ++i) weak_variances[i].push_back(own[i]);
+      });
     }
     report_.residuals = compare(before, after);
+    for (int i = 0; i < 5 && !weak_variances[i].empty(); ++i)
+      report_.calibration.track_errors[i] = static_cast<float>(std::sqrt(median_of(weak_variances[i])));
   }
 
   void warn() {

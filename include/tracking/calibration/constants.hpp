@@ -29,12 +29,12 @@ inline constexpr double vertex_chi2 = 12;
 /// mm; the prior of a vertex along the beam, which leaves it free.
 inline constexpr double vertex_freedom = 10;
 
-/// The spread that the beam, the layers, the groups and the modules are taken to have before any is measured, in
-/// resolutions of the best layer. It counts as one measured body, and keeps a learned prior from vanishing.
-inline constexpr std::array<double, 4> typical_spread{6, 4, 2, 0.5};
+/// The spread that the bodies of each Level are taken to have before any is measured, in resolutions of the best layer.
+/// It counts as one measured body, and keeps a learned prior from vanishing.
+inline constexpr std::array<double, 6> typical_spread{6, 4, 4, 4, 2, 0.5};
 
 /// The first prior of the same, as a share of CalibrationSettings::uncertainty. Small parts are mounted more precisely.
-inline constexpr std::array<double, 4> first_spread{1, 1, 1, 0.2};
+inline constexpr std::array<double, 6> first_spread{1, 1, 1, 1, 1, 0.2};
 
 /// For how many bodies the spread of a whole level counts in that of one layer.
 inline constexpr double pooled_bodies = 2;

@@ -130,7 +130,7 @@ struct GlobalFit {
   BodyColumns resolved;    ///< of each parameter, the share of its prior's variance that the tracks have removed
   double log_odds = 0;     ///< of these priors, against nothing having moved
   std::vector<int> coarse_bodies;
-  Eigen::MatrixXd coarse_root;  ///< X' X is the covariance of their parameters
+  Eigen::MatrixXd coarse_root;  ///< X' X is the covariance of their unknowns
 
   /// `gradient` is that of the detector as drawn. A body whose `priors` are 0 stays there. The search begins at
   /// `start`.
@@ -164,7 +164,6 @@ struct GlobalFit {
       const bool is_coarse = place < matrix.coarse;
       resolved(axis, body) = 1 - (is_coarse ? coarse_root.col(i).squaredNorm()
                                             : blocks.fine_covariances()[place - matrix.coarse](axis, axis));
-      if (is_coarse) coarse_root.col(i) *= priors(axis, body);
     }
   }
 };

@@ -9,8 +9,12 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// What an alignment can move, from the whole to the parts.
-enum Level : int { beam_level, layer_level, group_level, module_level, levels };
+/// What an alignment can move, from the whole to the parts. Barrels and end caps are built in halves, which are split
+/// one way or the other. Without those levels, the priors of the parts would claim to hold the weak modes.
+enum Level : int { beam_level, upper_lower_level, left_right_level, layer_level, group_level, module_level, levels };
+
+/// The first level of the detector itself.
+inline constexpr Level top_level = upper_lower_level;
 
 /// Something that moves as one. Its six parameters are shifts along its own axes, and rotations about them. A rotation
 /// counts by how far it moves the body's area, so that all six are in mm.
@@ -24,7 +28,7 @@ struct RigidBody {
   bool is_redundant = false;  ///< a module that is alone in its group, whose parameters it would repeat
 };
 
-/// The beam, and then the layers, the groups and the modules. A module moves by the sum of its three bodies.
+/// The bodies, level by level. A module moves by the sum of its chain, which has one on each level of the detector.
 class Hierarchy {
  public:
   static constexpr int beam = 0;
@@ -34,13 +38,15 @@ class Hierarchy {
     const Beam& line = geometry.beam;
     add({beam_level, 0, 0, {line.x, line.y, line.z}, {}}, Eigen::Matrix3d::Identity(),
         Eigen::Vector3d::Constant(std::max(line.sigma_z, shortest_beam)));
-    for (const Level level : {layer_level, group_level, module_level}) {
+    const std::vector<std::array<int, 2>> halves = halves_of_modules(geometry);
+    for (int level = top_level; level < levels; ++level) {
       std::map<std::int64_t, std::vector<int>> members;
       for (int i = 0; i < std::ssize(geometry.modules); ++i) {
         const Module& module = geometry.modules[i];
-        members[level == layer_level ? module.layer : level == group_level ? module.group : i].push_back(i);
+        const std::array<std::int64_t, levels> ids{0, halves[i][0], halves[i][1], module.layer, module.group, i};
+        members[ids[level]].push_back(i);
       }
-      for (const auto& [id, modules] : members) add_body_of(geometry, modules, level, id);
+      for (const auto& [id, modules] : members) add_body_of(geometry, modules, static_cast<Level>(level), id);
     }
   }
 
@@ -66,6 +72,36 @@ class Hierarchy {
   }
 
  private:
+  /// For each module, the numbers of its half when its barrel or end cap is cut across y, and across x.
+  static std::vector<std::array<int, 2>> halves_of_modules(const Geometry& geometry) {
+    constexpr float widest_gap = 3;   // between the layers of one support, as a ratio of their radii or their z
+    constexpr double central = 0.01;  // of a layer's radius; a group so near the cut belongs to neither side
+    std::vector<int> supports{0};
+    for (std::size_t i = 1; i < geometry.layers.size(); ++i) {
+      const Layer &inner = geometry.layers[i - 1], &outer = geometry.layers[i];
+      const bool shares_support = inner.kind == outer.kind && (inner.position > 0) == (outer.position > 0) &&
+                                  std::abs(outer.position) < widest_gap * std::abs(inner.position);
+      supports.push_back(supports.back() + (shares_support ? 0 : 1));
+    }
+    std::map<std::int64_t, std::array<double, 3>> sums;  // of each group: x, y and the modules
+    for (const Module& module : geometry.modules) {
+      auto& [x, y, count] = sums[module.group];
+      x += module.centre[0];
+      y += module.centre[1];
+      count += 1;
+    }
+    std::vector<std::array<int, 2>> halves;
+    for (const Module& module : geometry.modules) {
+      const std::array<double, 3>& sum = sums[module.group];
+      const double margin = central * geometry.layers[module.layer].r_max * sum[2];
+      const auto half = [&](double place) {
+        return 3 * supports[module.layer] + (place > margin ? 2 : place < -margin ? 0 : 1);
+      };
+      halves.push_back({half(sum[1]), half(sum[0])});
+    }
+    return halves;
+  }
+
   void add_body_of(const Geometry& geometry, const std::vector<int>& modules, Level level, std::int64_t id) {
     const auto count = static_cast<double>(modules.size());
     Eigen::Vector3d centre = Eigen::Vector3d::Zero();
@@ -73,7 +109,7 @@ class Hierarchy {
     // A stave is displaced differently along, across and out of its plane, and so has the axes of its modules.
     const Module& first = geometry.modules[modules[0]];
     Eigen::Matrix3d axes = Eigen::Matrix3d::Identity();
-    if (level != layer_level)
+    if (level >= group_level)
       axes << vector_of(first.u), vector_of(first.v), vector_of(first.u).cross(vector_of(first.v));
 
     Eigen::Array3d extent2 = Eigen::Array3d::Zero();  // the variance of its area along each axis
@@ -84,10 +120,10 @@ class Hierarchy {
       };
       extent2 += squares(vector_of(module.centre) - centre) +
                  (squares(module.half_u * vector_of(module.u)) + squares(module.half_v * vector_of(module.v))) / 3;
-      chains_[index][level - layer_level] = size();
+      chains_[index][level - top_level] = size();
     }
     const bool is_redundant =
-        level == module_level && bodies_[chains_[modules[0]][group_level - layer_level]].modules == 1;
+        level == module_level && bodies_[chains_[modules[0]][group_level - top_level]].modules == 1;
     add({level, first.layer, id, centre, {}, static_cast<int>(modules.size()), is_redundant}, axes,
         (extent2.sum() - extent2).sqrt());
   }
@@ -102,7 +138,7 @@ class Hierarchy {
   }
 
   std::vector<RigidBody> bodies_;
-  std::vector<std::array<int, 3>> chains_;
+  std::vector<std::array<int, levels - top_level>> chains_;
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

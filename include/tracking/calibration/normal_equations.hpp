@@ -28,6 +28,7 @@ class NormalEquations {
         weight += of_vertex(track).transpose() * track.weight(0, 0) * of_vertex(track);
         for (const TrackPoint& point : track.points) {
           for (const int body : bodies.chain_of(point.module)) ++hits_[body];
+          has_fixed_hits_ = has_fixed_hits_ || (point.layer >= 0 && point.module < 0);
         }
       }
       vertex_covariances_.emplace_back(weight.inverse());
@@ -41,6 +42,8 @@ class NormalEquations {
 
   /// For the beam, the tracks that are tied to it.
   [[nodiscard]] int hits_of(int body) const { return hits_[body]; }
+  /// Whether there are hits without a module, which nothing moves.
+  [[nodiscard]] bool has_fixed_hits() const { return has_fixed_hits_; }
   [[nodiscard]] bool is_coarse(int body) const { return places_[body] >= 0; }
 
   /// A block of the matrix: on the diagonal, or of two coarse bodies of which `row` is the later.
@@ -66,7 +69,7 @@ class NormalEquations {
     return track.points[0].jacobian.leftCols<3>();
   }
 
-  /// The beam, the layers, and as many groups as there is room for. They keep their order.
+  /// The beam, the halves, the layers, and as many groups as there is room for. They keep their order.
   void choose_coarse_bodies() {
     std::vector<int> chosen;
     for (int body = 0; body < bodies_->size() && (*bodies_)[body].level < module_level; ++body) {
@@ -164,6 +167,7 @@ class NormalEquations {
   std::vector<int> places_;  ///< in `coarse_`, or -1
   Eigen::MatrixXd coarse_;   ///< its lower triangle
   std::vector<Matrix6> diagonal_;
+  bool has_fixed_hits_ = false;
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

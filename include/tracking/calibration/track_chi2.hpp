@@ -11,8 +11,8 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 struct TrackPoint {
   static constexpr int on_beam = -2;
 
-  int module;  ///< index in Geometry::modules, -1 for a hit without one, or `on_beam`
-  int layer;
+  int module;              ///< index in Geometry::modules, -1 for a hit without one, or `on_beam`
+  int layer;               ///< -1 for the vertex
   TwistJacobian jacobian;  ///< of its two coordinates, by the twist of what holds it
 };
 

@@ -52,8 +52,8 @@ TEST_CASE("Displaced groups are found with sound pulls, and the resolution comes
   const auto is_weak = [&](const char* name) {
     return std::ranges::find(report.deformations, name, &Deformation::name)->is_weak();
   };
-  CHECK(is_weak("shift along z"));
-  CHECK_FALSE(is_weak("ellipse along x"));
+  CHECK(is_weak("rotation about z"));
+  CHECK_FALSE(is_weak("radial expansion"));
   CHECK(report.residuals[2].width_after < 0.2 * report.residuals[2].width_before);
 }
 
