@@ -49,10 +49,11 @@ class AlignmentErrors {
     }
   }
 
-  /// Of a chain's sum, if each body's neighbours were known. This is the part that shows in the chi2 of tracks.
+  /// Of a chain's sum, against its neighbours: the part that shows in the chi2 of tracks. A larger body than a group
+  /// takes the neighbours along.
   [[nodiscard]] Matrix6 against_neighbours(std::span<const int> chain) const {
     Matrix6 sum = Matrix6::Zero();
-    for (const int body : chain) sum += alone_[body];
+    for (const int body : chain.subspan(group_level - top_level)) sum += alone_[body];
     return sum;
   }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <geometry/geometry.hpp>
 #include <map>
+#include <set>
 #include <span>
 #include <tracking/calibration/track_chi2.hpp>
 #include <vector>
@@ -38,12 +40,13 @@ class Hierarchy {
     const Beam& line = geometry.beam;
     add({beam_level, 0, 0, {line.x, line.y, line.z}, {}}, Eigen::Matrix3d::Identity(),
         Eigen::Vector3d::Constant(std::max(line.sigma_z, shortest_beam)));
-    const std::vector<std::array<int, 2>> halves = halves_of_modules(geometry);
+    const std::vector<std::int64_t> groups = groups_of_modules(geometry);
+    const std::vector<std::array<int, 2>> halves = halves_of_modules(geometry, groups);
     for (int level = top_level; level < levels; ++level) {
       std::map<std::int64_t, std::vector<int>> members;
       for (int i = 0; i < std::ssize(geometry.modules); ++i) {
         const Module& module = geometry.modules[i];
-        const std::array<std::int64_t, levels> ids{0, halves[i][0], halves[i][1], module.layer, module.group, i};
+        const std::array<std::int64_t, levels> ids{0, halves[i][0], halves[i][1], module.layer, groups[i], i};
         members[ids[level]].push_back(i);
       }
       for (const auto& [id, modules] : members) add_body_of(geometry, modules, static_cast<Level>(level), id);
@@ -72,8 +75,29 @@ class Hierarchy {
   }
 
  private:
+  /// If no two modules share a group, those that lie in one plane of a layer are taken for a stave, which gets the
+  /// group of the first. Were they fitted as independent, their common displacement would pass for a weak mode.
+  static std::vector<std::int64_t> groups_of_modules(const Geometry& geometry) {
+    constexpr double angle_step = 0.01, distance_step = 0.5;  // rad and mm; within these, planes are the same
+    std::vector<std::int64_t> groups(geometry.modules.size());
+    std::ranges::transform(geometry.modules, groups.begin(), &Module::group);
+    if (std::set(groups.begin(), groups.end()).size() < groups.size()) return groups;
+    std::map<std::array<long, 5>, std::int64_t> planes;
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      const Module& module = geometry.modules[i];
+      const Eigen::Vector3d normal = vector_of(module.u).cross(vector_of(module.v));
+      const double distance = normal.dot(vector_of(module.centre));
+      const auto steps = [&](double value, double step) { return std::lround((distance < 0 ? -value : value) / step); };
+      const std::array<long, 5> plane{module.layer, steps(distance, distance_step), steps(normal.x(), angle_step),
+                                      steps(normal.y(), angle_step), steps(normal.z(), angle_step)};
+      groups[i] = planes.try_emplace(plane, module.group).first->second;
+    }
+    return groups;
+  }
+
   /// For each module, the numbers of its half when its barrel or end cap is cut across y, and across x.
-  static std::vector<std::array<int, 2>> halves_of_modules(const Geometry& geometry) {
+  static std::vector<std::array<int, 2>> halves_of_modules(const Geometry& geometry,
+                                                           const std::vector<std::int64_t>& groups) {
     constexpr float widest_gap = 3;   // between the layers of one support, as a ratio of their radii or their z
     constexpr double central = 0.01;  // of a layer's radius; a group so near the cut belongs to neither side
     std::vector<int> supports{0};
@@ -84,15 +108,15 @@ class Hierarchy {
       supports.push_back(supports.back() + (shares_support ? 0 : 1));
     }
     std::map<std::int64_t, std::array<double, 3>> sums;  // of each group: x, y and the modules
-    for (const Module& module : geometry.modules) {
-      auto& [x, y, count] = sums[module.group];
+    for (std::size_t i = 0; const Module& module : geometry.modules) {
+      auto& [x, y, count] = sums[groups[i++]];
       x += module.centre[0];
       y += module.centre[1];
       count += 1;
     }
     std::vector<std::array<int, 2>> halves;
     for (const Module& module : geometry.modules) {
-      const std::array<double, 3>& sum = sums[module.group];
+      const std::array<double, 3>& sum = sums[groups[halves.size()]];
       const double margin = central * geometry.layers[module.layer].r_max * sum[2];
       const auto half = [&](double place) {
         return 3 * supports[module.layer] + (place > margin ? 2 : place < -margin ? 0 : 1);

@@ -112,7 +112,7 @@ inline std::vector<Deformation> deformations_of(const Geometry& geometry, const 
   return deformations;
 }
 
-/// The variances that the weak modes leave in a track's five parameters. Its d0 is taken against the beam.
+/// The variances that the weak modes leave in a track's five parameters. It comes from the beam, wherever that is.
 inline Vector5<double> weak_variances_of(const LinearTrack& track, const Hierarchy& bodies,
                                          const AlignmentErrors& errors) {
   const Eigen::Matrix<double, Eigen::Dynamic, 5> of_track = track.rows.leftCols<5>().cast<double>();
@@ -121,7 +121,11 @@ inline Vector5<double> weak_variances_of(const LinearTrack& track, const Hierarc
                                            tiny * Matrix5<double>::Identity()};
   const Matrix5<double> covariance = weight.solve(Matrix5<double>::Identity());
   std::array<TwistSum, 5> sums;
-  sums[across].emplace_back(Hierarchy::beam, -track.chi2.points[0].jacobian.row(across));
+  for (const Parameter offset : {across, height}) {
+    Vector6 of_beam = -track.chi2.points[0].jacobian.row(offset);
+    of_beam[2] = 0;  // a shift along itself
+    sums[offset].emplace_back(Hierarchy::beam, of_beam);
+  }
   for (int hit = 0; hit + 1 < track.chi2.size(); ++hit) {
     const TrackPoint& point = track.chi2.points[hit + 1];
     const Eigen::Matrix<double, 5, 2> coupling =
