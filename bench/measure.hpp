@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <io/sample_digits.hpp>
 #include <io/sample_truth.hpp>
 #include <tracking/settings.hpp>
 #include <vector>
@@ -22,5 +23,9 @@ void measure(benchmark::State& state, const std::vector<LabelledSample>& samples
 /// The same for ITS2 from compact hits, and on request with the result left in Views.
 void measure_transfers(benchmark::State& state, const LabelledSample& sample, std::int64_t million_hits,
                        bool leaves_result);
+
+/// Times the clustering from digits to hits, both in the execution space's memory. The sample is repeated in time.
+void measure_clustering(benchmark::State& state, const io::DigitSample& sample, std::int64_t million_digits,
+                        bool shuffles);
 
 }  // namespace trellis::bench

@@ -3,6 +3,7 @@
 #include <back_end/back_end.hpp>
 #include <geometry/cms.hpp>
 #include <geometry/its2.hpp>
+#include <geometry/its2_modules.hpp>
 #include <simulate/patch.hpp>
 #include <simulate/simulate.hpp>
 #include <thread>
@@ -17,10 +18,12 @@ using benchmark::State;
 constexpr int long_input = 8;  // million hits: a GPU's batch
 
 /// The bundled cut, or the sample of that name in the folder $TRELLIS_SAMPLES.
-std::vector<LabelledSample> read(const std::string& name) {
+std::filesystem::path sample_folder(const std::string& name) {
   const char* const folder = std::getenv("TRELLIS_SAMPLES");
-  return {io::read_labelled_sample(std::filesystem::path{folder != nullptr ? folder : TRELLIS_DATA_DIR} / name)};
+  return std::filesystem::path{folder != nullptr ? folder : TRELLIS_DATA_DIR} / name;
 }
+
+std::vector<LabelledSample> read(const std::string& name) { return {io::read_labelled_sample(sample_folder(name))}; }
 
 std::vector<LabelledSample> simulated(const Geometry& geometry, SimulationSettings settings) {
   std::vector<LabelledSample> samples;
@@ -63,6 +66,15 @@ void mapped_field(State& state) {
   measure(state, samples, {});
 }
 
+void cluster_pp(State& state) {
+  measure_clustering(state, io::read_digit_sample(sample_folder("its2-raw")), state.range(0), state.range(1) != 0);
+}
+
+void cluster_central_collision(State& state) {
+  const LabelledSample sample = simulate(its2_with_modules(), {.dn_deta = 2000, .digits = true});
+  measure_clustering(state, {sample.geometry, sample.digits.value()}, state.range(0), state.range(1) != 0);
+}
+
 template <class Run>
 auto* add(const std::string& name, Run run) {
   return benchmark::RegisterBenchmark(name.c_str(), run)->UseRealTime()->Unit(benchmark::kMillisecond);
@@ -99,6 +111,9 @@ void add_all() {
       [](State& state) { measure_transfers(state, read("its2-pbpb")[0], long_input, state.range(0) != 0); })
       ->ArgName("views")
       ->ArgsProduct({{0, 1}});
+  for (auto* const clustering :
+       {add("clustering/its2-raw", cluster_pp), add("clustering/central_collision", cluster_central_collision)})
+    clustering->ArgNames({"million_digits", "shuffled"})->Args({0, 0})->Args({16, 0})->Args({1, 1});
   add("mapped_field", mapped_field);
   add("kernels/central_collision",
       [](State& state) { measure(state, simulated(Its2::geometry(), {.dn_deta = 2000}), {.times_kernels = true}); });

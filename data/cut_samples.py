@@ -16,6 +16,7 @@ END_TIMES = {
     "its2-pbpb": 6 * 14820,
     "its2-pp": 80 * 4940,
     "its2-pp-damaged": 30 * 4940,
+    "its2-raw": 40 * 4940,
     "alice3-pbpb": 9 * 1000,
     "alice3-13-pp": 3 * 1000,
     "pixel-ttbar": 4 * 25,
@@ -44,11 +45,13 @@ def cut(full: Path, output: Path, end_time: int) -> None:
     later_particles = {row["particle_id"] for row in particles if row["vertex_id"] not in kept_vertices}
     truth = {row["hit_id"]: row for row in read(full / "truth.csv.gz")}
 
+    def starts_in_time(layer: str, frame: str) -> bool:
+        frames = layers[int(layer)]
+        return bool(frames["rof_offset_ns"] + int(frame) * frames["rof_length_ns"] < end_time)
+
     def is_kept(hit: Row) -> bool:
-        layer = layers[int(hit["layer"])]
-        frame_start = layer["rof_offset_ns"] + int(hit["rof"]) * layer["rof_length_ns"]
         # Staggered frames straddle any end, and would hold fragments of later collisions.
-        return frame_start < end_time and truth[hit["hit_id"]]["particle_id"] not in later_particles
+        return starts_in_time(hit["layer"], hit["rof"]) and truth[hit["hit_id"]]["particle_id"] not in later_particles
 
     hits = [row for row in read(full / "hits.csv.gz") if is_kept(row)]
     output.mkdir(parents=True, exist_ok=True)
@@ -57,6 +60,11 @@ def cut(full: Path, output: Path, end_time: int) -> None:
     write(output / "truth.csv.gz", [truth[hit["hit_id"]] for hit in hits])
     write(output / "particles.csv.gz", [row for row in particles if row["vertex_id"] in kept_vertices])
     write(output / "vertices.csv", vertices)
+    if (full / "digits.csv.gz").exists():
+        layer_of = {row["module_id"]: row["layer"] for row in read(full / "modules.csv.gz")}
+        digits = [row for row in read(full / "digits.csv.gz") if starts_in_time(layer_of[row["module_id"]], row["rof"])]
+        shutil.copyfile(full / "modules.csv.gz", output / "modules.csv.gz")
+        write(output / "digits.csv.gz", digits)
     print(f"{output}: {len(vertices)} collisions, {len(hits)} hits")
 
 

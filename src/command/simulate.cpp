@@ -20,7 +20,8 @@ class SimulateCommand : public Subcommand {
                  {"--seed", &settings_.seed, "The same seed and settings give the same sample"}},
                 {"trellis simulate --detector its3 --dn-deta 2000 -o central",
                  "trellis simulate --detector cms-phase2 --pile-up 200 --dn-deta 6 --max-eta 4 -o crossing",
-                 "trellis simulate --detector mine.json --events 500 --rate 500 --dn-deta 7 --noise 2 -o pp"}};
+                 "trellis simulate --detector mine.json --events 500 --rate 500 --dn-deta 7 --noise 2 -o pp",
+                 "trellis simulate --detector its2 --events 100 --digits --hot-pixels 50 -o raw"}};
     describe_simulation(settings_, [&]<class Value>(std::string name, const char* help, Value& value, double, double) {
       std::ranges::replace(name, '_', '-');
       if constexpr (std::is_same_v<Value, bool>) {
@@ -41,7 +42,8 @@ class SimulateCommand : public Subcommand {
     } catch (const std::invalid_argument& error) {
       throw UsageError{error.what()};
     }
-    const Geometry geometry = io::load_detector(detector_);
+    const Geometry geometry =
+        settings_.digits ? io::load_detector_with_modules(detector_) : io::load_detector(detector_);
     io::OutputFolder folder{output_, io::FolderKind::sample};
     const LabelledSample sample = simulate(geometry, settings_);
     io::write_labelled_sample(folder.path(), sample,
@@ -49,8 +51,9 @@ class SimulateCommand : public Subcommand {
                               : format_ == "binary" ? io::HitsFormat::binary
                                                     : io::HitsFormat::gzipped_csv);
     folder.commit();
-    fmt::print("{}: {} collisions, {} particles, {} hits\n", output_.string(), sample.vertices.size(),
-               sample.particles.size(), sample.hits.size());
+    fmt::print("{}: {} collisions, {} particles, {} hits{}\n", output_.string(), sample.vertices.size(),
+               sample.particles.size(), sample.hits.size(),
+               sample.digits ? fmt::format(", {} digits", sample.digits->size()) : "");
     return ExitStatus::success;
   }
 

@@ -5,6 +5,7 @@
 #include <geometry/epic.hpp>
 #include <geometry/its2.hpp>
 #include <geometry/its2_mft.hpp>
+#include <geometry/its2_modules.hpp>
 #include <geometry/its3.hpp>
 #include <geometry/trackml.hpp>
 #include <io/built_in_detectors.hpp>
@@ -46,6 +47,10 @@ Geometry load_detector(const std::string& name_or_file) {
     throw InputError{path, fmt::format("is neither a file nor a built-in detector ({})", join(names))};
   }
   return read_detector(is_directory(path) ? path / "detector.json" : path);
+}
+
+Geometry load_detector_with_modules(const std::string& name_or_file) {
+  return normal_name(name_or_file) == Its2::geometry().name ? its2_with_modules() : load_detector(name_or_file);
 }
 
 }  // namespace trellis::io

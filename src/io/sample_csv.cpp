@@ -91,7 +91,7 @@ class CsvHits final : public HitFile {
     hit.sigma_u = zero_if_blank(sigma_u_);
     hit.sigma_v = zero_if_blank(sigma_v_);
     if (!check_.accepts(hit)) table.fail(check_.cause(hit));
-    if (!alpha_ && hit.layer < barrels_) hit.alpha = std::atan2(hit.y, hit.x);
+    if (!alpha_ && hit.module < 0 && hit.layer < barrels_) hit.alpha = std::atan2(hit.y, hit.x);
     return hit;
   }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <io/csv_writer.hpp>
+#include <io/sample_digits.hpp>
 #include <io/sample_truth.hpp>
 #include <io/table_reader.hpp>
 #include <unordered_map>
@@ -78,6 +79,7 @@ LabelledSample read_labelled_sample(const std::filesystem::path& folder) {
 
 void write_labelled_sample(const std::filesystem::path& folder, const LabelledSample& sample, HitsFormat format) {
   write_sample(folder, sample.geometry, sample.hits, format);
+  if (sample.digits) write_digits(folder, sample.geometry, *sample.digits, format);
   const std::string suffix = format == HitsFormat::csv ? ".csv" : ".csv.gz";
 
   CsvWriter truth{folder / ("truth" + suffix), {"hit_id", "particle_id"}};

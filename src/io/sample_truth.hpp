@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <geometry/geometry.hpp>
 #include <io/sample.hpp>
+#include <optional>
 #include <tracking/hit.hpp>
 #include <vector>
 
@@ -47,7 +48,8 @@ struct LabelledSample {
   std::vector<std::uint64_t> truth{};  ///< for each of `hits` its particle's id, or 0 for noise
   std::vector<TrueParticle> particles{};
   std::vector<TrueVertex> vertices{};
-  std::vector<TrueCrossing> crossings{};  ///< for each of `hits`; only the simulator fills it
+  std::vector<TrueCrossing> crossings{};       ///< for each of `hits`; only the simulator fills it
+  std::optional<std::vector<Digit>> digits{};  ///< of which the hits are the true places; only the simulator fills it
 };
 
 namespace io {

@@ -14,7 +14,7 @@ inline constexpr double pi = std::numbers::pi;
 class Random {
  public:
   /// Separate streams keep the collisions the same when the detector's response changes.
-  enum class Stream : std::uint8_t { collisions, material, readout };
+  enum class Stream : std::uint8_t { collisions, material, readout, digits };
 
   Random(std::uint64_t seed, Stream stream) : Random{std::seed_seq{seed, seed >> 32U, std::uint64_t(stream)}} {}
 

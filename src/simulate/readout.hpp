@@ -17,11 +17,11 @@ class Readout {
  public:
   explicit Readout(const SimulationSettings& settings)
       : efficiency_{settings.efficiency},
-        smearing_{settings.smearing},
+        smearing_{settings.smearing && !settings.digits},
         random_{settings.seed, Random::Stream::readout} {}
 
   std::optional<Hit> detect(const Shell& shell, const Surface& surface, const Vector& point, double time) {
-    if (!random_.chance(efficiency_) || is_dead(shell.layer, point)) return std::nullopt;
+    if (!random_.chance(efficiency_) || is_dead(shell.layer, surface, point)) return std::nullopt;
     return measure(shell, surface, point, frame_at(shell.layer, time));
   }
 
@@ -32,28 +32,37 @@ class Readout {
     for (auto left = random_.poisson(mean); left > 0; --left) {
       const auto choice = static_cast<std::size_t>(random_.uniform() * static_cast<double>(shell.surfaces.size()));
       const Surface& surface = shell.surfaces[choice];
-      const double from_middle = random_.uniform(-surface.half_angle, surface.half_angle);
-      double radius = surface.position;
-      double z = surface.position;
-      if (surface.shape == Surface::Shape::disk) {
-        radius = std::sqrt(random_.uniform(layer.r_min * layer.r_min, layer.r_max * layer.r_max));
-      } else {
-        z = random_.uniform(layer.z_min, layer.z_max);
-        if (surface.shape == Surface::Shape::stave) radius /= std::cos(from_middle);
-      }
-      const double phi = surface.phi + from_middle;
-      const Vector point{radius * std::cos(phi), radius * std::sin(phi), z};
-      if (!is_dead(layer, point)) record(measure(shell, surface, point, frame));
+      const Vector point = random_point(layer, surface);
+      if (!is_dead(layer, surface, point)) record(measure(shell, surface, point, frame));
     }
   }
 
  private:
+  Vector random_point(const Layer& layer, const Surface& surface) {
+    if (const PlacedModule& module = surface.module; module.drawn != nullptr) {
+      const Vector on_u = module.centre + random_.uniform(-1, 1) * module.drawn->half_u * module.u;
+      return on_u + random_.uniform(-1, 1) * module.drawn->half_v * module.v;
+    }
+    const double from_middle = random_.uniform(-surface.half_angle, surface.half_angle);
+    double radius = surface.position;
+    double z = surface.position;
+    if (surface.shape == Surface::Shape::disk) {
+      radius = std::sqrt(random_.uniform(layer.r_min * layer.r_min, layer.r_max * layer.r_max));
+    } else {
+      z = random_.uniform(layer.z_min, layer.z_max);
+      if (surface.shape == Surface::Shape::stave) radius /= std::cos(from_middle);
+    }
+    const double phi = surface.phi + from_middle;
+    return {radius * std::cos(phi), radius * std::sin(phi), z};
+  }
+
   /// A dead region's range with both ends at 0 has no limits.
   static bool within(float value, float low, float high) {
     return (low == 0 && high == 0) || (low <= value && value <= high);
   }
 
-  static bool is_dead(const Layer& layer, const Vector& point) {
+  static bool is_dead(const Layer& layer, const Surface& surface, const Vector& point) {
+    if (surface.module.drawn != nullptr && surface.module.drawn->dead) return true;
     return std::ranges::any_of(layer.dead, [&](const DeadRegion& region) {
       const auto phi = static_cast<float>(azimuth_of(point));
       const auto z = static_cast<float>(point.z());
@@ -64,8 +73,20 @@ class Readout {
     });
   }
 
+  /// A module knows only its own coordinates, so the hit is where they are drawn.
+  Hit measure(const Layer& layer, const PlacedModule& module, const Vector& point, std::int64_t frame) {
+    Eigen::Vector2d local = module.local(point);
+    if (smearing_) {
+      local.x() += layer.sigma_u * random_.normal();
+      local.y() += layer.sigma_v * random_.normal();
+    }
+    const auto [x, y, z] = module.drawn->point_at(static_cast<float>(local.x()), static_cast<float>(local.y()));
+    return {.frame = frame, .layer = module.drawn->layer, .x = x, .y = y, .z = z, .module = module.index};
+  }
+
   Hit measure(const Shell& shell, const Surface& surface, Vector point, std::int64_t frame) {
     const Layer& layer = shell.layer;
+    if (surface.module.drawn != nullptr) return measure(layer, surface.module, point, frame);
     const Vector normal = surface.normal(point);
     Vector along_u = Vector::UnitZ().cross(normal);
     double alpha = azimuth_of(normal);

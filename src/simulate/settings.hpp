@@ -34,6 +34,13 @@ struct SimulationSettings {
   bool energy_loss = true;
   bool smearing = true;
   FieldFunction field{};  ///< replaces the detector's bz and field map
+
+  bool digits = false;       ///< the modules' pixels fire, and the hits are not smeared
+  bool charge = false;       ///< digits have a charge, in units of what a particle leaves at normal incidence
+  double thickness = 0.025;  ///< mm; of the silicon that collects charge
+  double diffusion = 0.008;  ///< mm; the rms by which charge spreads
+  double threshold = 0.05;   ///< the charge at which a pixel fires
+  int hot_pixels = 0;        ///< that fire in every frame
 };
 
 /// Calls `visit(name, meaning, value&, lowest, highest)` for every number and switch but the seed.
@@ -59,6 +66,12 @@ void describe_simulation(Settings& settings, Visit visit) {
   visit("scattering", "Scatter particles in material.", settings.scattering, 0, 1);
   visit("energy_loss", "Slow particles in material.", settings.energy_loss, 0, 1);
   visit("smearing", "Smear hits by their layer's resolution.", settings.smearing, 0, 1);
+  visit("digits", "Also write the pixels that fire; the detector needs modules.", settings.digits, 0, 1);
+  visit("charge", "Give the digits a charge.", settings.charge, 0, 1);
+  visit("thickness", "Depth of the silicon that collects the digits' charge, in mm.", settings.thickness, 0.001, 1);
+  visit("diffusion", "Spread of that charge, in mm.", settings.diffusion, 1e-4, 0.05);
+  visit("threshold", "Charge that fires a pixel, over a particle's at normal incidence.", settings.threshold, 0.001, 1);
+  visit("hot_pixels", "Pixels that give a digit in every frame.", settings.hot_pixels, 0, 1e6);
 }
 
 }  // namespace trellis

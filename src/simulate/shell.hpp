@@ -5,25 +5,28 @@
 #include <geometry/geometry.hpp>
 #include <limits>
 #include <simulate/material.hpp>
+#include <simulate/placed_module.hpp>
+#include <span>
 #include <vector>
 
 /// The shapes that the simulator gives to layers and passive material.
 namespace trellis::simulation {
 
-/// A cylinder or a cone, a flat stave of a barrel, or a disk or a wedge of one.
+/// A cylinder or a cone, a flat stave of a barrel, a disk or a wedge of one, or a module.
 struct Surface {
-  enum class Shape : std::uint8_t { cylinder, stave, disk };
+  enum class Shape : std::uint8_t { cylinder, stave, disk, module };
 
   Shape shape = Shape::cylinder;
-  double position = 0;     ///< distance from the axis, or z of a disk
+  double position = 0;     ///< distance from the axis, z of a disk, or distance of a module's plane from the origin
   double phi = 0;          ///< of its middle
   double half_angle = pi;  ///< that it covers on either side
   double flare = 0;        ///< dr/dz, which makes a cylinder a cone; `position` is then its radius at z = 0
   Vector facing{std::cos(phi), std::sin(phi), 0};
+  PlacedModule module{};
 
   [[nodiscard]] Vector normal(const Vector& point) const {
     if (shape == Shape::cylinder) return Vector{point.x(), point.y(), -flare * transverse(point)}.normalized();
-    return shape == Shape::stave ? facing : Vector::UnitZ();
+    return shape == Shape::disk ? Vector::UnitZ() : facing;
   }
 
   [[nodiscard]] double signed_distance(const Vector& point) const {
@@ -36,17 +39,35 @@ struct Surface {
 struct Shell {
   static constexpr int passive = -1;
 
-  int index = passive;  ///< in Geometry::layers
-  Layer layer;          ///< with the material of one sensor, which excludes the overlaps
-  std::vector<Surface> surfaces;
+  int index = passive;            ///< in Geometry::layers
+  Layer layer;                    ///< with the material of one sensor, which excludes the overlaps
+  std::vector<Surface> surfaces;  ///< modules are sorted by phi
+  double module_radius = 0;       ///< mm; the largest, if it has modules
+
+  /// Calls `visit(surface)` for all that may lie within a distance of a point.
+  template <class Visit>
+  void for_each_near(const Vector& point, double reach, Visit visit) const {
+    if (module_radius == 0) return void(std::ranges::for_each(surfaces, visit));
+    const double ratio = (reach + module_radius) / transverse(point), swing = ratio < 1 ? std::asin(ratio) : pi;
+    const double first_phi = std::remainder(azimuth_of(point) - swing, 2 * pi);
+    const std::size_t first = std::ranges::lower_bound(surfaces, first_phi, {}, &Surface::phi) - surfaces.begin();
+    for (std::size_t i = first; i < first + surfaces.size(); ++i) {
+      const bool has_wrapped = i >= surfaces.size();
+      const Surface& surface = surfaces[has_wrapped ? i - surfaces.size() : i];
+      if (surface.phi + (has_wrapped ? 2 * pi : 0) > first_phi + 2 * swing) break;
+      if ((surface.module.centre - point).norm() <= reach + surface.module.radius) visit(surface);
+    }
+  }
 
   /// A lower bound.
   [[nodiscard]] double distance(double radius, double z) const {
-    return std::max({layer.r_min - radius, radius - layer.r_max, layer.z_min - z, z - layer.z_max});
+    // A module that is out of place may leave the envelope.
+    return std::max({layer.r_min - radius, radius - layer.r_max, layer.z_min - z, z - layer.z_max}) - module_radius;
   }
 
   /// Whether a point of the unbounded surface lies within its edges.
   [[nodiscard]] bool covers(const Surface& surface, const Vector& point) const {
+    if (surface.shape == Surface::Shape::module) return surface.module.covers(point);
     const bool along = layer.kind == LayerKind::barrel
                            ? layer.z_min <= point.z() && point.z() <= layer.z_max
                            : layer.r_min <= transverse(point) && transverse(point) <= layer.r_max;
@@ -80,9 +101,29 @@ inline std::vector<Surface> staggered_sensors(const Layer& layer) {
   return sensors;
 }
 
-inline Shell make_shell(int index, Layer layer, bool staves) {
+/// Those of a layer's modules. They refer to the modules.
+inline std::vector<Surface> module_sensors(std::span<const Module> modules, int layer) {
+  std::vector<Surface> sensors;
+  for (int index = 0; index < std::ssize(modules); ++index) {
+    if (modules[index].layer != layer) continue;
+    const PlacedModule module = PlacedModule::of(modules[index], index);
+    const Vector normal = module.u.cross(module.v).normalized();
+    sensors.push_back({.shape = Surface::Shape::module,
+                       .position = normal.dot(module.centre),
+                       .phi = azimuth_of(module.centre),
+                       .facing = normal,
+                       .module = module});
+  }
+  std::ranges::stable_sort(sensors, {}, &Surface::phi);
+  return sensors;
+}
+
+inline Shell make_shell(int index, Layer layer, bool staves, std::span<const Module> modules = {}) {
   if (layer.g_per_cm2 == 0) layer.g_per_cm2 = static_cast<float>(layer.x_over_x0 * silicon_radiation_length);
-  std::vector<Surface> sensors = staves ? staggered_sensors(layer) : std::vector<Surface>{};
+  std::vector<Surface> sensors = module_sensors(modules, index);
+  double module_radius = 0;
+  for (const Surface& sensor : sensors) module_radius = std::max(module_radius, sensor.module.radius);
+  if (sensors.empty() && staves) sensors = staggered_sensors(layer);
   if (sensors.empty()) {
     sensors.push_back(
         {layer.kind == LayerKind::disk ? Surface::Shape::disk : Surface::Shape::cylinder, layer.position});
@@ -90,7 +131,7 @@ inline Shell make_shell(int index, Layer layer, bool staves) {
     layer.x_over_x0 /= static_cast<float>(1 + sensor_overlap);
     layer.g_per_cm2 /= static_cast<float>(1 + sensor_overlap);
   }
-  return {index, layer, sensors};
+  return {index, layer, sensors, module_radius};
 }
 
 inline Shell make_shell(const PassiveSurface& passive) {
@@ -114,7 +155,7 @@ inline std::vector<Shell> make_shells(const Geometry& geometry, bool staves) {
   std::vector<Shell> shells;
   shells.reserve(geometry.layers.size() + geometry.passives.size() + geometry.passive_surfaces.size());
   for (const Layer& layer : geometry.layers)
-    shells.push_back(make_shell(static_cast<int>(shells.size()), layer, staves));
+    shells.push_back(make_shell(static_cast<int>(shells.size()), layer, staves, geometry.modules));
   for (const auto& [radius, x_over_x0, g_per_cm2] : geometry.passives) {
     const Layer pipe{LayerKind::barrel, radius, radius, radius, -endless, endless, x_over_x0, g_per_cm2};
     shells.push_back(make_shell(Shell::passive, pipe, false));

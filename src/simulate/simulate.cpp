@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <algorithm>
 #include <io/errors.hpp>
+#include <simulate/digitiser.hpp>
 #include <simulate/readout.hpp>
 #include <simulate/simulate.hpp>
 #include <simulate/transport.hpp>
@@ -93,6 +94,23 @@ void add_noise(std::span<const Shell> layers, std::span<const Collision> collisi
   }
 }
 
+/// Drops the hits that fire no pixel.
+std::vector<Digit> digitise(const Geometry& geometry, const SimulationSettings& settings,
+                            std::span<const Collision> collisions, std::vector<Record>& records) {
+  Digitiser digitiser{geometry, settings};
+  std::erase_if(records, [&](const Record& record) {
+    return !digitiser.add(record.hit, {record.crossing.px, record.crossing.py, record.crossing.pz});
+  });
+  if (settings.hot_pixels > 0 && !collisions.empty()) {
+    const auto [first, last] = std::ranges::minmax_element(collisions, {}, &Collision::time);
+    const double shortest_frame = std::ranges::min_element(geometry.layers, {}, &Layer::frame_length)->frame_length;
+    require_room(settings.hot_pixels * (1 + (last->time - first->time) / shortest_frame), "digits of hot pixels",
+                 bytes_per_hit);
+    digitiser.add_hot_pixels(first->time, last->time);
+  }
+  return digitiser.finish();
+}
+
 /// Sorts as a readout would, so that neither the order nor the ids give away the truth.
 void store_hits(std::vector<Record>& records, LabelledSample& sample) {
   std::ranges::stable_sort(records, {}, [&](const Record& record) {
@@ -118,6 +136,8 @@ void validate(const SimulationSettings& settings) {
   });
   check_argument(!settings.cosmics || settings.test_beam == 0,
                  "simulation settings cosmics and test_beam both replace the collisions; choose one");
+  check_argument(settings.digits || (!settings.charge && settings.hot_pixels == 0),
+                 "simulation settings charge and hot_pixels need digits");
 }
 
 LabelledSample simulate(const Geometry& geometry, const SimulationSettings& settings) {
@@ -139,6 +159,7 @@ LabelledSample simulate(const Geometry& geometry, const SimulationSettings& sett
   std::vector<Record> records;
   for (const Collision& collision : collisions) add_collision(collision, transport, readout, sample, records);
   add_noise(std::span{transport.shells()}.first(geometry.layers.size()), collisions, settings.noise, readout, records);
+  if (settings.digits) sample.digits = digitise(geometry, settings, collisions, records);
   store_hits(records, sample);
   return sample;
 }

@@ -80,12 +80,12 @@ class Transport {
     const double radius = transverse(start.position);
     for (const Shell& shell : shells_) {
       if (shell.distance(radius, start.position.z()) > path) continue;
-      for (const Surface& surface : shell.surfaces) {
-        if ((surface.signed_distance(start.position) < 0) == (surface.signed_distance(end.position) < 0)) continue;
+      shell.for_each_near(start.position, path, [&](const Surface& surface) {
+        if ((surface.signed_distance(start.position) < 0) == (surface.signed_distance(end.position) < 0)) return;
         const double to_surface = path_to(surface, start, path);
         const Particle there = motion_.advance(start, to_surface);
         if (shell.covers(surface, there.position)) crossings_.push_back({&shell, &surface, there, to_surface});
-      }
+      });
     }
     if (crossings_.size() < 2) return;
     std::ranges::stable_sort(crossings_, {}, &Crossing::path);

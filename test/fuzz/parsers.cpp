@@ -5,7 +5,9 @@
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
 #include <io/map_files.hpp>
+#include <io/sample_digits.hpp>
 #include <io/settings_file.hpp>
+#include <score/clusters.hpp>
 #include <score/reconstruction.hpp>
 #include <support/files.hpp>
 
@@ -44,8 +46,29 @@ const Path& sample_with(const std::string& name, std::string_view bytes) {
   return folder.path();
 }
 
-void csv_hits(std::string_view bytes) { io::read_sample(sample_with("hits.csv", bytes)); }
-void binary_hits(std::string_view bytes) { io::read_sample(sample_with("hits.bin", bytes)); }
+/// The same with the two modules that the stored digits name.
+Path modular_sample_with(const std::string& name, std::string_view bytes) {
+  static const Path detector = folder.write("modular/detector.json", test::contents(test::stored("raw/detector.json")));
+  static const Path modules = folder.write("modular/modules.csv", test::contents(test::stored("raw/modules.csv")));
+  return folder.write("modular/" + name, bytes).parent_path();
+}
+
+void hits_in(const std::string& name, std::string_view bytes) {
+  allow_refusal([&] { io::read_sample(sample_with(name, bytes)); });
+  io::read_sample(modular_sample_with(name, bytes));
+}
+
+void csv_hits(std::string_view bytes) { hits_in("hits.csv", bytes); }
+void binary_hits(std::string_view bytes) { hits_in("hits.bin", bytes); }
+void csv_digits(std::string_view bytes) { io::read_digit_sample(modular_sample_with("digits.csv", bytes)); }
+void binary_digits(std::string_view bytes) { io::read_digit_sample(modular_sample_with("digits.bin", bytes)); }
+
+/// The stored detector takes its layers' places from them. A result's clusters name them.
+void modules(std::string_view bytes) {
+  static const Geometry stored = io::read_detector(test::stored("raw/detector.json"));
+  allow_refusal([&] { read_clusters(folder.write("clusters.csv", bytes).parent_path(), stored); });
+  io::read_detector(modular_sample_with("modules.csv", bytes) / "detector.json");
+}
 
 void detector(std::string_view bytes) {
   const auto reformat = [](const Path& path) { return io::format_detector(io::read_detector(path)); };

@@ -1,3 +1,4 @@
+#include <geometry/its2_modules.hpp>
 #include <map>
 #include <tracking/fixtures.hpp>
 #include <tracking/refitter.hpp>
@@ -65,6 +66,17 @@ TEST_CASE("Single precision holds with 1 um hits and no material, from 50 MeV to
       CHECK(std::abs(1 / fit->at_beam.pt() - 1 / pt) < 6 * fit->at_beam.sigma(inverse_pt) + 1e-5 / pt);
     }
   }
+}
+
+TEST_CASE("A refit moves hits with their modules, and refuses an unknown one") {
+  Geometry geometry = its2_with_modules();
+  const LabelledSample sample = shoot(geometry, {fan(1, 1)});
+  std::vector<Hit> hits = hits_by_particle(sample).at(1);
+  const Refit drawn = Refitter{geometry}.fit(hits).value();
+  for (Module& module : geometry.modules) module.alignment.shift = {0, 0, 0.5F};
+  CHECK(Refitter{geometry}.fit(hits).value().at_beam.z - drawn.at_beam.z == Approx(0.5).margin(1e-3));
+  hits[0].module = static_cast<int>(geometry.modules.size());
+  CHECK_THROWS_WITH(Refitter{geometry}.fit(hits), Catch::Contains("module"));
 }
 
 TEST_CASE("A fit takes two hits on each of the most layers; a detector with one more is refused by name") {

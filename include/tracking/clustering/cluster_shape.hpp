@@ -16,9 +16,9 @@ struct ClusterProfile {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int size() const { return high - low + 1; }
 };
 
-/// In pitches.
 struct ClusterCentre {
-  float position, variance;
+  float position;  ///< pitches
+  float variance;  ///< mm^2
 };
 
 struct ClusterShape {
@@ -39,7 +39,8 @@ struct ClusterShape {
   }
 
   /// Charges tell how a short cluster is shared, but in a long one their fluctuations do more harm than that does good.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION ClusterCentre centre_along(const ClusterProfile& profile) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION ClusterCentre centre_along(const ClusterProfile& profile, float pitch,
+                                                                       float layer_sigma) const {
     const auto size = static_cast<float>(profile.size());
     // No CPU could predict a branch.
     const float variance =
@@ -47,9 +48,11 @@ struct ClusterShape {
         static_cast<float>(max(2 - profile.size(), 0)) * (Constants::one_pixel_variance - Constants::two_ends_variance);
     if (charge > 0 && size > 1) {
       const float weighted = Constants::sharing_variance + square(Constants::charge_spread) * (size - 1 / size) / 12;
-      if (weighted < variance) return {profile.charge_sum / charge, weighted};
+      // Diffusion can share charge far better than the shape tells, which only the layer's resolution knows.
+      const float stated = layer_sigma > 0 ? square(layer_sigma) : huge;
+      if (weighted < variance) return {profile.charge_sum / charge, min(weighted * square(pitch), stated)};
     }
-    return {static_cast<float>(profile.sum) / static_cast<float>(pixels), variance};
+    return {static_cast<float>(profile.sum) / static_cast<float>(pixels), variance * square(pitch)};
   }
 
   /// In mm^2. The track may be at either side of what makes a cluster too broad.
@@ -64,7 +67,8 @@ struct ClusterShape {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Hit hit(std::uint64_t id, const Digit& first,
                                                     const PixelPlane& plane) const {
-    const ClusterCentre u = centre_along(columns), v = centre_along(rows);
+    const ClusterCentre u = centre_along(columns, plane.pitch_u, plane.sigma_u),
+                        v = centre_along(rows, plane.pitch_v, plane.sigma_v);
     const float column = first.pixel.column + u.position, row = first.pixel.row + v.position;
     return {.id = id,
             .frame = first.frame,
@@ -72,8 +76,8 @@ struct ClusterShape {
             .x = plane.first.x + (column * plane.column.x + row * plane.row.x),
             .y = plane.first.y + (column * plane.column.y + row * plane.row.y),
             .z = plane.first.z + (column * plane.column.z + row * plane.row.z),
-            .sigma_u = sqrt(u.variance * square(plane.pitch_u) + variance_from_breadth(plane.pitch_u)),
-            .sigma_v = sqrt(v.variance * square(plane.pitch_v) + variance_from_breadth(plane.pitch_v)),
+            .sigma_u = sqrt(u.variance + variance_from_breadth(plane.pitch_u)),
+            .sigma_v = sqrt(v.variance + variance_from_breadth(plane.pitch_v)),
             .module = first.pixel.module,
             .size_u = static_cast<std::uint16_t>(columns.size()),
             .size_v = static_cast<std::uint16_t>(rows.size())};

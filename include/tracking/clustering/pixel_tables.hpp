@@ -27,6 +27,7 @@ struct PixelPlane {
   Point<float> first;        ///< the centre of pixel (0, 0)
   Point<float> column, row;  ///< mm; the steps to the next of each
   float pitch_u, pitch_v;    ///< mm
+  float sigma_u, sigma_v;    ///< mm; the layer's, or 0
   int layer;
 };
 
@@ -68,6 +69,7 @@ struct PixelTables {
 
   [[gnu::cold]] explicit PixelTables(const Geometry& geometry) {
     for (const Module& module : geometry.modules) {
+      const Layer& layer = geometry.layers[module.layer];
       matrices.push_back({module.columns(), module.rows(), {}});
       const auto scaled = [](const std::array<float, 3>& p, float by) {
         return Point<float>{by * p[0], by * p[1], by * p[2]};
@@ -75,7 +77,7 @@ struct PixelTables {
       planes.push_back(
           {scaled(module.point_at(module.pitch_u / 2 - module.half_u, module.pitch_v / 2 - module.half_v), 1),
            scaled(module.u, module.pitch_u), scaled(module.v, module.pitch_v), module.pitch_u, module.pitch_v,
-           module.layer});
+           layer.sigma_u, layer.sigma_v, module.layer});
     }
     std::vector<Pixel> sorted = geometry.hot_pixels;
     std::sort(sorted.begin(), sorted.end());
