@@ -11,6 +11,7 @@ PYBIND11_MODULE(_core, module) {
 
   pybind11::class_<Geometry>(module, "Geometry")
       .def_readonly("name", &Geometry::name)
+      .def_property_readonly("has_modules", [](const Geometry& geometry) { return !geometry.modules.empty(); })
       .def(
           "to_json",
           [](const Geometry& geometry, bool depths) {
@@ -19,8 +20,10 @@ PYBIND11_MODULE(_core, module) {
           pybind11::arg("depths") = false);
   module.def("built_in_detectors", &io::built_in_detectors);
   module.def("load_detector", &io::load_detector);
+  module.def("load_detector_with_modules", &io::load_detector_with_modules);
 
   python::bind_parameters(module);
+  python::bind_pixels(module);
   python::bind_samples(module);
   python::bind_tracker(module);
 }

@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 
+#include <io/detector_file.hpp>
 #include <io/output_folder.hpp>
+#include <io/sample_digits.hpp>
 #include <io/sample_formats.hpp>
 #include <io/table_reader.hpp>
+#include <score/clusters.hpp>
 #include <score/matching.hpp>
 #include <score/score.hpp>
 #include <simulate/simulate.hpp>
@@ -19,7 +22,7 @@ using ResultTables =
     std::tuple<py::dict, std::vector<std::uint64_t>, std::vector<std::size_t>, std::optional<py::dict>>;
 
 SampleTables to_tables(const LabelledSample& sample) {
-  const py::dict hits = to_table(sample.hits);
+  const py::dict hits = hit_table(sample.hits, sample.geometry);
   hits["particle_id"] = column_of(sample.truth);
   return {sample.geometry, hits, to_table(sample.particles), to_table(sample.vertices)};
 }
@@ -43,7 +46,9 @@ Reconstruction from_tables(const ResultTables& tables) {
   return found;
 }
 
-SampleTables simulate_tables(const Geometry& geometry, std::uint64_t seed, const py::dict& given) {
+/// With the digits, if they are asked for.
+std::pair<SampleTables, std::optional<py::dict>> simulate_tables(const Geometry& geometry, std::uint64_t seed,
+                                                                 const py::dict& given) {
   SimulationSettings settings{.seed = seed};
   describe_simulation(settings, [&]<class Value>(const char* name, const char*, Value& value, double, double) {
     try {
@@ -53,7 +58,13 @@ SampleTables simulate_tables(const Geometry& geometry, std::uint64_t seed, const
     }
   });
   if (!given.empty()) throw py::type_error{"unknown simulation setting " + given.begin()->first.cast<std::string>()};
-  return to_tables(without_gil([&] { return simulate(geometry, settings); }));
+  const LabelledSample sample = without_gil([&] { return simulate(geometry, settings); });
+  return {to_tables(sample), sample.digits ? std::optional{digit_table(*sample.digits, geometry)} : std::nullopt};
+}
+
+/// The hits of the sample `with_clusters`.
+py::dict labelled_clusters(const SampleTables& tables, const py::dict& clusters) {
+  return std::get<1>(to_tables(with_clusters(from_tables(tables), hits_from_table(clusters, std::get<0>(tables)))));
 }
 
 py::dict score_tables(const SampleTables& sample_tables, const ResultTables& result, std::optional<double> min_pt,
@@ -103,14 +114,25 @@ std::tuple<py::dict, py::dict, py::dict> match_tables(const SampleTables& sample
 }
 
 py::tuple read_tables(const std::filesystem::path& folder, bool truth) {
+  if (io::find_digits(folder) && !io::has_hits(folder)) {
+    const Geometry geometry = io::read_detector(folder / "detector.json");
+    return py::make_tuple(geometry, hit_table({}, geometry), py::none{}, py::none{});
+  }
   if (truth && io::find_optional_table(folder, "truth")) {
     return py::cast(to_tables(without_gil([&] { return io::read_labelled_sample(folder); })));
   }
   const io::Sample sample = without_gil([&] { return io::read_sample(folder); });
-  return py::make_tuple(sample.geometry, to_table(sample.hits), py::none{}, py::none{});
+  return py::make_tuple(sample.geometry, hit_table(sample.hits, sample.geometry), py::none{}, py::none{});
 }
 
-void write_tables(const std::filesystem::path& destination, const SampleTables& tables) {
+std::optional<py::dict> read_digit_table(const std::filesystem::path& folder) {
+  if (!io::find_digits(folder)) return std::nullopt;
+  const io::DigitSample sample = without_gil([&] { return io::read_digit_sample(folder); });
+  return digit_table(sample.digits, sample.geometry);
+}
+
+void write_tables(const std::filesystem::path& destination, const SampleTables& tables,
+                  const std::optional<py::dict>& digits) {
   io::OutputFolder folder{destination, io::FolderKind::sample};
   const auto& [geometry, hits, particles, vertices] = tables;
   if (particles.empty()) {
@@ -118,6 +140,7 @@ void write_tables(const std::filesystem::path& destination, const SampleTables& 
   } else {
     io::write_labelled_sample(folder.path(), from_tables(tables));
   }
+  if (digits) io::write_digits(folder.path(), geometry, digits_from_table(*digits, geometry));
   folder.commit();
 }
 
@@ -125,12 +148,14 @@ void write_tables(const std::filesystem::path& destination, const SampleTables& 
 
 std::vector<Hit> hits_from_table(const py::dict& table, const Geometry& geometry) {
   std::vector<Hit> hits = from_table<Hit>(table);
+  put_on_modules(table, geometry, hits);
   const bool has_alpha = table.contains("alpha");
   const py::gil_scoped_release released;
   const io::HitCheck check{geometry};
   for (Hit& hit : hits) {
     if (!check.accepts(hit)) throw py::value_error{fmt::format("row {}: {}", &hit - hits.data(), check.cause(hit))};
-    if (!has_alpha && geometry.layers[hit.layer].kind == LayerKind::barrel) hit.alpha = std::atan2(hit.y, hit.x);
+    if (!has_alpha && hit.module < 0 && geometry.layers[hit.layer].kind == LayerKind::barrel)
+      hit.alpha = std::atan2(hit.y, hit.x);
   }
   if (const auto rows = io::find_repeated_id(hits)) {
     throw py::value_error{fmt::format("rows {} and {} have the same hit_id", rows->first, rows->second)};
@@ -140,6 +165,8 @@ std::vector<Hit> hits_from_table(const py::dict& table, const Geometry& geometry
 
 void bind_samples(py::module_& module) {
   module.def("read_sample", &read_tables);
+  module.def("read_digits", &read_digit_table);
+  module.def("labelled_clusters", &labelled_clusters);
   module.def("write_sample", &write_tables);
   module.def("simulate", &simulate_tables);
   module.def("score", &score_tables);

@@ -17,6 +17,7 @@ namespace trellis::python {
 namespace py = pybind11;
 
 void bind_parameters(py::module_& module);
+void bind_pixels(py::module_& module);
 void bind_samples(py::module_& module);
 void bind_tracker(py::module_& module);
 
@@ -107,5 +108,13 @@ std::vector<Row> from_table(const py::dict& table) {
 
 /// Gives sensors without an alpha their default, and refuses what the command refuses in a file.
 std::vector<Hit> hits_from_table(const py::dict& table, const Geometry& geometry);
+/// The part of that which concerns modules: their ids, and local coordinates.
+void put_on_modules(const py::dict& table, const Geometry& geometry, std::vector<Hit>& hits);
+/// With the columns for modules, if its hits name any.
+py::dict hit_table(const std::vector<Hit>& hits, const Geometry& geometry);
+
+/// Refuses what the command refuses in a file.
+std::vector<Digit> digits_from_table(const py::dict& table, const Geometry& geometry);
+py::dict digit_table(const std::vector<Digit>& digits, const Geometry& geometry);
 
 }  // namespace trellis::python

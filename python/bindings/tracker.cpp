@@ -4,6 +4,7 @@
 #include <io/settings_file.hpp>
 #include <mutex>
 #include <nlohmann/json.hpp>
+#include <reco/clustering.hpp>
 #include <reco/engine.hpp>
 #include <reco/kokkos_scope.hpp>
 #include <reco/warnings.hpp>
@@ -135,6 +136,17 @@ class BoundTracker {
                           warnings);
   }
 
+  /// The hits, and the warnings.
+  py::tuple cluster(const py::dict& table) {
+    const std::vector<Digit> digits = digits_from_table(table, geometry_);
+    reco::Clustering clustering;
+    const std::span<const Hit> hits = without_gil([&] {
+      const std::lock_guard lock{mutex_};
+      return clustering.run(*engine_, digits);
+    });
+    return py::make_tuple(hit_table({hits.begin(), hits.end()}, geometry_), clustering.monitor().warnings(geometry_));
+  }
+
  private:
   static constexpr int most_threads = 1024;  // beyond any machine, so more is a mistake
 
@@ -155,6 +167,7 @@ void bind_tracker(py::module_& module) {
       .def("to_json", [](const io::RunSettings& settings) { return io::to_json(settings).dump(); });
   py::class_<BoundTracker>(module, "Tracker")
       .def(py::init<Geometry, io::RunSettings, int>())
+      .def("cluster", &BoundTracker::cluster)
       .def("run", &BoundTracker::run);
 }
 

@@ -4,10 +4,10 @@ from ._core import InputError, OutputError
 from ._detector import detector, detectors
 from ._files import read_hits, read_result, write_parquet, write_root
 from ._parameters import to_cartesian, to_local, to_perigee
-from ._sample import Sample, read_sample, simulate, write_sample
+from ._sample import Sample, read_sample, simulate, with_clusters, write_sample
 from ._scoring import Matching, match, score
 from ._tables import Table
-from ._tracker import Result, Tracker, reconstruct, settings
+from ._tracker import Result, Tracker, cluster, reconstruct, settings
 from ._widths import vector_width
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Sample",
     "Table",
     "Tracker",
+    "cluster",
     "detector",
     "detectors",
     "match",
@@ -32,6 +33,7 @@ __all__ = [
     "to_local",
     "to_perigee",
     "vector_width",
+    "with_clusters",
     "write_parquet",
     "write_root",
     "write_sample",

@@ -1,13 +1,14 @@
-"""A detector is the content of a detector.json, as a dict."""
+"""A detector is the content of a detector.json, as a dict. It may also have the tables `modules` and `hot_pixels`."""
 
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from . import _core
-from ._tables import PathLike
+from ._tables import PathLike, digit_columns, module_columns
 
 DetectorLike = PathLike | dict[str, Any]
 
@@ -17,27 +18,40 @@ def detectors() -> list[str]:
     return [geometry.name for geometry in _core.built_in_detectors()]
 
 
-def detector(name_or_path: PathLike, *, depths: bool = False) -> dict[str, Any]:
+def detector(name_or_path: PathLike, *, depths: bool = False, modules: bool = False) -> dict[str, Any]:
     """A built-in detector, or the one in a detector.json or a sample folder, as a dict that may be edited.
 
     With `depths`, a layer has `depth_inward` and `depth_outward` in place of the bounds on either side of its `radius`
-    or `z`, so that changing that one number moves it.
+    or `z`, so that changing that one number moves it. A folder's modules are always there, and with `modules` also
+    those of a built-in detector that knows them.
     """
-    return from_geometry(to_geometry(name_or_path), depths)
+    geometry = _core.load_detector_with_modules(os.fspath(name_or_path)) if modules else to_geometry(name_or_path)
+    return from_geometry(geometry, depths)
 
 
 def from_geometry(geometry: _core.Geometry, depths: bool = False) -> dict[str, Any]:
-    return dict(json.loads(geometry.to_json(depths)))
+    modules = {"modules": _core.module_table(geometry)} if geometry.has_modules else {}
+    return dict(json.loads(geometry.to_json(depths))) | modules
 
 
 def to_geometry(given: DetectorLike) -> _core.Geometry:
     if not isinstance(given, dict):
         return _core.load_detector(os.fspath(given))
+    numbers = dict(given)
+    modules, hot_pixels = numbers.pop("modules", None), numbers.pop("hot_pixels", None)
     # By way of a file, a dict gets the checks and messages of the one reader.
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "detector.json")
-        file.write_text(json.dumps(given, default=float))
+        file, module_file = Path(folder, "detector.json"), Path(folder, "modules.csv")
+        file.write_text(json.dumps(numbers, default=float))
+        if modules is not None:
+            _core.write_modules(module_file, module_columns(modules))
         try:
-            return _core.load_detector(str(file))
+            geometry = _core.load_detector(str(file))
         except _core.InputError as error:
-            raise _core.InputError(str(error).replace(str(file), "detector")) from None
+            message = str(error).replace(str(file), "detector")
+            # A table's rows count from 0, and the file's first is on line 2.
+            line = re.escape(str(module_file)) + r":(\d+)"
+            raise _core.InputError(re.sub(line, lambda found: f"modules, row {int(found[1]) - 2}", message)) from None
+    if hot_pixels is not None:
+        _core.mask_pixels(geometry, digit_columns(hot_pixels, "hot pixels"))
+    return geometry

@@ -81,7 +81,7 @@ def _read_tracks(folder: Path) -> tuple[Table, NDArray[np.uint64], NDArray[np.in
     return _typed(tracks), hit_ids, np.cumsum([0, *map(len, lists)], dtype=np.int64)
 
 
-def _read_vertices(folder: Path, name: str) -> Table | None:
+def _read_optional_table(folder: Path, name: str) -> Table | None:
     path = _find_table(folder, name)
     if path is None:
         return None
@@ -94,9 +94,10 @@ def read_result(folder: PathLike) -> Result:
     summary = folder / "summary.json"
     return Result(
         *_read_tracks(folder),
-        _read_vertices(folder, "vertices"),
-        _read_vertices(folder, "seed_vertices"),
+        _read_optional_table(folder, "vertices"),
+        _read_optional_table(folder, "seed_vertices"),
         json.loads(summary.read_text(encoding="utf-8")) if summary.exists() else {},
+        _read_optional_table(folder, "clusters"),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._sample import Sample, labelled_tables
+from ._sample import Sample, labelled_tables, with_clusters
 from ._tables import Table, columns_of
 from ._tracker import Result
 
@@ -32,13 +32,17 @@ def _tables(result: Result) -> tuple[Table, NDArray[np.uint64], NDArray[np.int64
     return columns_of(result.tracks, "tracks", TRACK_COLUMNS, FIT_COLUMNS), result.hit_ids, result.hit_offsets, vertices
 
 
+def _truth_for(sample: Sample, result: Result) -> tuple[_core.Geometry, Table, Table, Table]:
+    return labelled_tables(sample if result.clusters is None else with_clusters(sample, result.clusters))
+
+
 def score(
     sample: Sample, result: Result, *, min_pt: float | None = None, max_eta: float | None = None
 ) -> dict[str, float]:
     """The figures of `trellis score`, and the range they hold for. One with too little to measure is NaN."""
-    return _core.score(labelled_tables(sample), _tables(result), min_pt, max_eta)
+    return _core.score(_truth_for(sample, result), _tables(result), min_pt, max_eta)
 
 
 def match(sample: Sample, result: Result) -> Matching:
     """Which track belongs to which particle, and which vertex to which collision."""
-    return Matching(*_core.match(labelled_tables(sample), _tables(result)))
+    return Matching(*_core.match(_truth_for(sample, result), _tables(result)))

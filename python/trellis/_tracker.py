@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._detector import DetectorLike, to_geometry
-from ._tables import PathLike, Table, hit_columns
+from ._tables import PathLike, Table, digit_columns, hit_columns
 
 QUALITIES = np.array(["duplicate", "loose", "tight", "high_purity"])
 
@@ -26,6 +26,8 @@ class Result:
     vertices: Table | None = None
     seed_vertices: Table | None = None
     summary: dict[str, Any] = field(default_factory=dict)
+    clusters: Table | None = None
+    """For a result from digits, the hits that `hit_ids` names."""
 
     def hits_of(self, track: int) -> NDArray[np.uint64]:
         """The hit ids of the track in that row."""
@@ -67,21 +69,39 @@ class Tracker:
     ) -> None:
         resolved = _resolve(preset, config, settings)
         self._settings = resolved.to_json()
-        self._tracker = _core.Tracker(to_geometry(detector), resolved, threads)
+        geometry = to_geometry(detector)
+        self._has_modules = geometry.has_modules
+        self._tracker = _core.Tracker(geometry, resolved, threads)
+
+    def cluster(self, digits: Any) -> Table:
+        """Make hits for `reconstruct` from digits in any order, less the detector's `hot_pixels`.
+
+        `digits` has the columns `module_id`, `col` and `row`, and optionally `rof` and `charge`.
+        """
+        hits, messages = self._tracker.cluster(digit_columns(digits))
+        for message in messages:
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        return hits
 
     def reconstruct(self, hits: Any) -> Result:
         """Find tracks and vertices, without holding the GIL. Calls on one tracker take turns.
 
         `hits` is a dict of arrays, a pandas frame or a structured array with the columns `layer`, `x`, `y` and `z`, and
-        optionally `hit_id`, `rof`, `alpha`, `stereo`, `sigma_u` and `sigma_v`.
+        optionally `hit_id`, `rof`, `alpha`, `stereo`, `sigma_u` and `sigma_v`. If the detector has modules, `module_id`
+        may replace `layer`, and with it `u` and `v` may replace the position.
         """
-        outcome = self._tracker.run(hit_columns(hits))
+        outcome = self._tracker.run(hit_columns(hits, on_modules=self._has_modules))
         result, (health, messages) = Result(*outcome[:-2]), outcome[-2:]
         result.tracks["quality"] = QUALITIES[result.tracks["quality"]]
         result.summary |= {"settings": json.loads(self._settings), "health": json.loads(health), "warnings": messages}
         for message in messages:
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         return result
+
+
+def cluster(digits: Any, detector: DetectorLike) -> Table:
+    """Make hits from digits, as `Tracker.cluster` does."""
+    return Tracker(detector).cluster(digits)
 
 
 def reconstruct(

@@ -72,10 +72,10 @@ ModuleFile::ModuleFile(std::filesystem::path path) : path_{std::move(path)} {
     if (modules_.size() == max_modules) table.fail(fmt::format("more than the limit of {} modules", max_modules));
     Module module{.id = table.get<std::uint64_t>(columns[0]), .layer = table.get<int>(columns[1])};
     for (int i = 2; float* const number : place_and_size(module)) *number = table.get<float>(columns[i++]);
-    module.pitch_u = table.get<float>(pitch_u, 0);
-    module.pitch_v = table.get<float>(pitch_v, 0);
+    module.pitch_u = table.get_unless_blank(pitch_u, 0.F);
+    module.pitch_v = table.get_unless_blank(pitch_v, 0.F);
     module.dead = read_flag(table, dead);
-    module.group = table.get(group, static_cast<std::int64_t>(module.id));
+    module.group = table.get_unless_blank(group, static_cast<std::int64_t>(module.id));
     if (const char* const fault = fault_of(module)) table.fail(fmt::format("module {} {}", module.id, fault));
     modules_.push_back(module);
     lines_.push_back(table.line());

@@ -72,9 +72,6 @@ class CsvHits final : public HitFile {
   }
 
   [[nodiscard]] Hit parse(const TableReader& table) const {
-    const auto zero_if_blank = [&](std::optional<Column> column) {
-      return table.has_value(column) ? table.get<float>(*column) : 0;
-    };
     Hit hit;
     hit.id = table.get<std::uint64_t>(id_);
     if (module_) read_module(table, hit);
@@ -87,9 +84,9 @@ class CsvHits final : public HitFile {
     hit.y = y;
     hit.z = z;
     hit.alpha = table.get<float>(alpha_, 0);
-    hit.stereo = zero_if_blank(stereo_);
-    hit.sigma_u = zero_if_blank(sigma_u_);
-    hit.sigma_v = zero_if_blank(sigma_v_);
+    hit.stereo = table.get_unless_blank(stereo_, 0.F);
+    hit.sigma_u = table.get_unless_blank(sigma_u_, 0.F);
+    hit.sigma_v = table.get_unless_blank(sigma_v_, 0.F);
     if (!check_.accepts(hit)) table.fail(check_.cause(hit));
     if (!alpha_ && hit.module < 0 && hit.layer < barrels_) hit.alpha = std::atan2(hit.y, hit.x);
     return hit;
@@ -102,7 +99,7 @@ class CsvHits final : public HitFile {
     if (!module) table.fail(ModuleIndex::unknown(id));
     hit.module = *module;
     const auto size = [&](std::optional<Column> column) {
-      const int pixels = table.has_value(column) ? table.get<int>(*column) : 0;
+      const int pixels = table.get_unless_blank(column, 0);
       if (pixels < 0 || pixels > max_pixels_along) table.fail("size_u and size_v must be from 0 to 65535 pixels");
       return static_cast<std::uint16_t>(pixels);
     };

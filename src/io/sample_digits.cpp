@@ -95,7 +95,8 @@ class CsvDigits final : public DigitFile {
     for (; count > 0; --count) {
       if (!table_.next()) return false;
       digits.push_back(checked(table_.get<std::uint64_t>(module_), table_.get<std::int64_t>(frame_, 0),
-                               table_.get<std::int64_t>(column_), table_.get<std::int64_t>(row_), charge()));
+                               table_.get<std::int64_t>(column_), table_.get<std::int64_t>(row_),
+                               table_.get_unless_blank(charge_, 0.F)));
     }
     return true;
   }
@@ -104,8 +105,6 @@ class CsvDigits final : public DigitFile {
   [[noreturn]] void fail(const std::string& cause) const override { table_.fail(cause); }
 
  private:
-  [[nodiscard]] float charge() const { return table_.has_value(charge_) ? table_.get<float>(*charge_) : 0; }
-
   TableReader table_;
   Column module_ = table_.column("module_id"), column_ = table_.column("col"), row_ = table_.column("row");
   std::optional<Column> frame_ = table_.find_column("rof"), charge_ = table_.find_column("charge");

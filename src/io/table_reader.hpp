@@ -66,6 +66,12 @@ class TableReader {
   /// Whether the table has a column, and the row's field in it is not blank.
   [[nodiscard]] bool has_value(std::optional<Column> column) const { return column && !text(*column).empty(); }
 
+  /// `otherwise` if it has no value.
+  template <class Number>
+  [[nodiscard]] Number get_unless_blank(std::optional<Column> column, Number otherwise) const {
+    return has_value(column) ? get<Number>(*column) : otherwise;
+  }
+
   /// A list of ids separated by spaces.
   [[nodiscard]] std::vector<std::uint64_t> ids(Column column) const;
   [[nodiscard]] std::string_view text(Column column) const { return fields_[column.index]; }
