@@ -16,10 +16,14 @@ namespace trellis::python {
 
 namespace py = pybind11;
 
+void bind_calibration(py::module_& module);
 void bind_parameters(py::module_& module);
 void bind_pixels(py::module_& module);
 void bind_samples(py::module_& module);
 void bind_tracker(py::module_& module);
+
+/// Kokkos runs from the first call until the process ends. It refuses an impossible number of threads.
+void start_kokkos_once(int threads);
 
 template <class Value>
 using Column = py::array_t<Value, py::array::c_style | py::array::forcecast>;
@@ -116,5 +120,9 @@ py::dict hit_table(const std::vector<Hit>& hits, const Geometry& geometry);
 /// Refuses what the command refuses in a file.
 std::vector<Digit> digits_from_table(const py::dict& table, const Geometry& geometry);
 py::dict digit_table(const std::vector<Digit>& digits, const Geometry& geometry);
+
+/// The columns of residuals.csv, but for the module.
+py::dict residual_table(const Geometry& geometry, const FitSettings& settings, std::span<const Hit> hits,
+                        const Result& result);
 
 }  // namespace trellis::python

@@ -1,3 +1,4 @@
+#include <io/calibration_files.hpp>
 #include <io/condition_files.hpp>
 #include <io/health_json.hpp>
 #include <io/result_columns.hpp>
@@ -80,23 +81,17 @@ py::dict summarise(const Result& result) {
   return py::dict{"counters"_a = totals, "skipped_frames"_a = skipped, "stages"_a = stages};
 }
 
-/// Kokkos runs from the first tracker until the process ends.
-void start_kokkos_once(int threads) {
-  if (Kokkos::is_initialized()) return;
-  static const Kokkos::ScopeGuard kokkos = reco::start_kokkos(threads);
-}
-
 class BoundTracker {
  public:
-  BoundTracker(Geometry geometry, io::RunSettings settings, int threads)
-      : geometry_{std::move(geometry)},
+  BoundTracker(Geometry geometry, io::RunSettings settings, int threads,
+               const std::optional<std::filesystem::path>& calibration)
+      : calibration_{calibration},
+        geometry_{calibration_ ? calibration_->applied_to(std::move(geometry)) : std::move(geometry)},
         settings_{std::move(settings)},
         conditions_{settings_.input, "."},
         layout_{reco::find_layout(geometry_)},
         threads_{threads} {
-    if (threads < 1 || threads > most_threads) {
-      throw py::value_error{"threads must be from 1 to " + std::to_string(most_threads)};
-    }
+    if (settings_.output.millepede) throw py::value_error{"only the command writes output.millepede"};
     if (layout_ == nullptr) throw py::value_error{reco::explain_missing_layout(geometry_, reco::Product::python)};
     start_kokkos_once(threads);
     engine_ = layout_->make_engine(threads_, geometry_, settings_.tracker);
@@ -131,9 +126,14 @@ class BoundTracker {
       std::ranges::copy(result.hits_of(track), std::back_inserter(ids));
       offsets.push_back(std::ssize(ids));
     }
-    return py::make_tuple(track_table(result.tracks, settings_.output.covariances), column_of(ids), column_of(offsets),
-                          vertex_table(result.vertices), vertex_table(result.seed_vertices), summarise(result), health,
-                          warnings);
+    std::vector<Track> widened;
+    if (calibration_) add_track_errors(widened = result.tracks, calibration_->calibration());
+    std::optional<py::dict> residuals;
+    if (settings_.output.residuals)
+      residuals = residual_table(engine_->geometry(), settings_.tracker.fit, hits, result);
+    return py::make_tuple(track_table(calibration_ ? widened : result.tracks, settings_.output.covariances),
+                          column_of(ids), column_of(offsets), vertex_table(result.vertices),
+                          vertex_table(result.seed_vertices), summarise(result), residuals, health, warnings);
   }
 
   /// The hits, and the warnings.
@@ -148,8 +148,7 @@ class BoundTracker {
   }
 
  private:
-  static constexpr int most_threads = 1024;  // beyond any machine, so more is a mistake
-
+  std::optional<io::StoredCalibration> calibration_;
   Geometry geometry_;
   io::RunSettings settings_;
   io::StoredConditions conditions_;
@@ -161,12 +160,21 @@ class BoundTracker {
 
 }  // namespace
 
+void start_kokkos_once(int threads) {
+  constexpr int most_threads = 1024;  // beyond any machine, so more is a mistake
+  if (threads < 1 || threads > most_threads) {
+    throw py::value_error{"threads must be from 1 to " + std::to_string(most_threads)};
+  }
+  if (Kokkos::is_initialized()) return;
+  static const Kokkos::ScopeGuard kokkos = reco::start_kokkos(threads);
+}
+
 void bind_tracker(py::module_& module) {
   py::class_<io::RunSettings>(module, "Settings")
       .def(py::init(&make_settings))
       .def("to_json", [](const io::RunSettings& settings) { return io::to_json(settings).dump(); });
   py::class_<BoundTracker>(module, "Tracker")
-      .def(py::init<Geometry, io::RunSettings, int>())
+      .def(py::init<Geometry, io::RunSettings, int, const std::optional<std::filesystem::path>&>())
       .def("cluster", &BoundTracker::cluster)
       .def("run", &BoundTracker::run);
 }

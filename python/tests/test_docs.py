@@ -28,6 +28,11 @@ def test_the_python_examples_run(checkout: Path) -> None:
     assert (checkout / "report.html").exists()
 
 
+def test_the_calibration_example_runs(checkout: Path) -> None:
+    exec("\n".join(blocks("docs/calibration.md", "python")), {})
+    assert (checkout / "calibration" / "hot_pixels.csv").exists()
+
+
 @pytest.mark.skipif("TRELLIS_COMMAND" not in os.environ, reason="TRELLIS_COMMAND does not name the command")
 def test_the_tutorial_runs(checkout: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("PATH", str(Path(os.environ["TRELLIS_COMMAND"]).parent), prepend=os.pathsep)

@@ -1,5 +1,6 @@
 """Finds and fits the tracks and vertices of charged particles. Units are mm, GeV, T, ns and rad."""
 
+from ._calibration import Calibration, calibrate, read_calibration
 from ._core import InputError, OutputError
 from ._detector import detector, detectors
 from ._files import read_hits, read_result, write_parquet, write_root
@@ -11,6 +12,7 @@ from ._tracker import Result, Tracker, cluster, reconstruct, settings
 from ._widths import vector_width
 
 __all__ = [
+    "Calibration",
     "InputError",
     "Matching",
     "OutputError",
@@ -18,10 +20,12 @@ __all__ = [
     "Sample",
     "Table",
     "Tracker",
+    "calibrate",
     "cluster",
     "detector",
     "detectors",
     "match",
+    "read_calibration",
     "read_hits",
     "read_result",
     "read_sample",

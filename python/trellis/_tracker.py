@@ -28,6 +28,8 @@ class Result:
     summary: dict[str, Any] = field(default_factory=dict)
     clusters: Table | None = None
     """For a result from digits, the hits that `hit_ids` names."""
+    residuals: Table | None = None
+    """With the setting `output.residuals`, the unbiased residuals of each of `hit_ids`."""
 
     def hits_of(self, track: int) -> NDArray[np.uint64]:
         """The hit ids of the track in that row."""
@@ -39,14 +41,14 @@ def _as_text(value: Any) -> str:
     return ",".join(map(str, value)) if is_list else str(value)
 
 
-def _resolve(preset: str, config: PathLike | None, changes: Mapping[str, Any] | None) -> _core.Settings:
+def resolve_settings(preset: str, config: PathLike | None, changes: Mapping[str, Any] | None) -> _core.Settings:
     assignments = [(key, _as_text(value)) for key, value in (changes or {}).items()]
     return _core.Settings(preset, config, sorted(assignments, key=lambda pair: pair[0] != "passes"))
 
 
 def settings(preset: str = "default", config: PathLike | None = None) -> dict[str, Any]:
     """Every setting of a preset by its key, after the changes in a TOML file. `passes` is the number of passes."""
-    values = json.loads(_resolve(preset, config, None).to_json())
+    values = json.loads(resolve_settings(preset, config, None).to_json())
     passes = {key.split(".")[1] for key in values if key.startswith("passes.")}
     return {"passes": len(passes), **values}
 
@@ -56,6 +58,7 @@ class Tracker:
 
     `detector` is a built-in name, the path of a detector.json, or its content as a dict. The settings start from
     `preset`, and are changed by the TOML file `config` and then by `settings`, such as `{"fit.mass": 0.106}`.
+    `calibration` is a folder that `calibrate` wrote, or what it returned.
     """
 
     def __init__(
@@ -66,12 +69,13 @@ class Tracker:
         config: PathLike | None = None,
         settings: Mapping[str, Any] | None = None,
         threads: int = 1,
+        calibration: PathLike | None = None,
     ) -> None:
-        resolved = _resolve(preset, config, settings)
+        resolved = resolve_settings(preset, config, settings)
         self._settings = resolved.to_json()
         geometry = to_geometry(detector)
         self._has_modules = geometry.has_modules
-        self._tracker = _core.Tracker(geometry, resolved, threads)
+        self._tracker = _core.Tracker(geometry, resolved, threads, calibration)
 
     def cluster(self, digits: Any) -> Table:
         """Make hits for `reconstruct` from digits in any order, less the detector's `hot_pixels`.
@@ -91,7 +95,7 @@ class Tracker:
         may replace `layer`, and with it `u` and `v` may replace the position.
         """
         outcome = self._tracker.run(hit_columns(hits, on_modules=self._has_modules))
-        result, (health, messages) = Result(*outcome[:-2]), outcome[-2:]
+        result, (health, messages) = Result(*outcome[:-3], residuals=outcome[-3]), outcome[-2:]
         result.tracks["quality"] = QUALITIES[result.tracks["quality"]]
         result.summary |= {"settings": json.loads(self._settings), "health": json.loads(health), "warnings": messages}
         for message in messages:
@@ -99,9 +103,9 @@ class Tracker:
         return result
 
 
-def cluster(digits: Any, detector: DetectorLike) -> Table:
+def cluster(digits: Any, detector: DetectorLike, *, calibration: PathLike | None = None) -> Table:
     """Make hits from digits, as `Tracker.cluster` does."""
-    return Tracker(detector).cluster(digits)
+    return Tracker(detector, calibration=calibration).cluster(digits)
 
 
 def reconstruct(
@@ -112,6 +116,10 @@ def reconstruct(
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     threads: int = 1,
+    calibration: PathLike | None = None,
 ) -> Result:
     """Find the tracks and vertices of one input. `Tracker` describes the arguments."""
-    return Tracker(detector, preset=preset, config=config, settings=settings, threads=threads).reconstruct(hits)
+    tracker = Tracker(
+        detector, preset=preset, config=config, settings=settings, threads=threads, calibration=calibration
+    )
+    return tracker.reconstruct(hits)

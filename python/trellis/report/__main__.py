@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from .. import read_result, read_sample
+from .. import read_calibration, read_result, read_sample
 from . import Run, write_report
 
 
@@ -15,6 +15,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--frame", type=int, help="the rof of layer 0 to display; default: a busy but legible one")
     parser.add_argument("--pt", type=float, help="lowest pT in GeV, as in trellis score")
     parser.add_argument("--eta", type=float, help="largest |eta|, as in trellis score")
+    parser.add_argument("--calibration", type=Path, metavar="FOLDER", help="add its summary and its residuals")
     parser.add_argument("--pictures", type=Path, metavar="FOLDER", help="also save each picture there, as a PNG file")
     arguments = parser.parse_args(argv)
     if len(arguments.folders) % 2:
@@ -24,7 +25,10 @@ def main(argv: list[str] | None = None) -> None:
             Run(str(result), read_sample(sample), read_result(result), arguments.pt, arguments.eta)
             for sample, result in zip(arguments.folders[::2], arguments.folders[1::2], strict=True)
         ]
-        write_report(runs, arguments.output, frame=arguments.frame, pictures=arguments.pictures)
+        calibration = read_calibration(arguments.calibration) if arguments.calibration else None
+        write_report(
+            runs, arguments.output, frame=arguments.frame, pictures=arguments.pictures, calibration=calibration
+        )
     except (ValueError, TypeError, OSError, EOFError) as error:
         sys.exit(f"trellis-report: {error}")
 

@@ -9,9 +9,11 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from .._calibration import Calibration
 from .._files import replacing
 from .._tables import PathLike
 from . import health, overview, performance
+from .calibration import residuals
 from .display import event_display
 from .run import Run
 
@@ -28,6 +30,7 @@ CAPTIONS = {
     "Tracks": "All tracks found.",
     "Track fits": "The two histograms on the right leave out what lies beyond their axes.",
     "Vertices": "All vertices found.",
+    "Calibration": "Hits against the tracks that are fitted without them, with the sensors as drawn and as calibrated.",
     "Time per stage": "Summed over passes and threads.",
 }
 
@@ -35,13 +38,16 @@ HEADLINE = ("detector", "hits", "tracks", "skipped frames", "warnings", "efficie
 
 STYLE = """
 body { font-family: sans-serif; max-width: 75rem; margin: 2rem auto; padding: 0 1rem; color: #222; background: #fff }
+pre { white-space: pre-wrap }
 img { width: 100% } table { border-collapse: collapse } tr:nth-child(even) { background: #f3f3f3 }
 td, th { padding: 0.15rem 1rem; text-align: right } th:first-child { text-align: left }
 nav { margin: 1rem 0 } nav a { margin-right: 0.6rem; white-space: nowrap }
 """
 
 
-def make_figures(runs: Sequence[Run], frame: int | None = None) -> dict[str, list[Figure]]:
+def make_figures(
+    runs: Sequence[Run], frame: int | None = None, calibration: Calibration | None = None
+) -> dict[str, list[Figure]]:
     """The report's matplotlib figures, by section. `frame` is the rof of layer 0 to display."""
     if not runs:
         raise ValueError("a report needs at least one run")
@@ -62,6 +68,8 @@ def make_figures(runs: Sequence[Run], frame: int | None = None) -> dict[str, lis
     }
     if any(run.result.summary.get("stages") for run in runs):
         figures["Time per stage"] = [overview.stage_times(runs)]
+    if calibration is not None:
+        figures["Calibration"] = residuals(calibration)
     return figures
 
 
@@ -91,19 +99,27 @@ def _slug(section: str) -> str:
 
 
 def write_report(
-    runs: Sequence[Run], path: PathLike, *, frame: int | None = None, pictures: PathLike | None = None
+    runs: Sequence[Run],
+    path: PathLike,
+    *,
+    frame: int | None = None,
+    pictures: PathLike | None = None,
+    calibration: Calibration | None = None,
 ) -> None:
     """Write the report, whole or not at all. With `pictures`, that folder also gets each one as a PNG file."""
     if Path(path).suffix not in (".html", ".htm"):
         raise ValueError(f"the report's name must end in .html, unlike {path}")
     title = escape("Trellis: " + " and ".join(run.label for run in runs))
     parts = [f'<!DOCTYPE html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title><style>{STYLE}</style>']
-    sections, rows = make_figures(runs, frame), _rows(runs)
+    sections, rows = make_figures(runs, frame, calibration), _rows(runs)
     links = " ".join(f'<a href="#{_slug(section)}">{section}</a>' for section in [*sections, "Health", "Figures"])
     parts.append(f"<h1>{title}</h1><nav>{links}</nav>")
     parts.append(_table(runs, {name: rows[name] for name in HEADLINE if name in rows}))
     for section, figures in sections.items():
         parts.append(f"<h2 id={_slug(section)}>{section}</h2><p>{escape(CAPTIONS[section])}</p>")
+        if section == "Calibration" and calibration is not None:
+            lines = [*calibration.summary.get("warnings", []), str(calibration)]
+            parts += [f"<pre>{escape(line)}</pre>" for line in lines]
         for index, figure in enumerate(figures):
             image = io.BytesIO()
             figure.savefig(image, format="png", dpi=110)
