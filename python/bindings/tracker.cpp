@@ -1,9 +1,11 @@
+#include <io/calibration_files.hpp>
 #include <io/condition_files.hpp>
 #include <io/health_json.hpp>
 #include <io/result_columns.hpp>
 #include <io/settings_file.hpp>
 #include <mutex>
 #include <nlohmann/json.hpp>
+#include <reco/clustering.hpp>
 #include <reco/engine.hpp>
 #include <reco/kokkos_scope.hpp>
 #include <reco/warnings.hpp>
@@ -79,23 +81,17 @@ py::dict summarise(const Result& result) {
   return py::dict{"counters"_a = totals, "skipped_frames"_a = skipped, "stages"_a = stages};
 }
 
-/// Kokkos runs from the first tracker until the process ends.
-void start_kokkos_once(int threads) {
-  if (Kokkos::is_initialized()) return;
-  static const Kokkos::ScopeGuard kokkos = reco::start_kokkos(threads);
-}
-
 class BoundTracker {
  public:
-  BoundTracker(Geometry geometry, io::RunSettings settings, int threads)
-      : geometry_{std::move(geometry)},
+  BoundTracker(Geometry geometry, io::RunSettings settings, int threads,
+               const std::optional<std::filesystem::path>& calibration)
+      : calibration_{calibration},
+        geometry_{calibration_ ? calibration_->applied_to(std::move(geometry)) : std::move(geometry)},
         settings_{std::move(settings)},
         conditions_{settings_.input, "."},
         layout_{reco::find_layout(geometry_)},
         threads_{threads} {
-    if (threads < 1 || threads > most_threads) {
-      throw py::value_error{"threads must be from 1 to " + std::to_string(most_threads)};
-    }
+    if (settings_.output.millepede) throw py::value_error{"only the command writes output.millepede"};
     if (layout_ == nullptr) throw py::value_error{reco::explain_missing_layout(geometry_, reco::Product::python)};
     start_kokkos_once(threads);
     engine_ = layout_->make_engine(threads_, geometry_, settings_.tracker);
@@ -130,14 +126,29 @@ class BoundTracker {
       std::ranges::copy(result.hits_of(track), std::back_inserter(ids));
       offsets.push_back(std::ssize(ids));
     }
-    return py::make_tuple(track_table(result.tracks, settings_.output.covariances), column_of(ids), column_of(offsets),
-                          vertex_table(result.vertices), vertex_table(result.seed_vertices), summarise(result), health,
-                          warnings);
+    std::vector<Track> widened;
+    if (calibration_) add_track_errors(widened = result.tracks, calibration_->calibration());
+    std::optional<py::dict> residuals;
+    if (settings_.output.residuals)
+      residuals = residual_table(engine_->geometry(), settings_.tracker.fit, hits, result);
+    return py::make_tuple(track_table(calibration_ ? widened : result.tracks, settings_.output.covariances),
+                          column_of(ids), column_of(offsets), vertex_table(result.vertices),
+                          vertex_table(result.seed_vertices), summarise(result), residuals, health, warnings);
+  }
+
+  /// The hits, and the warnings.
+  py::tuple cluster(const py::dict& table) {
+    const std::vector<Digit> digits = digits_from_table(table, geometry_);
+    reco::Clustering clustering;
+    const std::span<const Hit> hits = without_gil([&] {
+      const std::lock_guard lock{mutex_};
+      return clustering.run(*engine_, digits);
+    });
+    return py::make_tuple(hit_table({hits.begin(), hits.end()}, geometry_), clustering.monitor().warnings(geometry_));
   }
 
  private:
-  static constexpr int most_threads = 1024;  // beyond any machine, so more is a mistake
-
+  std::optional<io::StoredCalibration> calibration_;
   Geometry geometry_;
   io::RunSettings settings_;
   io::StoredConditions conditions_;
@@ -149,12 +160,22 @@ class BoundTracker {
 
 }  // namespace
 
+void start_kokkos_once(int threads) {
+  constexpr int most_threads = 1024;  // beyond any machine, so more is a mistake
+  if (threads < 1 || threads > most_threads) {
+    throw py::value_error{"threads must be from 1 to " + std::to_string(most_threads)};
+  }
+  if (Kokkos::is_initialized()) return;
+  static const Kokkos::ScopeGuard kokkos = reco::start_kokkos(threads);
+}
+
 void bind_tracker(py::module_& module) {
   py::class_<io::RunSettings>(module, "Settings")
       .def(py::init(&make_settings))
       .def("to_json", [](const io::RunSettings& settings) { return io::to_json(settings).dump(); });
   py::class_<BoundTracker>(module, "Tracker")
-      .def(py::init<Geometry, io::RunSettings, int>())
+      .def(py::init<Geometry, io::RunSettings, int, const std::optional<std::filesystem::path>&>())
+      .def("cluster", &BoundTracker::cluster)
       .def("run", &BoundTracker::run);
 }
 

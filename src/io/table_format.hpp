@@ -12,9 +12,12 @@ namespace trellis::io {
 
 enum class TableFormat { csv, npy };
 
+/// The files that a result has on request, in one form only.
+inline constexpr auto residuals_name = "residuals.csv", mille_name = "mille.bin";
+
 /// Such as "tracks.npy".
 std::string table_name(const std::string& table, TableFormat format);
-/// The files of all tables of a result.
+/// The files of the tables that every result has. One from digits also has "clusters".
 std::vector<std::string> table_names(TableFormat format);
 
 /// A table of a result, in whichever form it is there. It is an InputError if there are two.

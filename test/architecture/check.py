@@ -14,16 +14,20 @@ LEVELS = [
     ["kalman"],
     ["detector"],
     ["edm"],
-    ["timeframe", "binning", "seeding", "finding", "ambiguity", "fitting", "vertexing", "monitoring"],
+    ["clustering", "timeframe", "binning", "seeding", "finding", "ambiguity", "fitting", "vertexing", "monitoring"],
     ["pipeline"],
     ["diagnostics", "diagnosis"],
+    ["calibration"],
 ]
 # Headers of plain data and API lie below all folders.
 PLAIN_HEADERS = [
     "beam.hpp",
+    "calibration.hpp",
+    "cluster_monitor.hpp",
     "compiled_tracker.hpp",
     "conditions.hpp",
     "describe.hpp",
+    "digit_counters.hpp",
     "errors.hpp",
     "health.hpp",
     "hit.hpp",
@@ -41,12 +45,15 @@ PLAIN_HEADERS = [
 ]
 # Headers that run kernels, or the diagnosis, lie above all folders.
 KERNEL_HEADERS = [
+    "calibrate.hpp",
+    "clusterer.hpp",
     "compiled_tracker_definition.hpp",
     "diagnose.hpp",
     "explain.hpp",
     "parameters.hpp",
     "propagator.hpp",
     "refitter.hpp",
+    "residuals.hpp",
     "tracker.hpp",
     "tracker_pool.hpp",
 ]
