@@ -28,9 +28,8 @@ inline float least_radius(const std::array<std::array<float, 3>, 4>& corners) {
 
 /// Widens a layer's envelope until it holds a module.
 inline void enclose(Layer& layer, const Module& module) {
-  const float u = module.half_u, v = module.half_v;
-  const std::array corners{module.point_at(-u, -v), module.point_at(u, -v), module.point_at(u, v),
-                           module.point_at(-u, v)};
+  const auto corner = [&](float u, float v) { return module.point_at(u * module.half_u, v * module.half_v); };
+  const std::array corners{corner(-1, -1), corner(1, -1), corner(1, 1), corner(-1, 1)};
   layer.r_min = std::min(layer.r_min, detail::least_radius(corners));
   for (const auto& [x, y, z] : corners) {
     layer.r_max = std::max(layer.r_max, std::sqrt(x * x + y * y));

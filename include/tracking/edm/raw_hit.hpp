@@ -25,10 +25,9 @@ struct RawHit {
     } else {
       const auto member = [&](float Hit::*number)
                               TRELLIS_INLINE { return generate<Real>([&](int i) { return hit_of(i).*number; }); };
-      return {member(&Hit::x),       member(&Hit::y),
-              member(&Hit::z),       member(&Hit::alpha),
-              member(&Hit::stereo),  member(&Hit::sigma_u),
-              member(&Hit::sigma_v), generate<Real>([&](int i) { return hit_of(i).module; })};
+      const Index<Real> modules = generate<Real>([&](int i) { return hit_of(i).module; });
+      return {member(&Hit::x),      member(&Hit::y),       member(&Hit::z),       member(&Hit::alpha),
+              member(&Hit::stereo), member(&Hit::sigma_u), member(&Hit::sigma_v), modules};
     }
   }
 
@@ -53,10 +52,9 @@ struct RawHit {
     if (size_of(modules) == 0) return by_angles;
     const auto [u, v, error_u, error_v] = of_module<ModuleAxes>(modules);
     const Real along_u = sqrt(variance_u + square(error_u)), along_v = sqrt(variance_v + square(error_v));
-    return select(
-        module >= 0,
-        ErrorAxes<Real>{{along_u * u.x, along_u * u.y, along_u * u.z}, {along_v * v.x, along_v * v.y, along_v * v.z}},
-        by_angles);
+    const ErrorAxes<Real> by_module{{along_u * u.x, along_u * u.y, along_u * u.z},
+                                    {along_v * v.x, along_v * v.y, along_v * v.z}};
+    return select(module >= 0, by_module, by_angles);
   }
 
  private:
