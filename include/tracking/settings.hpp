@@ -119,14 +119,15 @@ struct FrameSettings {
 /// would give them wrong inner hits.
 inline std::vector<Pass> default_passes() {
   constexpr float beam_tolerance = 0.2F;  // mm; a real beam moves by this from fill to fill
-  const Pass stiff{.doublet_sigmas = 3.2F, .cell_chi2 = 20, .roads_per_hit = 2, .max_partners = 150};
+  const Pass stiff{
+      .doublet_sigmas = 3.2F, .cell_chi2 = 20, .min_cell_score = -1, .roads_per_hit = 2, .max_partners = 150};
   const Pass primaries{.min_pt = 0.12F,
+                       .seeding_depth = 6,
                        .start_depth = max_layers,
                        .doublet_sigmas = 2.5F,
                        .cell_chi2 = 14,
-                       .min_cell_score = -1,
+                       .min_cell_score = 0,
                        .min_road_score = -1,
-                       .roads_per_hit = 2,
                        .max_partners = 24,
                        .min_layers = automatic,
                        .min_score = 1.3F};
@@ -150,6 +151,7 @@ inline std::vector<Pass> default_passes() {
                                .road_layers = 4,
                                .doublet_sigmas = 2.5F,
                                .cell_chi2 = 20,
+                               .min_cell_score = -1.5F,
                                .max_partners = 9,
                                .min_score = 2.5F,
                                .busy_effort = 0.1F};
@@ -161,7 +163,7 @@ inline std::vector<Pass> default_passes() {
                               .road_layers = 4,
                               .doublet_sigmas = 3,
                               .cell_chi2 = 20,
-                              .min_cell_score = -1,
+                              .min_cell_score = 0,
                               .max_partners = 40,
                               .min_score = 3,
                               .skipped_depth = 3};
@@ -182,12 +184,13 @@ inline std::vector<Pass> default_passes() {
   const Pass without_vertex{.pointing = Pointing::luminous_region,
                             .min_pt = 0.15F,
                             .displacement = beam_tolerance,
+                            .seeding_depth = 5,
                             .start_depth = max_layers,
                             .doublet_sigmas = 2.5F,
                             .cell_chi2 = 20,
                             .min_cell_score = -1,
                             .min_road_score = -1,
-                            .max_partners = 6,
+                            .max_partners = 4,
                             .min_layers = automatic,
                             .min_score = 4,
                             .busy_effort = 0};

@@ -17,7 +17,6 @@ struct CellSearch {
 
   SeedingInput<Detector, Space> input;
   Doublets<Space> doublets;
-  View<const float, Space> curvatures, tan_lambdas;  ///< of the doublets, padded, to be read in lanes
 
   /// Puts the partners of each outer doublet of a chunk to the precut, and joins those that pass.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<Cell>& emit) const {
@@ -26,8 +25,8 @@ struct CellSearch {
       join(outer_index + range.begin, inner_index, lanes, emit);
     };
     TripletPrecuts<Real, CellChunks<Space>::size> precuts;
-    const auto precut = [own = &precuts, tan_lambda = tan_lambdas.data(), curvature = curvatures.data()](
-                            int outer, int first) TRELLIS_INLINE {
+    const auto precut = [own = &precuts, tan_lambda = doublets.tan_lambdas.data(),
+                         curvature = doublets.curvatures.data()](int outer, int first) TRELLIS_INLINE {
       return Tested<Real>{lane_numbers<Real>() + first,
                           (*own)[outer].passes(load<Real>(tan_lambda + first), load<Real>(curvature + first))};
     };
@@ -85,27 +84,10 @@ TRELLIS_LAUNCHER Cells<Space> cells_of_pairs(Executor<Space>& executor, int doub
 template <class Detector, class Space>
 TRELLIS_LAUNCHER Cells<Space> find_cells(Executor<Space>& executor, const SeedingInput<Detector, Space>& input,
                                          const Doublets<Space>& doublets) {
-  using Real = RealOn<Space>;
-  const View<const Doublet<float>, Space> all = doublets.all;
-  const int count = size_of(all);
+  const int count = size_of(doublets.all);
   if (input.config.road_layers == 2) return cells_of_pairs(executor, count);
-  const View<float, Space> curvatures = allocate_padded<float>(executor, count),
-                           tan_lambdas = allocate_padded<float>(executor, count);
-  const View<int, Space> first_of_doublet = allocate_padded<int>(executor, count);
-  executor.for_each(
-      "trellis::cells::columns", Chunks<Real, 1>{count}.count(), KOKKOS_LAMBDA(int group) {
-        const int first = group * width<Real>;
-        prefetch_ahead<width<Real>>(&all(first));
-        prefetch_ahead(&curvatures(first));
-        prefetch_ahead(&tan_lambdas(first));
-        prefetch_ahead(&first_of_doublet(first));
-        const Doublet<Real> own = gather<Doublet>(all, consecutive<Real>(first, count));
-        store(own.curvature, &curvatures(first));
-        store(own.tan_lambda, &tan_lambdas(first));
-        store(Index<Real>{Cells<Space>::none}, &first_of_doublet(first));
-      });
-  const CellSearch<Detector, Space> search{
-      .input = input, .doublets = doublets, .curvatures = curvatures, .tan_lambdas = tan_lambdas};
+  const View<int, Space> first_of_doublet = filled(executor, count, int{Cells<Space>::none});
+  const CellSearch<Detector, Space> search{.input = input, .doublets = doublets};
   const View<const Cell, Space> cells =
       expand<Cell>(executor, "trellis::cells", CellChunks<Space>{count}.count(), search);
   executor.for_each(

@@ -247,22 +247,51 @@ struct DoubletSearch {
   }
 };
 
-/// Enters the doublets of one depth, from `first` on, with their outer hits. If the roads are still too short, their
-/// inner hits are searched from next.
+/// Gives the inner hits of the doublets from `first` on a depth, so that they are searched from next.
 template <class Space>
-TRELLIS_LAUNCHER void note_doublets(Executor<Space>& executor, const View<const Doublet<float>, Space>& all, int first,
-                                    const SearchNotes<Space>& notes, int inner_depth) {
+TRELLIS_LAUNCHER void reach_inner_hits(Executor<Space>& executor, const View<const Doublet<float>, Space>& all,
+                                       int first, const View<std::uint8_t, Space>& depths, int depth) {
   executor.for_each(
-      "trellis::doublets::notes", size_of(all) - first, KOKKOS_LAMBDA(int i) {
+      "trellis::doublets::reach", size_of(all) - first, KOKKOS_LAMBDA(int i) {
         prefetch_ahead(&all(first + i));
-        note_range(notes.of_hit, {first, size_of(all)}, first + i, [&](int index) { return all(index).outer; });
-        store_relaxed(notes.marks(all(first + i).outer).paired, true);
-        if (inner_depth == Doublets<Space>::unreached) return;
         // All threads that reach a hit store the same.
-        std::uint8_t& depth = notes.depths(all(first + i).inner);
-        store_relaxed(depth, min(int{load_relaxed(depth)}, inner_depth));
+        std::uint8_t& own = depths(all(first + i).inner);
+        store_relaxed(own, min(int{load_relaxed(own)}, depth));
       });
 }
+
+/// Enters a vector of doublets with their outer hits, and in the columns.
+template <class Space>
+struct IndexDoublets {
+  using Real = RealOn<Space>;
+
+  View<const Doublet<float>, Space> all;
+  SearchNotes<Space> notes;
+  View<float, Space> curvatures, tan_lambdas;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int group) const {
+    const int first = group * width<Real>, count = size_of(all);
+    prefetch_ahead<width<Real>>(&all(first));
+    prefetch_ahead(&curvatures(first));
+    prefetch_ahead(&tan_lambdas(first));
+    const Doublet<Real> own = gather<Doublet>(all, consecutive<Real>(first, count));
+    store(own.curvature, &curvatures(first));
+    store(own.tan_lambda, &tan_lambdas(first));
+
+    // Where the outer hit changes, the doublets of one end and those of the next begin.
+    Index<Real> before = first > 0 ? all(first - 1).outer : -1;
+    if constexpr (has_lanes<Real>)
+      before =
+          select(lane_numbers<Real>() > 0, permuted(own.outer, max(lane_numbers<Real>() - 1, Index<Real>{0})), before);
+    for_each_lane<Real>(all_lanes<Real> & ~bits(own.outer == before), [&](int i) {
+      const int index = first + i, hit = all(index).outer;
+      notes.of_hit(hit).begin = index;
+      notes.marks(hit).paired = true;
+      if (index > 0) notes.of_hit(all(index - 1).outer).end = index;
+    });
+    if (count - first <= width<Real>) notes.of_hit(all(count - 1).outer).end = count;
+  }
+};
 
 /// Whether a search has a hit to start from at a place of its grid.
 template <class Search>
@@ -309,11 +338,21 @@ TRELLIS_LAUNCHER Doublets<Space> find_doublets(Executor<Space>& executor, const 
     if constexpr (like_gpu<Space>) search.listed = list_outer_hits(executor, search, room);
     expand(executor, "trellis::doublets", size_of(room) > 0 ? size_of(search.listed) : chunks, search, all);
     if (all.size() == first) break;
-    note_doublets<Space>(executor, all.view(), first, notes, next < links ? next : Doublets<Space>::unreached);
+    if (next < links) reach_inner_hits<Space>(executor, all.view(), first, notes.depths, next);
     if (search.depth == 0) starting = all.size();
   }
-  return {
-      .all = all.view(), .of_hit = notes.of_hit, .depths = notes.depths, .marks = notes.marks, .starting = starting};
+  const IndexDoublets<Space> index{.all = all.view(),
+                                   .notes = notes,
+                                   .curvatures = allocate_padded<float>(executor, all.size()),
+                                   .tan_lambdas = allocate_padded<float>(executor, all.size())};
+  executor.for_each("trellis::doublets::index", Chunks<RealOn<Space>, 1>{all.size()}.count(), index);
+  return {.all = index.all,
+          .curvatures = index.curvatures,
+          .tan_lambdas = index.tan_lambdas,
+          .of_hit = notes.of_hit,
+          .depths = notes.depths,
+          .marks = notes.marks,
+          .starting = starting};
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

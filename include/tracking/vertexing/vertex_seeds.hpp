@@ -23,13 +23,14 @@ struct SeedSignificance {
   KOKKOS_FUNCTION void operator()(int index) const {
     if (significances(index) < 0) return;
     significances(index) = spent_seed;
-    const TimedVertex trial = mixture.trial_at(index);
-    if (trial.tracks * ImpactParameters<float>{mixture.lines(index), trial}.density() < explained(index)) return;
-    // Where there are many lines, a few of them are enough as seeds.
+    if (!proposes(index)) return;
     const IndexRange group = mixture.group_of(index);
+    if (gives_way(index, index - 1, group) || gives_way(index, index + 1, group)) return void(significances(index) = 0);
+    // Where there are many lines, a few of them are enough as seeds.
+    const TimedVertex trial = mixture.trial_at(index);
     const IndexRange window = mixture.near(index, vertexing::seed_reach);
     const int stride = 1 + lines_during(window, trial.time) / vertexing::seed_sample;
-    if (stride > 2 && (index - group.begin) % (stride / 2) != 0) return void(significances(index) = 0);
+    if (stride > 2 && (index - group.begin) % max(stride / 4, 1) != 0) return void(significances(index) = 0);
     const auto add = [&](Index<Real> steps, Mask<Real> valid, Sums<1, Real>& sum) TRELLIS_INLINE {
       const Index<Real> others = steps * stride + window.begin;
       const TrackAtBeam<Real> line =
@@ -41,6 +42,19 @@ struct SeedSignificance {
     const float gain =
         as_real(stride) * TeamOfOne<Real>{}.template sum<1>({0, (window.size() + stride - 1) / stride}, add)[0];
     if (gain > threshold && window.size() > 1) significances(index) = gain;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool proposes(int line) const {
+    const TimedVertex trial = mixture.trial_at(line);
+    return trial.tracks * ImpactParameters<float>{mixture.lines(line), trial}.density() >= explained(line);
+  }
+
+  /// Whether a more precise line proposes the same vertex.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool gives_way(int line, int other, IndexRange group) const {
+    if (!group.contains(other)) return false;
+    const TrackAtBeam<float>&own = mixture.lines(line), &rival = mixture.lines(other);
+    return rival.z0_variance < own.z0_variance && square(rival.z0 - own.z0) < own.z0_variance &&
+           rival.first_time_bin == own.first_time_bin && rival.end_time_bin == own.end_time_bin && proposes(other);
   }
 
   /// Where frames are staggered, most lines of a ROF group belong to other times.
