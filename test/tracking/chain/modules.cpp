@@ -73,6 +73,23 @@ TEST_CASE("Inclined rings of modules are tracked with sound pulls, which needs t
   CHECK(score_without_material(sample).chi2 > 1.2);
 }
 
+TEST_CASE("A hole costs nothing on a dead module or in a gap, but does on a live module") {
+  const bool leaves_gaps = GENERATE(false, true);
+  const auto is_lost = [](const Module& module) {
+    return (module.layer == 1 || module.layer == 3) && module.id % 4 == 0;
+  };
+  Geometry geometry = its2_with_modules();
+  for (Module& module : geometry.modules) module.dead = is_lost(module);
+  if (leaves_gaps) std::erase_if(geometry.modules, is_lost);
+  LabelledSample sample = shoot(geometry, fans_of(1));
+  const Settings without_holes{.passes = {Pass{.max_holes = 0, .min_layers = 5}}};
+  CHECK(score(sample, reconstruct(sample, without_holes)).efficiency > 0.98);
+
+  sample.geometry = its2_with_modules();
+  for (Hit& hit : sample.hits) hit.module = -1;
+  CHECK(score(sample, reconstruct(sample, without_holes)).efficiency < 0.7);
+}
+
 TEST_CASE("Hits are moved by their modules' alignment, and get its errors") {
   Geometry geometry = its2_with_modules();
   for (Module& module : geometry.modules) {
