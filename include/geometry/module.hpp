@@ -61,8 +61,8 @@ struct Pixel {
   std::int32_t module = 0;  ///< index in Geometry::modules
   std::uint16_t column = 0, row = 0;
 
-  friend bool operator==(const Pixel&, const Pixel&) = default;  // nvcc does not derive it
-  friend auto operator<=>(const Pixel&, const Pixel&) = default;
+  friend bool operator==(const Pixel&, const Pixel&) = default;   // nvcc does not derive it
+  friend auto operator<=>(const Pixel&, const Pixel&) = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// A pixel that has fired.

@@ -163,7 +163,7 @@ inline std::vector<Pass> default_passes() {
                               .road_layers = 4,
                               .doublet_sigmas = 3,
                               .cell_chi2 = 20,
-                              .min_cell_score = 0,
+                              .min_cell_score = -0.5F,
                               .max_partners = 40,
                               .min_score = 3,
                               .skipped_depth = 3};
@@ -240,6 +240,7 @@ inline Settings preset(std::string_view name) {
                            .min_score = 0};
     for (Pass& pass : settings.passes) {
       pass.doublet_sigmas += 0.5F;
+      pass.min_cell_score = std::min(pass.min_cell_score, -1.F);
       pass.roads_per_hit = std::max(pass.roads_per_hit, 2);
       pass.max_partners *= 2;
     }

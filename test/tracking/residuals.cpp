@@ -14,8 +14,8 @@ struct OneTrack {
   Refit refit;
   Result result;
 
-  OneTrack(const Geometry& detector, const Emission& particle) {
-    const LabelledSample sample = with_modules(shoot(detector, {{{0, 0, 5}, 1, {particle}}}), 8, 3);
+  OneTrack(const Geometry& detector, const Emission& particle, const SimulationSettings& settings) {
+    const LabelledSample sample = with_modules(shoot(detector, {{{0, 0, 5}, 1, {particle}}}, settings), 8, 3);
     geometry = sample.geometry;
     hits = sample.hits;
     std::ranges::sort(hits, {}, [](const Hit& hit) { return std::hypot(hit.x, hit.y); });
@@ -68,12 +68,13 @@ struct OneTrack {
   }
 };
 
-std::vector<OneTrack> on_barrels_and_disks() {
-  return {{Its2::geometry(), pion(0.8, 0.6, 1)}, {CmsPhase1::geometry(), pion(2, 2.05, -2, -1)}};
+std::vector<OneTrack> on_barrels_and_disks(const SimulationSettings& settings = {}) {
+  return {{Its2::geometry(), pion(0.8, 0.6, 1), settings}, {CmsPhase1::geometry(), pion(2, 2.05, -2, -1), settings}};
 }
 
 TEST_CASE("The derivatives of a Millepede record agree with finite differences") {
-  for (const OneTrack& track : on_barrels_and_disks()) {
+  // A step also changes the errors, which a record holds fixed. That shows only where there are residuals.
+  for (const OneTrack& track : on_barrels_and_disks({.scattering = false, .smearing = false})) {
     REQUIRE(track.rows().size() == 2 * track.hits.size());
     for (const Hit& hit : track.hits) {
       for (int axis = 0; axis < 3; ++axis) {

@@ -37,6 +37,7 @@ class Aligner {
   double improve(const TrackSelection& tracks, double beam_width, bool decide) {
     const NormalEquations equations{bodies_, tracks.vertices, beam_width};
     for (int body = 0; body < bodies_.size(); ++body) hits_[body] = equations.hits_of(body);
+    sample_hits(tracks);
     const BodyColumns gradient = equations.gradient_after(-twists_);
     const auto fit_down_to = [&](int depth) {
       return GlobalFit{bodies_, equations, gradient, priors_down_to(depth, true), parameters_};
@@ -98,7 +99,7 @@ class Aligner {
     if (!has_moved_modules()) return module.alignment;
     const Vector6 move = move_of(index, twists_);
     const Eigen::Vector3d rotation = vector_of(module.alignment.rotation) + move.tail<3>();
-    const Eigen::Vector2d errors = hit_errors(module, errors_.against_neighbours(bodies_.chain_of(index)));
+    const Eigen::Vector2d errors = hit_errors(index, errors_.against_neighbours(bodies_.chain_of(index)));
     return {numbers_of(vector_of(module.alignment.shift) + move.head<3>()),
             numbers_of(rotation.cwiseMin(largest_rotation).cwiseMax(-largest_rotation)), static_cast<float>(errors[0]),
             static_cast<float>(errors[1])};
@@ -201,24 +202,45 @@ class Aligner {
     return about(vector_of(given_->modules[module].centre)) * Hierarchy::sum_over(bodies_.chain_of(module), twists);
   }
 
-  /// What a covariance of a module's twist adds to its hits along u and v, for straight tracks from the beam.
-  [[nodiscard]] Eigen::Vector2d hit_errors(const Module& module, const Matrix6& covariance) const {
+  void sample_hits(const TrackSelection& tracks) {
+    sampled_hits_.assign(given_->modules.size(), {});
+    for (const CommonVertex& vertex : tracks.vertices) {
+      for (const TrackChi2& track : vertex.tracks) {
+        for (const TrackPoint& point : track.points) {
+          if (point.module >= 0 && sampled_hits_[point.module].size() < aligning::sampled_hits)
+            sampled_hits_[point.module].push_back(point.jacobian);
+        }
+      }
+    }
+  }
+
+  /// What a covariance of a module's twist adds to its hits along u and v. A narrow beam lights only a part of it.
+  [[nodiscard]] Eigen::Vector2d hit_errors(int module, const Matrix6& covariance) const {
+    const std::vector<TwistJacobian> hits = sampled_hits_[module].size() == aligning::sampled_hits
+                                                ? sampled_hits_[module]
+                                                : even_hits_on(given_->modules[module]);
+    Eigen::Vector2d variances = Eigen::Vector2d::Zero();
+    for (const TwistJacobian& hit : hits) variances += (hit * covariance * hit.transpose()).diagonal();
+    return (variances / static_cast<double>(hits.size())).cwiseMax(0).cwiseSqrt();
+  }
+
+  /// Of straight tracks from the beam.
+  [[nodiscard]] std::vector<TwistJacobian> even_hits_on(const Module& module) const {
     constexpr double gauss_node = 0.57735;  // of a half size; four such points average a quadratic over a rectangle
     constexpr double least_cosine = 0.3;    // of a track to the normal; few tracks graze a module more
     const Eigen::Vector3d u = vector_of(module.u), v = vector_of(module.v), normal = u.cross(v);
     Eigen::Vector3d track = (vector_of(module.centre) - centre_of_beam(given_->beam.z)).normalized();
     const double cosine = track.dot(normal);
     track += (std::copysign(std::max(std::abs(cosine), least_cosine), cosine) - cosine) * normal;
-    Eigen::Vector2d variances = Eigen::Vector2d::Zero();
+    std::vector<TwistJacobian> hits;
     for (const double along_u : {-gauss_node, gauss_node}) {
       for (const double along_v : {-gauss_node, gauss_node}) {
         const Eigen::Vector3d point =
             vector_of(module.centre) + along_u * module.half_u * u + along_v * module.half_v * v;
-        const TwistJacobian jacobian = seen_along(track, point, u, v);
-        variances += (jacobian * covariance * jacobian.transpose()).diagonal() / 4;
+        hits.push_back(seen_along(track, point, u, v));
       }
     }
-    return variances.cwiseMax(0).cwiseSqrt();
+    return hits;
   }
 
   /// Of the last body of a chain.
@@ -244,8 +266,9 @@ class Aligner {
   Priors priors_;
   BodyColumns parameters_, twists_, last_move_;
   std::vector<int> hits_;
-  int depth_ = levels;    ///< the levels that may still move
-  int moved_levels_ = 0;  ///< those that the last fit had tracks for
+  std::vector<std::vector<TwistJacobian>> sampled_hits_;  ///< by module
+  int depth_ = levels;                                    ///< the levels that may still move
+  int moved_levels_ = 0;                                  ///< those that the last fit had tracks for
   AlignmentErrors errors_;
   Estimate beam_width_;
   Matrix6 beam_covariance_ = Matrix6::Zero();

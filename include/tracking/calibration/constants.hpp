@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <tracking/simd/target.hpp>
 
 /// The heuristic numbers of the alignment; those that a user may set are in CalibrationSettings.
@@ -12,6 +13,9 @@ inline constexpr int fewest_tracks = 100;
 
 /// Hits below which a body gets no parameters of its own: two for each, so that one wrong hit cannot carry it off.
 inline constexpr int fewest_hits = 12;
+
+/// Hits that show where a module is lit. One with fewer is taken to be lit evenly.
+inline constexpr std::size_t sampled_hits = 32;
 
 /// The most bodies whose correlations are worked out in full. That costs the cube of their number: a second for these.
 inline constexpr int most_coarse_bodies = 400;

@@ -113,20 +113,21 @@ struct ListHotPixels {
   }
 
  private:
-  /// The third largest count of eight pixels about one. A hot column or row takes only two of them.
+  /// The mean of the third and fourth largest counts of eight pixels about one. A hot column or row takes only two.
   [[nodiscard]] KOKKOS_FUNCTION float surroundings_of(const Pixel& pixel) const {
-    int first = 0, second = 0, third = 0;
+    int first = 0, second = 0, third = 0, fourth = 0;
     for (int column = -hot::distance; column <= hot::distance; column += hot::distance) {
       for (int row = -hot::distance; row <= hot::distance; row += hot::distance) {
         if (column == 0 && row == 0) continue;
         const int count =
             counts.by_slot(counts.pixels.find(counts.key_of(pixel.module, pixel.column + column, pixel.row + row)));
+        fourth = max(fourth, min(third, count));
         third = max(third, min(second, count));
         second = max(second, min(first, count));
         first = max(first, count);
       }
     }
-    return as_real(third);
+    return 0.5F * as_real(third + fourth);
   }
 };
 

@@ -97,6 +97,9 @@ struct InnovationKernel {
                                    scatter(scatterer, 0);
                                  });
       propagate_to(detector, state, measurement);
+      // Its closest approach to the hit would make the lever arms depend on the residual.
+      const float per_qopt = detector.model.curvature_per_qopt;
+      state.move({per_qopt * state.helix.q_over_pt, 0.5F * measurement.arc_to_plane(state.helix)}, per_qopt);
       update(state, measurement, hit - track.hits.begin, track.variables(), own);
       Helix<float> filtered = state.helix;
       filtered.correct(own[across * columns + columns - 1], own[height * columns + columns - 1], 0, 0, 0);

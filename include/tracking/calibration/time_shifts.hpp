@@ -45,7 +45,7 @@ class FrameLags {
   }
 
   /// ns; to be added to a layer's offset. Collisions at random times have a mean lag of 0. Unless the offset
-  /// `is_rough`, it stands as long as it keeps the hits of a collision together.
+  /// `is_rough`, it stands as long as it keeps the hits of a collision together, and its stagger may be real.
   [[nodiscard]] double shift_of(int layer, double frame_length, bool is_rough) const {
     constexpr double fewest_collisions = 10;
     constexpr double fewest_torn = 3, least_torn_share = 0.01;  // of the collisions; fakes make a few look so
@@ -56,7 +56,9 @@ class FrameLags {
       mean += lag / count;
       torn += 2 * std::abs(lag) >= frame_length + reference_length_ ? 1 : 0;
     }
-    if (count < fewest_collisions || !(is_rough || torn >= std::max(fewest_torn, least_torn_share * count))) return 0;
+    if (count < fewest_collisions) return 0;
+    if (!is_rough && torn < std::max(fewest_torn, least_torn_share * count) && !begin_together(lags, frame_length))
+      return 0;
     for (const double lag : lags) variance += square(lag - mean) / (count - 1);
     const double tolerance = aligning::significant_errors * std::sqrt(variance / count);
     // Frames that begin together give all collisions the same lag, which the median finds exactly.
@@ -65,6 +67,15 @@ class FrameLags {
   }
 
  private:
+  /// Between equal frames that are staggered, some of the collisions have another lag than the rest.
+  [[nodiscard]] bool begin_together(const std::vector<double>& lags, double frame_length) const {
+    constexpr double fewest_due = 12, largest_share = 0.1;  // collisions with another lag; the share is of those due
+    const double usual = median_of(lags), due = static_cast<double>(lags.size()) * std::abs(usual) / frame_length;
+    const auto others =
+        std::ranges::count_if(lags, [&](double lag) { return 2 * std::abs(lag - usual) > frame_length; });
+    return frame_length == reference_length_ && due >= fewest_due && static_cast<double>(others) < largest_share * due;
+  }
+
   std::vector<std::vector<double>> lags_;  ///< ns; by layer
   double reference_length_;
 };

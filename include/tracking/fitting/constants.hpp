@@ -59,9 +59,11 @@ inline constexpr float beam_chi2 = 100;
 /// GeV; the most pT that a track adds to its vertex. One mismeasured track must not make a vertex the hardest.
 inline constexpr float largest_vertex_pt = 50;
 
-/// The relative error of pT above which a track stays out of the vertices, and the 1/pT in 1/GeV that stands in for
-/// that of a stiffer one, which hardly scatters.
-inline constexpr float largest_pt_error = 0.25F;
+/// The relative error of pT above which a track enters the vertices as if it were softer by that error, and the one
+/// above which it stays out. Triplets mostly lie between the two, and may be all that a small collision has.
+inline constexpr float good_pt_error = 0.25F, largest_pt_error = 3;
+
+/// 1/GeV; it stands in for the 1/pT of a stiffer track, which hardly scatters.
 inline constexpr float stiff_inverse_pt = 0.5F;
 
 /// Without a field, the degrees of freedom that the nominal pT counts for against a track's chi2, and the factor on the

@@ -65,12 +65,12 @@ struct LineOfTrack {
         fit.beam_chi2(beam_sigma_xy) > fitting::beam_chi2)
       return;
     // The errors of d0 and z0 are only as good as the momentum that they were worked out for.
-    const float qopt_error = sqrt(state.covariance[triangle_index(inverse_pt, inverse_pt)]);
-    if (has_field && qopt_error > fitting::largest_pt_error * max(abs(state.q_over_pt), fitting::stiff_inverse_pt))
-      return;
+    const float pt_error = sqrt(state.covariance[triangle_index(inverse_pt, inverse_pt)]) /
+                           max(abs(state.q_over_pt), fitting::stiff_inverse_pt);
+    if (has_field && pt_error > fitting::largest_pt_error) return;
     // Without a field, only its chi2 shows how much a track scatters.
     const float scale =
-        has_field ? 1
+        has_field ? (pt_error > fitting::good_pt_error ? square(1 + pt_error) : 1)
                   : fitting::unknown_momentum_scale *
                         max((fitting::nominal_freedom + fit.chi2) / (fitting::nominal_freedom + as_real(fit.ndf)), 1.F);
     const auto [sine, cosine] = SineCosine{state.phi};

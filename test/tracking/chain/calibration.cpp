@@ -34,7 +34,7 @@ TEST_CASE("Displaced groups are found with sound pulls, and the resolution comes
   LabelledSample sample = collisions(80);
   const Score ideal = score(sample, reconstruct(sample));
   const auto truth = misalign(sample, &Module::group, 0.1, 5e-4);
-  REQUIRE(score(sample, reconstruct(sample)).efficiency < 0.9);
+  REQUIRE(score(sample, reconstruct(sample)).res_d0 > 2 * ideal.res_d0);
   const CalibrationReport report = calibrate(sample);
   CHECK(report.converged);
   CHECK(report.warnings.empty());

@@ -94,10 +94,13 @@ TEST_CASE("A shifted layer shows in its residuals, and is called misaligned") {
   }
   CHECK(usual.efficiency() == Approx(0.98).margin(0.02));
 
-  for (Hit& hit : sample.hits) hit.z += hit.layer == 1 ? 0.04F : 0;
+  constexpr float step = 0.02F;  // mm; after a second one, the tracks lose their farthest hits
+  for (Hit& hit : sample.hits) hit.z += hit.layer == 1 ? step : 0;
+  const auto residuals = reconstruct(sample).health.layers[1].whole().residuals[height];
+  CHECK(residuals.mean() == Approx(step).margin(3 * residuals.width() / std::sqrt(residuals.count)));
+
+  for (Hit& hit : sample.hits) hit.z += hit.layer == 1 ? step : 0;
   const std::vector<LayerHealth> layers = reconstruct(sample).health.layers;
-  const auto residuals = layers[1].whole().residuals[height];
-  CHECK(residuals.mean() == Approx(0.04).margin(3 * residuals.width() / std::sqrt(residuals.count)));
   CHECK(layers[1].whole().pulls[height].mean() > 1);
   // It drags the tracks along, away from its two close neighbours.
   for (const int neighbour : {0, 2}) CHECK(layers[neighbour].whole().pulls[height].mean() < -1);

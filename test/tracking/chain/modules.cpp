@@ -82,8 +82,10 @@ TEST_CASE("A hole costs nothing on a dead module or in a gap, but does on a live
   for (Module& module : geometry.modules) module.dead = is_lost(module);
   if (leaves_gaps) std::erase_if(geometry.modules, is_lost);
   LabelledSample sample = shoot(geometry, fans_of(1));
-  const Settings without_holes{.passes = {Pass{.max_holes = 0, .min_layers = 5}}};
-  CHECK(score(sample, reconstruct(sample, without_holes)).efficiency > 0.98);
+  const Settings without_holes{.passes = {Pass{.start_depth = max_layers, .road_holes = 1, .max_holes = 0}}};
+  const LabelledSample intact = shoot(its2_with_modules(), fans_of(1));
+  CHECK(score(sample, reconstruct(sample, without_holes)).efficiency >
+        score(intact, reconstruct(intact, without_holes)).efficiency - 0.01);
 
   sample.geometry = its2_with_modules();
   for (Hit& hit : sample.hits) hit.module = -1;
