@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <io/detector_file.hpp>
 #include <io/detector_parts.hpp>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -70,6 +70,11 @@ std::size_t InputFile::decompress(std::span<char> buffer) {
       stream.avail_in = static_cast<uInt>(read_stored(compressed_));
       stream.next_in = reinterpret_cast<Bytef*>(compressed_.data());
       if (stream.avail_in == 0 && !within_member_) break;
+    }
+    if (!within_member_ && *stream.next_in == 0) {  // tapes and archives pad a file with zeros
+      ++stream.next_in;
+      --stream.avail_in;
+      continue;
     }
     const int status = inflate(&stream, Z_NO_FLUSH);
     if (status == Z_BUF_ERROR) throw InputError{path_, "the gzip file is truncated"};

@@ -56,14 +56,27 @@ std::vector<std::string> stale_tables(const fs::path& earlier, const fs::path& s
   return stale;
 }
 
-/// Links, not moves, so that the earlier result stays whole until it is replaced.
+/// A file, a link or a whole folder, with its times and its permissions.
+void copy_to_disk(const fs::directory_entry& entry, const fs::path& to) {
+  if (entry.is_symlink()) return fs::copy_symlink(entry, to);
+  if (entry.is_directory()) {
+    fs::create_directory(to, entry);
+    for (const fs::directory_entry& inner : fs::directory_iterator{entry})
+      copy_to_disk(inner, to / inner.path().filename());
+  } else {
+    fs::copy_file(entry, to);
+  }
+  fs::last_write_time(to, entry.last_write_time());
+  flush_to_disk(to);
+}
+
+/// Copies, so that the earlier result stays whole until it is replaced. AFS has no hard links between folders.
 void keep_other_files(const fs::path& earlier, const fs::path& staging) {
-  using enum fs::copy_options;
   const std::vector<std::string> stale = stale_tables(earlier, staging);
   for (const fs::directory_entry& entry : fs::directory_iterator{earlier}) {
     if (std::ranges::count(stale, entry.path().filename().string()) > 0) continue;
     const fs::path kept = staging / entry.path().filename();
-    if (!fs::exists(kept)) fs::copy(entry.path(), kept, recursive | copy_symlinks | create_hard_links);
+    if (!fs::exists(kept)) copy_to_disk(entry, kept);
   }
 }
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <io/csv_writer.hpp>
 #include <io/sample_digits.hpp>
 #include <io/sample_truth.hpp>

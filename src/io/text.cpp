@@ -1,4 +1,5 @@
-#include <fmt/core.h>
+#include <fast_float/fast_float.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -13,17 +14,27 @@ namespace {
 constexpr double largest_exact_double = 0x1p53 - 1;
 constexpr double largest_unrounded_in_spreadsheets = 1e11;  // larger ones are saved as 1.23457E+11
 
+/// A number that is too large becomes infinite, and one that is too small 0.
+bool parse_whole_text(std::string_view text, auto& number) {
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = fast_float::from_chars(text.data(), end, number);
+  return error != std::errc::invalid_argument && stop == end;
+}
+
 double parse_real(std::string_view text) {
   if (text.empty()) throw std::invalid_argument("is empty");
   double number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc::result_out_of_range) throw std::invalid_argument("is out of range");
-  if (error != std::errc{} || stop != text.data() + text.size()) throw std::invalid_argument("is not a number");
+  if (!parse_floating(text, number)) throw std::invalid_argument("is not a number");
+  if (std::isinf(number) && std::isdigit(static_cast<unsigned char>(text.back())) != 0)
+    throw std::invalid_argument("is out of range");
   if (!std::isfinite(number)) throw std::invalid_argument("is not a finite number");
   return number;
 }
 
 }  // namespace
+
+bool parse_floating(std::string_view text, float& number) { return parse_whole_text(text, number); }
+bool parse_floating(std::string_view text, double& number) { return parse_whole_text(text, number); }
 
 std::string_view trim(std::string_view text) {
   for (std::size_t before = 0; before != text.size();) {

@@ -41,15 +41,23 @@ inline bool parse_short_decimal(std::string_view text, float& number) {
   return text.empty() && digits <= largest_exact;
 }
 
+/// Whether all of a text is a number, which may be infinite or NaN. Many C++ libraries have no from_chars for these.
+bool parse_floating(std::string_view text, float& number);
+bool parse_floating(std::string_view text, double& number);
+
 /// The quick way, for a finite number as a program writes it.
 template <class Number>
 bool parse_plain(std::string_view text, Number& number) {
   if constexpr (std::is_same_v<Number, float>) {
     if (parse_short_decimal(text, number)) return true;
   }
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc{} && stop == end && std::isfinite(number);
+  if constexpr (std::is_floating_point_v<Number>) {
+    return parse_floating(text, number) && std::isfinite(number);
+  } else {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, number);
+    return error == std::errc{} && stop == end;
+  }
 }
 
 /// A finite number with a decimal point. An integer may be written as 3.0 or 1e+05, unless that may have rounded it.

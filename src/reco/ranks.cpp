@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <numeric>
 #include <reco/ranks.hpp>
+#include <stdexcept>
+#include <string>
 
 #ifdef TRELLIS_WITH_MPI
 #include <mpi.h>
@@ -13,13 +15,22 @@ namespace trellis::reco {
 #ifdef TRELLIS_WITH_MPI
 
 Ranks::Ranks() {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  // mpirun within a job starts its own daemons as a step, whose tasks are not the ranks.
+  const char* const tasks = is_set("OMPI_COMM_WORLD_SIZE") ? nullptr : std::getenv("SLURM_STEP_NUM_TASKS");
+  const bool step_has_several = tasks != nullptr && std::string_view{tasks} != "1";
   // Without a launcher, MPI would start a daemon, and fail where it cannot.
-  constexpr std::array launcher_variables{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "SLURM_STEP_ID"};
-  if (std::ranges::none_of(launcher_variables, [](const char* name) { return std::getenv(name) != nullptr; })) return;
+  constexpr std::array launcher_variables{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"};
+  if (!step_has_several && std::ranges::none_of(launcher_variables, is_set)) return;
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &count_);
+  if (step_has_several && count_ == 1) {
+    MPI_Finalize();
+    throw std::runtime_error{std::string{"Slurm started "} + tasks +
+                             " tasks, but MPI sees one, so each would do all samples; give srun --mpi=pmix"};
+  }
 }
 
 Ranks::~Ranks() {

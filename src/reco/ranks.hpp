@@ -9,6 +9,7 @@ namespace trellis::reco {
 /// The processes that mpirun started; without MPI, this one alone. It starts and stops MPI.
 class Ranks {
  public:
+  /// Throws std::runtime_error if Slurm has started several tasks that MPI does not join.
   Ranks();
   Ranks(const Ranks&) = delete;
   Ranks& operator=(const Ranks&) = delete;
