@@ -17,6 +17,9 @@ class Propagator {
   /// Of the settings, the material and the mass count.
   explicit Propagator(const Geometry& geometry, const FitSettings& settings = {}) : detector_{geometry, settings} {}
 
+  /// The same for particles of another mass, at little cost. Throws std::invalid_argument for an impossible one.
+  [[nodiscard]] Propagator with_mass(float mass) const { return Propagator{detector_.with_mass(mass)}; }
+
   /// To a cylinder about the detector's axis, on the track's way out.
   [[nodiscard]] std::optional<TrackState> to_radius(const TrackState& from, float radius) const {
     return extrapolate(*detector_, from, [&](const Helix& helix, float curvature) {
@@ -42,6 +45,8 @@ class Propagator {
 
  private:
   using Helix = detail::Helix<float>;
+
+  explicit Propagator(detail::HostDetector detector) : detector_{std::move(detector)} {}
 
   [[nodiscard]] const Beam& beam() const { return detector_->beam; }
 
