@@ -45,7 +45,7 @@ class Reco : public Subcommand {
          {"--strict", &strict_, "Exit with status 4 if a sample has a warning; its result is still written"}},
         {"trellis reco data/its2-pbpb -o result",
          "trellis reco data/its2-pbpb -o result --preset online --set passes.0.min_pt=0.5",
-         "trellis reco packed -o result --format npy",
+         "trellis reco data/its2-pp -o result --set output.v0s=true", "trellis reco packed -o result --format npy",
          "trellis reco runs/* -o results --threads 8 --max-memory 2G --resume"}};
     settings_.add_to(usage.options);
     return usage;

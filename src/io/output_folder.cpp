@@ -48,7 +48,8 @@ bool has_tracks(const fs::path& folder, TableFormat format) {
 /// lacks.
 std::vector<std::string> stale_tables(const fs::path& earlier, const fs::path& staging) {
   using enum TableFormat;
-  std::vector<std::string> stale{table_name("clusters", csv), table_name("clusters", npy), residuals_name, mille_name};
+  std::vector<std::string> stale{residuals_name, mille_name};
+  for (const char* table : optional_tables) stale.insert(stale.end(), {table_name(table, csv), table_name(table, npy)});
   for (const auto& [now, before] : {std::pair{csv, npy}, std::pair{npy, csv}}) {
     if (has_tracks(staging, now) && !has_tracks(earlier, now))
       std::ranges::copy(table_names(before), std::back_inserter(stale));

@@ -6,6 +6,7 @@
 #include <span>
 #include <tracking/hit.hpp>
 #include <tracking/result.hpp>
+#include <tracking/v0.hpp>
 
 /// The columns of a result's tables, for both formats. A row calls `visit(name, value)` for each, in their order.
 namespace trellis::io {
@@ -67,6 +68,27 @@ struct VertexRow {
     visit("sigma_x", sigma(0)), visit("sigma_y", sigma(1)), visit("sigma_z", sigma(2));
     visit("cov_xy", covariance(0, 1)), visit("cov_xz", covariance(0, 2)), visit("cov_yz", covariance(1, 2));
     visit("chi2", vertex.chi2), visit("sum_pt2", vertex.sum_pt2), visit("peripheral", vertex.peripheral);
+  }
+};
+
+struct V0Row {
+  const V0& v0;
+  std::int64_t id = 0;
+
+  void describe(auto&& visit) const {
+    const Vertex& at = v0.vertex;
+    const TrackState &parent = v0.parent.state, &positive = v0.positive_state, &negative = v0.negative_state;
+    const auto sigma = [&](int axis) { return std::sqrt(at.covariance[triangle_index(axis, axis)]); };
+    visit("v0_id", id), visit("pdg", v0.pdg), visit("positive_id", v0.positive), visit("negative_id", v0.negative);
+    visit("mass", v0.parent.mass), visit("sigma_mass", v0.parent.sigma_mass());
+    visit("pt", parent.pt()), visit("eta", parent.eta()), visit("phi", parent.phi);
+    visit("x", at.x), visit("y", at.y), visit("z", at.z);
+    visit("sigma_x", sigma(0)), visit("sigma_y", sigma(1)), visit("sigma_z", sigma(2)), visit("chi2", at.chi2);
+    visit("vertex_id", v0.primary_vertex), visit("length", v0.flight.length);
+    visit("sigma_length", v0.flight.sigma_length), visit("pointing_angle", v0.flight.pointing_angle);
+    visit("pointing_chi2", v0.pointing_chi2), visit("t_min", at.time.begin), visit("t_max", at.time.end);
+    visit("positive_pt", positive.pt()), visit("positive_eta", positive.eta()), visit("positive_phi", positive.phi);
+    visit("negative_pt", negative.pt()), visit("negative_eta", negative.eta()), visit("negative_phi", negative.phi);
   }
 };
 

@@ -130,6 +130,13 @@ void ResultTables::append_clusters(std::span<const Hit> hits, std::span<const Mo
   });
 }
 
+void ResultTables::add_v0s(std::span<const V0> v0s) {
+  v0s_ = open(folder_, "v0s", columns_of(V0Row{.v0 = {}}, format_));
+  append_rows(*v0s_, v0s.size(), [&](std::size_t index) {
+    return V0Row{v0s[index], static_cast<std::int64_t>(index)};
+  });
+}
+
 void ResultTables::append_tracks(const Result& part) {
   first_hits_.resize(part.tracks.size());
   if (hit_ids_) append_hit_ids(part, *hit_ids_);
@@ -164,9 +171,10 @@ void ResultTables::append_vertices(Table& table, const std::vector<Vertex>& vert
 
 Checksums ResultTables::close() {
   Checksums checksums;
-  for (Table* table :
-       {&tracks_, &vertices_, &seed_vertices_, hit_ids_ ? &*hit_ids_ : nullptr, clusters_ ? &*clusters_ : nullptr}) {
-    if (table != nullptr) checksums[table->name] = table->writer.close(header_of(table->layout));
+  const auto finish = [&](Table& table) { checksums[table.name] = table.writer.close(header_of(table.layout)); };
+  for (Table* table : {&tracks_, &vertices_, &seed_vertices_}) finish(*table);
+  for (std::optional<Table>* table : {&hit_ids_, &clusters_, &v0s_}) {
+    if (*table) finish(**table);
   }
   return checksums;
 }

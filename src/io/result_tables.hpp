@@ -20,6 +20,8 @@ class ResultTables {
   void append(const Result& part);
   /// The same for the hits that were made from digits. The first call adds their table.
   void append_clusters(std::span<const Hit> hits, std::span<const Module> modules);
+  /// Adds the table of the V0s of a result that was appended whole.
+  void add_v0s(std::span<const V0> v0s);
   /// Must be called: only then are the files complete.
   Checksums close();
 
@@ -44,7 +46,7 @@ class ResultTables {
   int threads_;
   Table tracks_, vertices_, seed_vertices_;
   std::optional<Table> hit_ids_;  ///< only beside tracks.npy
-  std::optional<Table> clusters_;
+  std::optional<Table> clusters_, v0s_;
   std::vector<std::int64_t> first_hits_;  ///< of the tracks of one part
 };
 

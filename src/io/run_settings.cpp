@@ -25,6 +25,7 @@ void describe(OutputSettings& output, const auto& visit) {
   visit({"covariances", "", "Add both covariance matrices of each track to tracks.csv."}, output.covariances);
   visit({"residuals", "", "Write each hit's unbiased residuals to residuals.csv."}, output.residuals);
   visit({"millepede", "", "Write each track as a record for Millepede II to mille.bin."}, output.millepede);
+  visit({"v0s", "", "Find K0s and Lambda decays, and write them to v0s.csv."}, output.v0s);
 }
 
 /// The items of a list, with or without brackets.
@@ -168,6 +169,7 @@ std::vector<Setting> list_settings(RunSettings& settings) {
   add_section("input", settings.input);
   add_section("output", settings.output);
   for_each_section(settings.tracker, add_section);
+  add_section("v0s", settings.v0s);
   std::vector<Pass>& passes = settings.tracker.passes;
   for (std::size_t i = 0; i < passes.size(); ++i) add_section(fmt::format("passes.{}", i), passes[i]);
   return list;

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <tracking/describe.hpp>
+#include <tracking/v0.hpp>
 #include <vector>
 
 namespace trellis::io {
@@ -15,10 +16,12 @@ struct InputSettings {
 };
 
 struct OutputSettings {
-  bool covariances = false, residuals = false, millepede = false;
+  bool covariances = false, residuals = false, millepede = false, v0s = false;
 
   /// Whether a file is made from the hits as well as from the result.
   [[nodiscard]] bool needs_hits() const { return residuals || millepede; }
+  /// Whether a file needs all of the result at once, which a stream never has.
+  [[nodiscard]] bool needs_whole_result() const { return needs_hits() || v0s; }
 };
 
 /// The library's settings, and those that only the command has.
@@ -26,6 +29,7 @@ struct RunSettings {
   Settings tracker{};
   InputSettings input{};
   OutputSettings output{};
+  V0Settings v0s{};
 };
 
 /// One setting, whatever its type. It refers to the RunSettings that it was listed from.

@@ -48,15 +48,18 @@ ordered_json as_json(const std::vector<SkippedFrame>& frames) {
   return list;
 }
 
-std::vector<std::string> names_of_tables(TableFormat format, bool has_clusters) {
+std::vector<std::string> names_of_tables(TableFormat format, const auto& is_there) {
   std::vector<std::string> names = table_names(format);
-  if (has_clusters) names.push_back(table_name("clusters", format));
+  for (const char* table : optional_tables) {
+    if (is_there(table_name(table, format))) names.push_back(table_name(table, format));
+  }
   return names;
 }
 
 ordered_json as_json(const Checksums& checksums, TableFormat format) {
   ordered_json tables;
-  for (const std::string& name : names_of_tables(format, checksums.contains(table_name("clusters", format))))
+  for (const std::string& name :
+       names_of_tables(format, [&](const std::string& file) { return checksums.contains(file); }))
     tables[name] = {{"bytes", checksums.at(name).bytes}, {"crc32", checksums.at(name).crc32}};
   return tables;
 }
@@ -65,7 +68,8 @@ Checksums read_checksums(const std::filesystem::path& folder, TableFormat format
   constexpr std::size_t buffer_bytes = 1 << 16;
   Checksums checksums;
   std::vector<char> buffer(buffer_bytes);
-  for (const std::string& name : names_of_tables(format, exists(folder / table_name("clusters", format)))) {
+  for (const std::string& name :
+       names_of_tables(format, [&](const std::string& file) { return exists(folder / file); })) {
     InputFile file{folder / name};
     Checksum& checksum = checksums[name];
     while (const std::size_t count = file.read(buffer)) checksum.add(std::string_view{buffer.data(), count});
@@ -92,6 +96,24 @@ void Totals::add(const Result& part) {
   }
 }
 
+ordered_json beam_summary(const Beam& beam, const std::optional<BeamEstimate>& estimate) {
+  ordered_json summary;
+  summary["beam"] = {{"x", as_printed(beam.x)},
+                     {"y", as_printed(beam.y)},
+                     {"sigma_xy", as_printed(beam.sigma_xy)},
+                     {"sigma_z", as_printed(beam.sigma_z)},
+                     {"z", as_printed(beam.z)},
+                     {"slope_x", as_printed(beam.slope_x)},
+                     {"slope_y", as_printed(beam.slope_y)}};
+  if (estimate) {
+    summary["beam_estimate"] = {{"error_x", as_printed(estimate->error_x)},
+                                {"error_y", as_printed(estimate->error_y)},
+                                {"tracks", estimate->tracks},
+                                {"converged", estimate->converged}};
+  }
+  return summary;
+}
+
 void write_summary(const std::filesystem::path& folder, const RunReport& report, const Geometry& geometry) {
   const Totals& totals = report.totals;
   const Counters& counters = totals.counters;
@@ -100,19 +122,7 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report,
   summary["sample"] = report.sample;
   summary["detector"] = report.detector;
   summary["topology"] = report.topology;
-  summary["beam"] = {{"x", as_printed(geometry.beam.x)},
-                     {"y", as_printed(geometry.beam.y)},
-                     {"sigma_xy", as_printed(geometry.beam.sigma_xy)},
-                     {"sigma_z", as_printed(geometry.beam.sigma_z)},
-                     {"z", as_printed(geometry.beam.z)},
-                     {"slope_x", as_printed(geometry.beam.slope_x)},
-                     {"slope_y", as_printed(geometry.beam.slope_y)}};
-  if (const std::optional<BeamEstimate>& estimate = report.beam_estimate) {
-    summary["beam_estimate"] = {{"error_x", as_printed(estimate->error_x)},
-                                {"error_y", as_printed(estimate->error_y)},
-                                {"tracks", estimate->tracks},
-                                {"converged", estimate->converged}};
-  }
+  summary.update(beam_summary(geometry.beam, report.beam_estimate));
   summary["threads"] = report.threads;
   summary["repeats"] = report.repeats;
   summary["streamed"] = report.streamed;
@@ -133,6 +143,7 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report,
     summary["counters"].update(
         {{"digits", digits->digits}, {"masked_digits", digits->masked}, {"repeated_digits", digits->repeated}});
   }
+  if (report.v0s) summary["counters"]["v0s"] = *report.v0s;
   summary["skipped_frames"] = as_json(totals.skipped);
   summary["warnings"] = report.warnings;
   summary["health"] = health_json(geometry, counters, totals.health);

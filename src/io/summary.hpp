@@ -51,12 +51,16 @@ struct RunReport {
   bool streamed = false;
   std::size_t hits = 0;
   std::optional<DigitCounters> digits{};  ///< if the hits were made from digits
+  std::optional<std::size_t> v0s{};       ///< if they were looked for
   Totals totals{};
   Checksums tables{};
   std::vector<std::string> warnings{};  ///< the likeliest cause first
   double read_seconds = 0, write_seconds = 0;
   double reconstruct_seconds = 0;  ///< of the fastest repeat
 };
+
+/// The keys "beam" and, with an estimate, "beam_estimate".
+nlohmann::ordered_json beam_summary(const Beam& beam, const std::optional<BeamEstimate>& estimate);
 
 /// The geometry has the beam that was used.
 void write_summary(const std::filesystem::path& folder, const RunReport& report, const Geometry& geometry);

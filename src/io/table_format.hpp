@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -15,9 +16,12 @@ enum class TableFormat { csv, npy };
 /// The files that a result has on request, in one form only.
 inline constexpr auto residuals_name = "residuals.csv", mille_name = "mille.bin";
 
+/// The tables that only some results have: those from digits, and those with the setting `output.v0s`.
+inline constexpr std::array optional_tables{"clusters", "v0s"};
+
 /// Such as "tracks.npy".
 std::string table_name(const std::string& table, TableFormat format);
-/// The files of the tables that every result has. One from digits also has "clusters".
+/// The files of the tables that every result has.
 std::vector<std::string> table_names(TableFormat format);
 
 /// A table of a result, in whichever form it is there. It is an InputError if there are two.

@@ -60,6 +60,7 @@ std::string format_outcome(const io::RunReport& report) {
     text += fmt::format("  the hits are clusters of {} digits, less {} of hot pixels and {} repeated\n", digits->digits,
                         digits->masked, digits->repeated);
   }
+  if (report.v0s) text += fmt::format("  {} K0s and Lambda candidates\n", *report.v0s);
   if (const std::optional<BeamEstimate>& found = report.beam_estimate) {
     text += fmt::format("  beam found at x = {:.4f} +- {:.4f}, y = {:.4f} +- {:.4f} mm, from {} tracks\n",
                         found->beam.x, found->error_x, found->beam.y, found->error_y, found->tracks);

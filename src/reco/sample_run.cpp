@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <analysis/v0_search.hpp>
 #include <future>
 #include <io/errors.hpp>
 #include <io/output_folder.hpp>
@@ -38,8 +39,8 @@ SampleRun::SampleRun(const Job& job, const Options& options, io::Provenance prov
               .detector = geometry().name,
               .threads = options.threads,
               .repeats = options.repeats.value_or(1),
-              .streamed =
-                  !options.repeats && !options.settings.input.estimate_beam && !options.settings.output.needs_hits()} {
+              .streamed = !options.repeats && !options.settings.input.estimate_beam &&
+                          !options.settings.output.needs_whole_result()} {
   const Layout* layout = find_layout(geometry());
   if (layout == nullptr) throw io::InputError{job.sample / "detector.json", explain_missing_layout(geometry())};
   report_.topology = layout->name;
@@ -91,6 +92,7 @@ io::RunReport SampleRun::finish(EngineCache& engines, const Progress& progress) 
     report_.warnings = warnings_of_run(engine, geometry, options_->settings.tracker, layers_with_hits_, report_.totals,
                                        report_.beam_estimate);
     std::ranges::copy(clustering_.monitor().warnings(geometry), std::back_inserter(report_.warnings));
+    std::ranges::copy(warnings_of_v0s(v0s_), std::back_inserter(report_.warnings));
   }
   if (digits_) report_.digits = clustering_.monitor().counters();
   io::write_summary(folder.path(), report_, geometry);
@@ -168,6 +170,9 @@ bool SampleRun::stream_digits(Engine& engine, const std::filesystem::path& folde
 void SampleRun::run_whole(Engine& engine, const std::filesystem::path& folder, const Progress& progress) {
   // A limit on memory may not hold the index of all hits, which a stream does without.
   const bool limited = options_->settings.tracker.max_memory != 0;
+  const io::RunSettings& settings = options_->settings;
+  const kernels::V0Search find_v0s =
+      settings.output.v0s ? kernels::make_v0_search(engine.geometry(), settings.tracker.fit, settings.v0s) : nullptr;
   Result fed;
   const Result* result = &fed;
   for (int repeat = 0; repeat < report_.repeats; ++repeat) {
@@ -177,6 +182,7 @@ void SampleRun::run_whole(Engine& engine, const std::filesystem::path& folder, c
       const Stopwatch watch{seconds};
       if (digits_) cluster_whole(engine);
       result = limited ? &(fed = feed_sorted(engine)) : &engine.run(hits_, conditions_.view());
+      if (find_v0s) v0s_ = options_->calibration ? find_v0s(with_track_errors(*result)) : find_v0s(*result);
     }
     if (repeat == 0 || seconds < report_.reconstruct_seconds) report_.reconstruct_seconds = seconds;
   }
@@ -185,15 +191,22 @@ void SampleRun::run_whole(Engine& engine, const std::filesystem::path& folder, c
   io::ResultTables tables = open_tables(folder);
   if (digits_) tables.append_clusters(hits_, geometry().modules);
   append(tables, *result);
+  if (find_v0s) {
+    tables.add_v0s(v0s_.v0s);
+    report_.v0s = v0s_.v0s.size();
+  }
   report_.tables = tables.close();
   write_residual_files(folder, engine.geometry(), options_->settings, hits_, *result);
 }
 
 void SampleRun::append(io::ResultTables& tables, const Result& result) const {
   if (!options_->calibration) return tables.append(result);
-  Result widened = result;
-  add_track_errors(widened.tracks, options_->calibration->calibration());
-  tables.append(widened);
+  tables.append(with_track_errors(result));
+}
+
+Result SampleRun::with_track_errors(Result result) const {
+  add_track_errors(result.tracks, options_->calibration->calibration());
+  return result;
 }
 
 Result SampleRun::feed_sorted(Engine& engine) {

@@ -33,6 +33,7 @@ class SampleRun {
   bool stream_digits(Engine& engine, const std::filesystem::path& folder, const Progress& progress);
   void run_whole(Engine& engine, const std::filesystem::path& folder, const Progress& progress);
   void append(io::ResultTables& tables, const Result& result) const;
+  [[nodiscard]] Result with_track_errors(Result result) const;
   Result feed_sorted(Engine& engine);
   [[nodiscard]] io::ResultTables open_tables(const std::filesystem::path& folder) const;
   void read_portion(Portion& portion);
@@ -51,6 +52,7 @@ class SampleRun {
   std::vector<Portion> portions_;  ///< of a stream: the current one, the next, and the one that is being read
   std::vector<Hit> loaded_;
   std::span<const Hit> hits_;  ///< all, if they are not streamed: in `loaded_`, the only portion or `clustering_`
+  V0List v0s_;
   LayerMask layers_with_hits_ = 0;
 };
 

@@ -33,4 +33,12 @@ std::vector<std::string> warnings_of_run(const Engine& engine, const Geometry& g
   return warnings;
 }
 
+std::vector<std::string> warnings_of_v0s(const V0List& list) {
+  if (list.crowded_tracks == 0) return {};
+  return {
+      fmt::format("V0s are missing, as {} displaced tracks have more partners at their time than v0s.max_partners; "
+                  "raise it, or v0s.min_daughter_chi2",
+                  list.crowded_tracks)};
+}
+
 }  // namespace trellis::reco

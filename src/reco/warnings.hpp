@@ -10,4 +10,6 @@ std::vector<std::string> warnings_of_run(const Engine& engine, const Geometry& g
                                          LayerMask layers_with_hits, const io::Totals& totals,
                                          const std::optional<BeamEstimate>& beam);
 
+std::vector<std::string> warnings_of_v0s(const V0List& list);
+
 }  // namespace trellis::reco
