@@ -1,8 +1,10 @@
+#include <analysis/v0_search.hpp>
 #include <io/calibration_files.hpp>
 #include <io/condition_files.hpp>
 #include <io/health_json.hpp>
-#include <io/result_columns.hpp>
+#include <io/output_folder.hpp>
 #include <io/settings_file.hpp>
+#include <io/summary.hpp>
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <reco/clustering.hpp>
@@ -10,7 +12,7 @@
 #include <reco/kokkos_scope.hpp>
 #include <reco/warnings.hpp>
 
-#include "tables.hpp"
+#include "result_rows.hpp"
 
 namespace trellis::python {
 namespace {
@@ -24,42 +26,6 @@ io::RunSettings make_settings(const std::string& preset_name, const std::optiona
   for (const auto& [key, value] : assignments) io::assign(settings, key, value);
   validate(settings.tracker);
   return settings;
-}
-
-/// The columns of a result's table, but for the hit ids; the quality is its index. `blank` is any row.
-py::dict result_table(const auto& blank, py::ssize_t rows, const auto& row_at) {
-  py::dict table;
-  std::vector<void*> columns;
-  blank.describe([&]<class Value>(const char* name, const Value& /*value*/) {
-    if constexpr (std::is_scalar_v<Value>) {
-      Column<Value> column(rows);
-      columns.push_back(column.mutable_data());
-      table[name] = column;
-    }
-  });
-  for (py::ssize_t row = 0; row < rows; ++row) {
-    auto column = columns.begin();
-    row_at(row).describe([&]<class Value>(const char* /*name*/, const Value& value) {
-      if constexpr (std::is_scalar_v<Value>) static_cast<Value*>(*column++)[row] = value;
-    });
-  }
-  return table;
-}
-
-py::dict track_table(const std::vector<Track>& tracks, bool covariances) {
-  const auto row_of = [&](const Track& track, std::int64_t id) {
-    return io::TrackRow{.track = track, .id = id, .vertex_id = track.vertex, .has_covariances = covariances};
-  };
-  const py::dict table =
-      result_table(row_of({}, 0), std::ssize(tracks), [&](py::ssize_t row) { return row_of(tracks[row], row); });
-  table["vertex_id"] = Column<std::int32_t>{py::object{table["vertex_id"]}};  // only a stream needs more
-  return table;
-}
-
-py::dict vertex_table(const std::vector<Vertex>& vertices) {
-  return result_table(io::VertexRow{.vertex = {}}, std::ssize(vertices), [&](py::ssize_t row) {
-    return io::VertexRow{vertices[row], row};
-  });
 }
 
 /// The part of summary.json that a Result holds.
@@ -100,8 +66,9 @@ class BoundTracker {
   py::tuple run(const py::dict& table) {
     const std::vector<Hit> hits = hits_from_table(table, geometry_);
     std::unique_lock lock{mutex_, std::defer_lock};  // held until the engine's result has been copied
-    std::vector<std::string> warnings;
-    std::string health;
+    nlohmann::ordered_json summary;
+    Result widened;
+    V0List v0s;
     const Result& result = *without_gil([&] {
       lock.lock();
       Geometry used = geometry_;
@@ -111,11 +78,18 @@ class BoundTracker {
         used.beam = estimate->beam;
         engine_ = layout_->make_engine(threads_, used, settings_.tracker);
       }
+      const kernels::V0Search find_v0s =
+          settings_.output.v0s ? kernels::make_v0_search(used, settings_.tracker.fit, settings_.v0s) : nullptr;
       const Result& found = engine_->run(hits, conditions_.view());
-      warnings = reco::warnings_of_run(*engine_, used, settings_.tracker, reco::layers_of(hits),
-                                       {.counters = found.counters, .skipped = found.skipped, .health = found.health},
-                                       estimate);
-      health = io::health_json(used, found.counters, found.health).dump();
+      if (calibration_) add_track_errors((widened = found).tracks, calibration_->calibration());
+      if (find_v0s) v0s = find_v0s(calibration_ ? widened : found);
+      std::vector<std::string> warnings = reco::warnings_of_run(
+          *engine_, used, settings_.tracker, reco::layers_of(hits),
+          {.counters = found.counters, .skipped = found.skipped, .health = found.health}, estimate);
+      std::ranges::copy(reco::warnings_of_v0s(v0s), std::back_inserter(warnings));
+      summary = io::beam_summary(used.beam, estimate);
+      summary["health"] = io::health_json(used, found.counters, found.health);
+      summary["warnings"] = warnings;
       return &found;
     });
 
@@ -126,14 +100,13 @@ class BoundTracker {
       std::ranges::copy(result.hits_of(track), std::back_inserter(ids));
       offsets.push_back(std::ssize(ids));
     }
-    std::vector<Track> widened;
-    if (calibration_) add_track_errors(widened = result.tracks, calibration_->calibration());
     std::optional<py::dict> residuals;
     if (settings_.output.residuals)
       residuals = residual_table(engine_->geometry(), settings_.tracker.fit, hits, result);
-    return py::make_tuple(track_table(calibration_ ? widened : result.tracks, settings_.output.covariances),
+    return py::make_tuple(track_table(calibration_ ? widened.tracks : result.tracks, settings_.output.covariances),
                           column_of(ids), column_of(offsets), vertex_table(result.vertices),
-                          vertex_table(result.seed_vertices), summarise(result), residuals, health, warnings);
+                          vertex_table(result.seed_vertices), summarise(result), residuals,
+                          settings_.output.v0s ? std::optional{v0_table(v0s.v0s)} : std::nullopt, summary.dump());
   }
 
   /// The hits, and the warnings.
@@ -158,6 +131,13 @@ class BoundTracker {
   std::mutex mutex_;
 };
 
+/// `write(path)` fills a folder, which then takes the place of an earlier result as the command's would.
+void write_result_folder(const std::filesystem::path& destination, const py::function& write) {
+  io::OutputFolder folder{destination, io::FolderKind::result};
+  write(folder.path());
+  folder.commit();
+}
+
 }  // namespace
 
 void start_kokkos_once(int threads) {
@@ -170,6 +150,7 @@ void start_kokkos_once(int threads) {
 }
 
 void bind_tracker(py::module_& module) {
+  module.def("write_result_folder", &write_result_folder);
   py::class_<io::RunSettings>(module, "Settings")
       .def(py::init(&make_settings))
       .def("to_json", [](const io::RunSettings& settings) { return io::to_json(settings).dump(); });

@@ -11,13 +11,13 @@ from ._tables import Table, columns_of
 STATE_COLUMNS = ("x", "y", "z0", "phi", "eta", "q", "pt", "d0")
 
 
-def _covariance_names(size: int) -> list[str]:
+def covariance_names(size: int) -> list[str]:
     return [f"cov_{row}{column}" for row in range(size) for column in range(row + 1)]
 
 
 def _states(tracks: Any) -> NDArray[np.float32]:
     """A row for each track: its TrackState, and then its d0."""
-    covariance = _covariance_names(5)
+    covariance = covariance_names(5)
     columns = columns_of(tracks, "tracks", STATE_COLUMNS, covariance)
     if not columns.keys() >= set(covariance):
         raise ValueError("the tracks have no covariances; reconstruct them with the setting output.covariances")
@@ -27,7 +27,7 @@ def _states(tracks: Any) -> NDArray[np.float32]:
 
 
 def _table(rows: NDArray[np.float32], fixed: list[str], measured: list[str]) -> Table:
-    return dict(zip([*fixed, *measured, *_covariance_names(len(measured))], rows.T.copy(), strict=True))
+    return dict(zip([*fixed, *measured, *covariance_names(len(measured))], rows.T.copy(), strict=True))
 
 
 def to_local(tracks: Any, bz: float, alpha: ArrayLike | None = None) -> Table:

@@ -14,9 +14,10 @@ from ._detector import DetectorLike, to_geometry
 from ._tables import PathLike, Table, digit_columns, hit_columns
 
 QUALITIES = np.array(["duplicate", "loose", "tight", "high_purity"])
+OTHER_TABLES = ("vertices", "seed_vertices", "clusters", "residuals", "v0s")
 
 
-@dataclass
+@dataclass(repr=False)
 class Result:
     """The tables of a result folder. Track i holds `hit_ids[hit_offsets[i] : hit_offsets[i + 1]]`, inside out."""
 
@@ -30,10 +31,21 @@ class Result:
     """For a result from digits, the hits that `hit_ids` names."""
     residuals: Table | None = None
     """With the setting `output.residuals`, the unbiased residuals of each of `hit_ids`."""
+    v0s: Table | None = None
+    """With the setting `output.v0s`, the K0s and Lambda candidates."""
+
+    def __repr__(self) -> str:
+        counts = (f"{len(next(iter(table.values()), ()))} {name}" for name, table in tables_of(self).items())
+        return f"<trellis.Result of {', '.join(counts)}>"
 
     def hits_of(self, track: int) -> NDArray[np.uint64]:
         """The hit ids of the track in that row."""
         return self.hit_ids[self.hit_offsets[:-1][track] : self.hit_offsets[1:][track]]
+
+
+def tables_of(result: Result) -> dict[str, Table]:
+    """Those that it has, by the names of their files."""
+    return {name: table for name in ("tracks", *OTHER_TABLES) if (table := getattr(result, name)) is not None}
 
 
 def _as_text(value: Any) -> str:
@@ -95,10 +107,10 @@ class Tracker:
         may replace `layer`, and with it `u` and `v` may replace the position.
         """
         outcome = self._tracker.run(hit_columns(hits, on_modules=self._has_modules))
-        result, (health, messages) = Result(*outcome[:-3], residuals=outcome[-3]), outcome[-2:]
+        result = Result(*outcome[:-3], residuals=outcome[-3], v0s=outcome[-2])
         result.tracks["quality"] = QUALITIES[result.tracks["quality"]]
-        result.summary |= {"settings": json.loads(self._settings), "health": json.loads(health), "warnings": messages}
-        for message in messages:
+        result.summary |= {"settings": json.loads(self._settings)} | json.loads(outcome[-1])
+        for message in result.summary["warnings"]:
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         return result
 
