@@ -28,8 +28,9 @@ class DecayFitter {
     return with_mass(*detector_, track, state_at_first_hit(*detector_, track), mass, charges);
   }
 
-  /// The common vertex of some particles, and their parent. Gives nothing if the fit does not settle; a poor fit has a
-  /// large chi2. Throws std::invalid_argument for fewer than two, or more than `max_daughters`.
+  /// The common vertex of some particles, and their parent. Gives nothing if the fit does not settle within the
+  /// detector's radius; a poor fit has a large chi2. Throws std::invalid_argument for fewer than two, or more than
+  /// `max_daughters`.
   [[nodiscard]] std::optional<DecayFit> fit(std::span<const ParticleState> daughters) const {
     if (daughters.size() < 2 || daughters.size() > max_daughters)
       throw std::invalid_argument("a decay needs 2 to 1000 daughters");

@@ -45,7 +45,7 @@ def _same_rows(*arrays: NDArray[Any]) -> list[NDArray[Any]]:
 
 
 def _exists(particles: Records) -> NDArray[np.bool_]:
-    return np.isfinite(particles["state"]["x"])
+    return np.asarray(np.isfinite(particles["state"]["x"]))
 
 
 class Analysis:
@@ -182,7 +182,7 @@ class Analysis:
         if tracks is None:
             return np.arange(len(ids))
         if np.asarray(tracks).dtype == bool:
-            return np.arange(len(ids))[np.asarray(tracks)]
+            return np.asarray(np.arange(len(ids))[np.asarray(tracks)])
         return rows_with(tracks, ids, "track_id")
 
     def _selected(self, tracks: ArrayLike | None) -> Table:

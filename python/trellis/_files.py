@@ -18,8 +18,6 @@ from ._core import InputError, write_result_folder
 from ._tables import PathLike, Table
 from ._tracker import OTHER_TABLES, QUALITIES, Result, tables_of
 
-_Tracks = tuple[Table, NDArray[np.uint64], NDArray[np.int64]]
-
 
 def _optional_module(name: str, extra: str) -> Any:
     try:
@@ -68,7 +66,7 @@ def _find_table(folder: Path, name: str) -> Path | None:
     return paths[0] if paths else None
 
 
-def _read_tracks(folder: Path) -> _Tracks:
+def _read_tracks(folder: Path) -> tuple[Table, NDArray[np.uint64], NDArray[np.int64]]:
     path = _find_table(folder, "tracks")
     if path and path.suffix == ".npy":
         return _npy.read_tracks(path)
@@ -125,7 +123,8 @@ def read_result(folder: PathLike) -> Result:
         tables = {name: _read_parquet(path) for name, path in paths.items() if path.exists()}
         return _result_of(folder, tables, notes.get(b"summary", summary))
     others = {name: read_table(folder, name) for name in OTHER_TABLES}
-    return Result(*_read_tracks(folder), summary=json.loads(summary), **others)
+    tracks, hit_ids, offsets = _read_tracks(folder)
+    return Result(tracks, hit_ids, offsets, summary=json.loads(summary), **others)
 
 
 def write_result(result: Result, folder: PathLike) -> None:

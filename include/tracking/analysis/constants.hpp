@@ -32,8 +32,12 @@ inline constexpr double settled_chi2 = 1e-3;
 /// Steps of a vertex fit, at most. Most take three; tracks that touch without crossing need theirs halved many times.
 inline constexpr int vertex_rounds = 60;
 
-/// Two tracks are fitted if they pass within so many of their rough errors, which leave out the material on the way.
-inline constexpr float rough_sigmas = 15;
+/// A pair is fitted if its rough chi2s are below so many times their cuts. Rough errors are those of pions, and leave
+/// out the material on the way.
+inline constexpr float rough_chi2_factor = 2;
+
+/// The same for its rough decay length, as a share of the cut. Rough errors add up both directions across a track.
+inline constexpr float rough_length_share = 0.5F;
 
 /// mm, and GeV. How far the fit may yet move the meeting point of two tracks, and their mass.
 inline constexpr float rough_position = 30, rough_mass = 0.03F;

@@ -153,10 +153,10 @@ KOKKOS_FUNCTION Point<float> vertex_seed(const DetectorView<Memory>& detector, c
     const Trajectory other = Trajectory::of(detector, daughters[i]);
     if (alikeness(other.helix) < alikeness(partner.helix)) partner = other;
   }
-  return meeting_of(first, partner).position();
+  return meeting_of(first, partner, detector.outer_radius).position();
 }
 
-/// Fits two daughters or more, and writes them to `refitted`. Returns whether the fit has settled on a finite result.
+/// Fits two daughters or more, and writes them to `refitted`. Returns whether the fit has settled in the detector.
 template <class Memory>
 TRELLIS_OUT_OF_LINE bool fit_decay(const DetectorView<Memory>& detector, const ParticleState* daughters, int count,
                                    DecayVertex& decay, ParticleState* refitted) {
@@ -172,7 +172,8 @@ TRELLIS_OUT_OF_LINE bool fit_decay(const DetectorView<Memory>& detector, const P
     share *= is_better ? (share < 1 ? 2 : 1) : 0.5;
     if (is_better) best = trial;
   }
-  if (!(best.chi2 >= 0 && best.chi2 < huge && best.gain >= 0)) return false;
+  if (!(best.chi2 >= 0 && best.chi2 < huge && best.gain >= 0 && is_within(best.at, detector.outer_radius)))
+    return false;
 
   Doubles<4> momentum = Doubles<4>::Zero();
   VertexFunction errors{Doubles<4, 3>::Zero(), Doubles<4, 4>::Zero()};

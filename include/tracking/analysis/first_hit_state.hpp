@@ -33,16 +33,15 @@ TRELLIS_OUT_OF_LINE void move_to_layer(const DetectorView<Memory>& detector, Kal
   move_to_point(detector, state, position_of(there));
 }
 
-/// Lowers the variance of one parameter to a limit, as a measurement of it would.
-KOKKOS_INLINE_FUNCTION void limit_variance(Matrix5<float>& covariance, int row, float limit) {
-  const float variance = covariance(row, row);
-  if (!(variance > limit)) return;
-  const Vector5<float> column = covariance.col(row);
-  const float kept = limit / variance;
-  for (int i = 0; i < 5; ++i) {
-    for (int j = 0; j < 5; ++j) covariance(i, j) -= (1 - kept) * column[i] * column[j] / variance;
-  }
-  for (int i = 0; i < 5; ++i) covariance(i, row) = covariance(row, i) = kept * column[i];
+/// Lowers the variance of one parameter to a limit, by shrinking the errors that look like those of `excess`. Unlike a
+/// subtraction, this keeps the covariance positive definite.
+KOKKOS_INLINE_FUNCTION void limit_variance(Matrix5<float>& covariance, int row, float limit,
+                                           const Matrix5<float>& excess) {
+  if (!(covariance(row, row) > limit && excess(row, row) > 0)) return;
+  const float shrinking = (1 - sqrt(limit / covariance(row, row))) / excess(row, row);
+  Matrix5<float> jacobian = Matrix5<float>::Identity();
+  for (int i = 0; i < 5; ++i) jacobian(i, row) -= shrinking * excess(i, row);
+  covariance = transported(covariance, jacobian);
 }
 
 /// What a layer's hit says of a track on the layer's nominal surface, from which the sensor lies up to a depth away.
@@ -60,10 +59,10 @@ KOKKOS_INLINE_FUNCTION Residual<float> typical_hit(const Surface& layer, const K
 }
 
 /// With the mass of the track's fit. The scattering before the first hit is known to a few percent only, and can be a
-/// thousand times the variance of that hit. So a little is left in, and the position is then limited to the hit's.
+/// thousand times the variance of that hit. A little is then left in, and the position is limited to the hit's.
 template <class Memory>
 TRELLIS_OUT_OF_LINE KalmanState<float> state_at_first_hit(const DetectorView<Memory>& detector, const Track& track) {
-  const KalmanState<float> at_beam = kalman_state_of(track.at_beam, detector.beam);
+  KalmanState<float> at_beam = kalman_state_of(track.at_beam, detector.beam);
   const int first = first_layer_of(detector, track.layers, at_beam.helix);
   if (first < 0) return at_beam;
   const Surface& layer = detector.surfaces(first);
@@ -80,12 +79,14 @@ TRELLIS_OUT_OF_LINE KalmanState<float> state_at_first_hit(const DetectorView<Mem
     for (int round = 0; round < 2; ++round) move_to_layer(detector, state, layer);
     return state;
   };
+  const Matrix5<float> least = without(1 + analysis::scattering_doubt).covariance;
+  if (is_positive_definite(least) > 0) return without(1);
   KalmanState<float> state = without(1 - analysis::scattering_doubt);
   if (is_positive_definite(state.covariance) == 0) state = without(0);
-  const Matrix5<float> least = without(1 + analysis::scattering_doubt).covariance;
   const Residual<float> measured = typical_hit(layer, state);
-  limit_variance(state.covariance, across, max(measured.across_variance, least(across, across)));
-  limit_variance(state.covariance, height, max(measured.height_variance, least(height, height)));
+  const Matrix5<float> excess = state.covariance - least;
+  limit_variance(state.covariance, across, max(measured.across_variance, least(across, across)), excess);
+  limit_variance(state.covariance, height, max(measured.height_variance, least(height, height)), excess);
   return state;
 }
 

@@ -22,8 +22,13 @@ struct Trajectory {
   }
 };
 
+KOKKOS_INLINE_FUNCTION bool is_within(const Point<float>& point, float radius) {
+  return square(point.x) + square(point.y) < square(radius);
+}
+
 struct Meeting {
   Helix<float> first, second;  ///< there
+  float variance;              ///< mm^2; the sum of their rough ones there
   float chi2;                  ///< of the distance between their tangents, with the rough errors
   float lateness;              ///< mm of arc; the most that either has gone forward to get there
   float cost;                  ///< minus twice the log of the odds that they come from there
@@ -42,8 +47,8 @@ struct Meeting {
     const float distance2 =
         square((first.x - second.x) * normal.x + (first.y - second.y) * normal.y + (first.z - second.z) * normal.z) /
         (square(normal.x) + square(normal.y) + square(normal.z) + tiny);
-    const float variance = one.position_variance + one.direction_variance * square(step.arc) + other.position_variance +
-                           other.direction_variance * square(other_step.arc) + tiny;
+    variance = one.position_variance + one.direction_variance * square(step.arc) + other.position_variance +
+               other.direction_variance * square(other_step.arc) + tiny;
     chi2 = distance2 / variance;
     lateness = max(step.arc, other_step.arc);
     const float behind_beam = -max(first.along(first.x, first.y), second.along(first.x, first.y));
@@ -57,9 +62,10 @@ struct Meeting {
   }
 };
 
-/// The likelier crossing of two circles, or where they come closest. Either may be a straight line.
+/// The likelier crossing of two circles, or where they come closest. Either may be a straight line. Errors grow without
+/// bound, so all tracks seem to meet far away; a crossing within `reach` mm of the beam comes first.
 /// The second is k d^2 / 2 = left(d) for an offset d from its point, which is a quadratic in the first's `tan_half`.
-TRELLIS_OUT_OF_LINE inline Meeting meeting_of(const Trajectory& one, const Trajectory& other) {
+TRELLIS_OUT_OF_LINE inline Meeting meeting_of(const Trajectory& one, const Trajectory& other, float reach) {
   constexpr float furthest = 1e4F;  // mm; keeps the crossing of parallel lines finite
   const Helix<float>&p = one.helix, &q = other.helix;
   const float dx = p.x - q.x, dy = p.y - q.y;
@@ -70,7 +76,8 @@ TRELLIS_OUT_OF_LINE inline Meeting meeting_of(const Trajectory& one, const Traje
   const float sum = -b - with_sign_of(b, sqrt(max(square(b) - a * c, 0.F)));
   const Meeting near{one, other, clamp(c / nonzero(sum), -furthest, furthest)},
       far{one, other, clamp(sum / nonzero(a), -furthest, furthest)};
-  return far.cost < near.cost ? far : near;
+  const bool has_far = is_within(far.position(), reach), has_near = is_within(near.position(), reach);
+  return has_far && (!has_near || far.cost < near.cost) ? far : near;
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET
