@@ -13,7 +13,7 @@ inline constexpr int k0s_pdg = 310, lambda_pdg = 3122;
 
 /// The cuts are loose, and leave the last word to the analysis.
 struct V0Settings {
-  float min_daughter_chi2 = 9;   ///< a track that misses its primary vertex by less is no daughter
+  float min_daughter_chi2 = 9;   ///< a track that misses any primary vertex by less is no daughter
   float max_chi2 = 12;           ///< largest chi2 of the decay vertex, which has one degree of freedom
   float min_length_sigmas = 4;   ///< shortest decay length, in standard deviations
   float max_pointing_chi2 = 25;  ///< largest chi2 by which the parent misses its primary vertex
@@ -25,7 +25,7 @@ template <class Visit>
 void describe(V0Settings& v0s, Visit&& visit) {
   const auto set = [&](auto& value, Description description) { visit(description, value); };
   set(v0s.min_daughter_chi2,
-      {"min_daughter_chi2", "", "A track that misses its primary vertex by less is no daughter.", 0, 1e9});
+      {"min_daughter_chi2", "", "A track that misses any primary vertex by less is no daughter.", 0, 1e9});
   set(v0s.max_chi2, {"max_chi2", "", "Largest chi2 of the decay vertex, of one degree of freedom.", 0, 100});
   set(v0s.min_length_sigmas, {"min_length_sigmas", "", "Shortest decay length, in standard deviations.", -1e9, 1e9});
   set(v0s.max_pointing_chi2,

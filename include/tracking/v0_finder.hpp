@@ -23,16 +23,12 @@ class V0Finder {
     detail::require(model_.constants().model.has_field(), "V0s need a field, as their masses come from momenta");
   }
 
-  /// The list is valid until the next call. Throws std::invalid_argument if the result is not in the order of time,
-  /// or if a track names a vertex that it does not have.
+  /// The list is valid until the next call. Throws std::invalid_argument if the result is not in the order of time.
   const V0List& run(const ExecutionSpace& space, const Result& result) {
     const auto start = [](const auto& item) { return item.time.begin; };
     detail::require(
         std::ranges::is_sorted(result.tracks, {}, start) && std::ranges::is_sorted(result.vertices, {}, start),
         "tracks and vertices must be sorted by the start of their time");
-    detail::require(
-        std::ranges::all_of(result.tracks, [&](const Track& t) { return t.vertex < std::ssize(result.vertices); }),
-        "a track names a vertex that the result does not have");
     start_on(space);
     return find(readable(result.tracks), readable(result.vertices), result);
   }

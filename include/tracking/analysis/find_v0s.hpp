@@ -66,9 +66,12 @@ struct V0Daughters {
     if (track.quality == Quality::duplicate) return;
     const KalmanState<float> state = state_at_first_hit(detector, track);
     const ParticleState pion = with_mass(detector, track, state, pion_mass);
-    if (track.vertex >= 0 &&
-        distance_between(detector, pion, input.vertices(track.vertex)).chi2 < input.settings.min_daughter_chi2)
-      return;
+    bool is_primary = false;
+    input.for_each_vertex_during(track.time, [&](int i) {
+      is_primary =
+          is_primary || distance_between(detector, pion, input.vertices(i)).chi2 < input.settings.min_daughter_chi2;
+    });
+    if (is_primary) return;
     const float momentum_variance = state.covariance(inverse_pt, inverse_pt) / square(state.helix.q_over_pt);
     emit({track.time, index, Trajectory::of(detector, pion), momentum_variance, pion,
           with_mass(detector, track, state, proton_mass)});

@@ -74,7 +74,9 @@ TEST_CASE("The V0 finder counts the tracks that it leaves out, and refuses what 
   Result wrong = decays.result;
   std::ranges::reverse(wrong.tracks);
   CHECK_THROWS_WITH(search(wrong), Contains("sorted"));
-  CHECK_THROWS_WITH(search({.tracks = decays.result.tracks}), Contains("names a vertex"));
+  const std::vector<V0> from_beam = search({.tracks = decays.result.tracks}).v0s;
+  CHECK(2 * from_beam.size() > all.v0s.size());
+  CHECK(std::ranges::count(from_beam, -1, &V0::primary_vertex) == std::ssize(from_beam));
   CHECK_THROWS_WITH(decays.find({.mass_window = -1}), Contains("v0s.mass_window"));
   geometry.bz = 0;
   CHECK_THROWS_WITH(kernels::make_v0_search(geometry, {}, {}), Contains("need a field"));
