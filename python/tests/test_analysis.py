@@ -273,3 +273,9 @@ def test_the_tutorial_finds_both_peaks(folder: Path, tmp_path: Path, monkeypatch
         assert len(peak) > max(15, 4 * len(sidebands))
         assert abs(peak.mean()) < 3 / np.sqrt(len(peak))
     assert Path("v0s.png").exists()
+
+
+def test_the_manuals_code_is_from_an_example(folder: Path) -> None:
+    page, example = ((folder.parents[1] / name).read_text() for name in ("docs/analysis.md", "examples/5_k0s.cpp"))
+    (block,) = re.findall("```cpp\n(.*?)```", page, re.DOTALL)
+    assert all(line in example for line in block.splitlines())

@@ -7,7 +7,8 @@ using namespace trellis::test;
 namespace v0_tests {
 
 struct Decays {
-  LabelledSample sample = simulate(Its2::geometry(), {.events = 150, .dn_deta = 5, .max_eta = 0.8, .decays = 1});
+  LabelledSample sample =
+      simulate(Its2::geometry(), {.events = 300, .dn_deta = 5, .max_eta = 0.8, .min_pt = 1.5, .decays = 1});
   Result result = reconstruct(sample);
 
   [[nodiscard]] V0List find(const V0Settings& settings = {}) const {
