@@ -1,3 +1,4 @@
+find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
@@ -36,6 +37,7 @@ target_link_libraries(trellis_base INTERFACE fmt::fmt nlohmann_json::nlohmann_js
 
 trellis_add_library(trellis_io io/*.cpp EXCEPT "/sample[a-z_]*[.]cpp$"
                     USES trellis_base ZLIB::ZLIB tomlplusplus::tomlplusplus)
+target_link_libraries(trellis_io PRIVATE FastFloat::fast_float)
 trellis_add_library(trellis_sample io/sample*.cpp USES trellis_io Eigen3::Eigen)
 trellis_add_library(trellis_simulate simulate/*.cpp USES trellis_sample)
 trellis_add_library(trellis_score score/*.cpp USES trellis_sample)
@@ -43,7 +45,8 @@ trellis_add_library(trellis_explain explain/*.cpp USES trellis_score)
 trellis_add_library(trellis_convert convert/*.cpp USES trellis_sample)
 
 # Compiled once, whatever the topologies. Only it sees Kokkos, and not what links it.
-add_library(trellis_calibration_kernels STATIC calibrate/kernels.cpp)
+add_library(trellis_calibration_kernels STATIC calibrate/kernels.cpp analysis/v0_search.cpp)
+trellis_compile_as_one(trellis_calibration_kernels)
 target_link_libraries(trellis_calibration_kernels PUBLIC trellis_base PRIVATE Trellis::trellis)
 
 if(TRELLIS_BUILD_COMMAND)

@@ -27,4 +27,5 @@ PYBIND11_MODULE(_core, module) {
   python::bind_pixels(module);
   python::bind_samples(module);
   python::bind_tracker(module);
+  python::bind_analysis(module);
 }

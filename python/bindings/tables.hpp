@@ -16,6 +16,7 @@ namespace trellis::python {
 
 namespace py = pybind11;
 
+void bind_analysis(py::module_& module);
 void bind_calibration(py::module_& module);
 void bind_parameters(py::module_& module);
 void bind_pixels(py::module_& module);

@@ -1,9 +1,10 @@
 """Finds and fits the tracks and vertices of charged particles. Units are mm, GeV, T, ns and rad."""
 
+from ._analysis import MASSES, Analysis
 from ._calibration import Calibration, calibrate, read_calibration
 from ._core import InputError, OutputError
 from ._detector import detector, detectors
-from ._files import read_hits, read_result, write_parquet, write_root
+from ._files import read_hits, read_result, write_parquet, write_result, write_root
 from ._parameters import to_cartesian, to_local, to_perigee
 from ._sample import Sample, read_sample, simulate, with_clusters, write_sample
 from ._scoring import Matching, match, score
@@ -12,6 +13,8 @@ from ._tracker import Result, Tracker, cluster, reconstruct, settings
 from ._widths import vector_width
 
 __all__ = [
+    "MASSES",
+    "Analysis",
     "Calibration",
     "InputError",
     "Matching",
@@ -39,6 +42,7 @@ __all__ = [
     "vector_width",
     "with_clusters",
     "write_parquet",
+    "write_result",
     "write_root",
     "write_sample",
 ]

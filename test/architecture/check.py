@@ -17,7 +17,7 @@ LEVELS = [
     ["clustering", "timeframe", "binning", "seeding", "finding", "ambiguity", "fitting", "vertexing", "monitoring"],
     ["pipeline"],
     ["diagnostics", "diagnosis"],
-    ["calibration"],
+    ["calibration", "analysis"],
 ]
 # Headers of plain data and API lie below all folders.
 PLAIN_HEADERS = [
@@ -26,6 +26,7 @@ PLAIN_HEADERS = [
     "cluster_monitor.hpp",
     "compiled_tracker.hpp",
     "conditions.hpp",
+    "decay.hpp",
     "describe.hpp",
     "digit_counters.hpp",
     "errors.hpp",
@@ -42,12 +43,14 @@ PLAIN_HEADERS = [
     "stream.hpp",
     "tallies.hpp",
     "time_table.hpp",
+    "v0.hpp",
 ]
 # Headers that run kernels, or the diagnosis, lie above all folders.
 KERNEL_HEADERS = [
     "calibrate.hpp",
     "clusterer.hpp",
     "compiled_tracker_definition.hpp",
+    "decay_fitter.hpp",
     "diagnose.hpp",
     "explain.hpp",
     "parameters.hpp",
@@ -56,6 +59,8 @@ KERNEL_HEADERS = [
     "residuals.hpp",
     "tracker.hpp",
     "tracker_pool.hpp",
+    "v0_finder.hpp",
+    "vertex_refitter.hpp",
 ]
 RANKS = {part: rank for rank, row in enumerate([PLAIN_HEADERS, *LEVELS, KERNEL_HEADERS]) for part in row}
 

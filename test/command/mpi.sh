@@ -15,6 +15,11 @@ for events in 1 2 3 4; do
 done
 "$trellis" reco samples/* -o alone
 
+# Tasks of Slurm that MPI does not join must not all do the same samples. A step of one needs no MPI.
+if SLURM_STEP_NUM_TASKS=2 "$trellis" reco samples/1 -o unjoined 2>errors.log; then exit 1; fi
+grep -e --mpi=pmix errors.log
+SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=1 OMPI_MCA_pml=none "$trellis" reco samples/1 -o one
+
 mv samples/2/detector.json .
 status=0
 "$mpiexec" -n 2 "$trellis" reco samples/* -o shared >first.log 2>errors.log || status=$?

@@ -106,6 +106,8 @@ TEST_CASE("A written table reads back exactly, and a damaged gzip file not at al
   CHECK_THROWS_WITH(parse_rows(gzipped + "7,0.5\n"), Contains("something was appended"));
   CHECK_THROWS_WITH(parse_rows(gzipped + gzipped.front()), Contains("truncated"));
   io::write_document(folder / "more.gz", "7,0.5\n");
+  CHECK(parse_rows(gzipped + std::string(512, '\0')).size() == rows.size());
+  CHECK_THROWS_WITH(parse_rows(gzipped + std::string(512, '\0') + "7,0.5\n"), Contains("something was appended"));
   CHECK(parse_rows(gzipped + contents(folder / "more.gz")).size() == rows.size() + 1);
   gzipped[gzipped.size() - 6] ^= 1;  // in the checksum
   CHECK_THROWS_WITH(parse_rows(gzipped), Contains("corrupt"));

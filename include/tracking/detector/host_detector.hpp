@@ -13,6 +13,11 @@ View<const T, Kokkos::HostSpace> view_of(const std::vector<T>& values) {
   return View<const T, Kokkos::HostSpace>(values.data(), values.size());
 }
 
+/// In GeV; the range is that of FitSettings::mass.
+inline void require_mass(float mass) {
+  if (!(mass >= 1e-4F && mass <= 100)) throw std::invalid_argument("a mass must be from 0.0001 to 100 GeV");
+}
+
 /// A DetectorView that owns its tables, for code that runs on the host, outside kernels.
 class HostDetector {
  public:
@@ -24,6 +29,14 @@ class HostDetector {
     trellis::validate(Settings{.fit = settings});
     model_ = std::make_shared<const DetectorModel>(geometry, settings, use == Use::fit ? shear_for(geometry) : Shear{});
     view_ = model_->view<Kokkos::HostSpace>([](const auto& values) { return view_of(values); });
+  }
+
+  /// The same detector for particles of another mass. It shares the tables.
+  [[nodiscard]] HostDetector with_mass(float mass) const {
+    require_mass(mass);
+    HostDetector other = *this;
+    other.view_.model.mass = mass;
+    return other;
   }
 
   const HostDetectorView& operator*() const { return view_; }
