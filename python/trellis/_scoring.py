@@ -13,6 +13,7 @@ from ._tracker import Result
 TRACK_COLUMNS = ("track_id", "q", "pt", "eta", "phi", "d0", "z0")
 FIT_COLUMNS = ("sigma_d0", "sigma_z0", "sigma_qopt", "chi2", "ndf")
 VERTEX_COLUMNS = ("x", "y", "z", "t_min", "t_max")
+FINDABLE_LAYERS = 4  # as for the command
 
 
 @dataclass
@@ -37,12 +38,35 @@ def _truth_for(sample: Sample, result: Result) -> tuple[_core.Geometry, Table, T
 
 
 def score(
-    sample: Sample, result: Result, *, min_pt: float | None = None, max_eta: float | None = None
+    sample: Sample,
+    result: Result,
+    *,
+    min_pt: float | None = None,
+    max_eta: float | None = None,
+    min_eta: float | None = None,
+    min_layers: int = FINDABLE_LAYERS,
 ) -> dict[str, float]:
-    """The figures of `trellis score`, and the range they hold for. One with too little to measure is NaN."""
-    return _core.score(_truth_for(sample, result), _tables(result), min_pt, max_eta)
+    """The figures of `trellis score`, and the range they hold for. One with too little to measure is NaN.
+
+    `min_eta` is `-max_eta` unless it is given. A particle is findable with hits on `min_layers` layers.
+    """
+    return _core.score(_truth_for(sample, result), _tables(result), min_pt, max_eta, min_eta, min_layers)[0]
 
 
-def match(sample: Sample, result: Result) -> Matching:
+def score_bins(
+    sample: Sample,
+    result: Result,
+    *,
+    min_pt: float | None = None,
+    max_eta: float | None = None,
+    min_eta: float | None = None,
+    min_layers: int = FINDABLE_LAYERS,
+) -> dict[str, Table]:
+    """The tables `by_pt` and `by_eta` of `trellis score --json`, for the same range as `score`."""
+    _, by_pt, by_eta = _core.score(_truth_for(sample, result), _tables(result), min_pt, max_eta, min_eta, min_layers)
+    return {"by_pt": by_pt, "by_eta": by_eta}
+
+
+def match(sample: Sample, result: Result, *, min_layers: int = FINDABLE_LAYERS) -> Matching:
     """Which track belongs to which particle, and which vertex to which collision."""
-    return Matching(*_core.match(_truth_for(sample, result), _tables(result)))
+    return Matching(*_core.match(_truth_for(sample, result), _tables(result), min_layers))

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <io/errors.hpp>
 #include <map>
@@ -14,8 +14,7 @@ std::vector<std::size_t> find_hits(const FoundTrack& track, const HitIndex& inde
   const auto refuse = [&](const std::string& cause) {
     throw std::invalid_argument{fmt::format("track {} {}", track.id, cause)};
   };
-  constexpr std::size_t fewest_hits = 3;  // that fix a helix
-  if (track.hit_ids.size() < fewest_hits) refuse(fmt::format("has under {} hits", fewest_hits));
+  if (std::ssize(track.hit_ids) < fewest_track_hits) refuse(fmt::format("has under {} hits", fewest_track_hits));
   std::vector<std::size_t> hits;
   for (const std::uint64_t id : track.hit_ids) {
     const auto found = index.find(id);
@@ -46,7 +45,13 @@ TrackLabel label_track(const LabelledSample& sample, const std::vector<std::size
 
 }  // namespace
 
-Matching match(const LabelledSample& sample, std::span<const FoundTrack> tracks) {
+void check_min_layers(int min_layers) {
+  check_argument(fewest_track_hits <= min_layers && min_layers <= max_layers,
+                 fmt::format("the least number of layers must be from {} to {}", fewest_track_hits, max_layers));
+}
+
+Matching match(const LabelledSample& sample, std::span<const FoundTrack> tracks, int min_layers) {
+  check_min_layers(min_layers);
   check_argument(sample.truth.size() == sample.hits.size(), "the truth needs one particle id for each hit");
   Matching matching;
   for (const TrueParticle& particle : sample.particles) matching.particles.try_emplace(particle.id);
@@ -66,7 +71,7 @@ Matching match(const LabelledSample& sample, std::span<const FoundTrack> tracks)
     const TrackLabel& label = matching.tracks.emplace_back(label_track(sample, hits));
     if (!label.matches) continue;
     ParticleLabel& particle = matching.particles.at(label.particle);
-    particle.found = particle.found || hits.size() >= min_findable_layers;
+    particle.found = particle.found || std::ssize(hits) >= min_layers;
     LayerMask layers = 0;
     for (const std::size_t hit : hits) layers |= layer_bit(sample.hits[hit].layer);
     if (label.wrong_layers == 0 && layers == particle.layers && !particle.perfect_track) particle.perfect_track = i;

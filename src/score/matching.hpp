@@ -7,7 +7,8 @@
 
 namespace trellis {
 
-inline constexpr int min_findable_layers = 4;   ///< also the fewest hits of a track that finds its particle
+inline constexpr int min_findable_layers = 4;   ///< by default; also the fewest hits of a track that finds its particle
+inline constexpr int fewest_track_hits = 3;     ///< that fix a helix
 inline constexpr double min_purity = 0.75;      ///< share of a track's hits that its particle must have made
 inline constexpr int min_findable_charged = 2;  ///< central primaries of a collision
 
@@ -23,7 +24,9 @@ struct ParticleLabel {
   bool found = false;
   std::optional<std::size_t> perfect_track{};  ///< index of the first with no wrong hit and all the particle's layers
 
-  [[nodiscard]] bool findable() const { return std::popcount(layers) >= min_findable_layers; }
+  [[nodiscard]] bool findable(int min_layers = min_findable_layers) const {
+    return std::popcount(layers) >= min_layers;
+  }
 };
 
 /// Which track belongs to which particle.
@@ -32,8 +35,11 @@ struct Matching {
   std::unordered_map<std::uint64_t, ParticleLabel> particles{};  ///< by id; all of the sample's, with or without hits
 };
 
+/// Throws std::invalid_argument if no track could have that many, or one with so few could not be fitted.
+void check_min_layers(int min_layers);
+
 /// Throws std::invalid_argument for a track with under 3 hits, a repeated hit or an unknown one.
-Matching match(const LabelledSample& sample, std::span<const FoundTrack> tracks);
+Matching match(const LabelledSample& sample, std::span<const FoundTrack> tracks, int min_layers = min_findable_layers);
 
 /// For each true vertex, the index of its partner among those found. The nearest in z are paired first.
 std::vector<std::optional<std::size_t>> match(const LabelledSample& sample, std::span<const FoundVertex> found);

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <score/matching.hpp>
 #include <score/score.hpp>
-#include <score/statistics.hpp>
+#include <score/tally.hpp>
 #include <unordered_set>
 
 namespace trellis {
@@ -15,55 +15,77 @@ using statistics::Rate;
 using statistics::width;
 
 constexpr double endless = std::numeric_limits<double>::infinity();
-constexpr std::array pt_edges{0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.9, 2.0, endless};  // GeV
-constexpr double soft_low = 0.05, soft_high = 0.15;                                // GeV
+constexpr std::array pt_edges{0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.9, 2.0, 10.0, 100.0, endless};  // GeV
+constexpr double soft_low = 0.05, soft_high = 0.15;                                             // GeV
 constexpr double overlap_distance = 8;  // mm; two hits of a layer that are further apart are from two turns
 constexpr int electron_pdg = 11;
+constexpr int eta_bins = 10;
+constexpr double widest_eta = 10;  // at which the bins of an endless range end
 
 /// The ranges in which heavy-ion barrels, and the pixel detectors of pp experiments, are usually quoted.
 constexpr double barrel_min_pt = 0.15, with_disks_min_pt = 0.3;  // GeV
 constexpr double barrel_max_eta = 1, with_disks_max_eta = 2.5;
 
-struct Findable {
+struct LabelledParticle {
   const TrueParticle* particle;
   const ParticleLabel* label;
   TrueParameters truth;
 };
 
-std::vector<Findable> list_findable(const LabelledSample& sample, const Matching& matching, double max_eta) {
-  std::vector<Findable> list;
+bool in_eta_range(double eta, const Score& score) { return score.min_eta < eta && eta < score.max_eta; }
+
+/// The charged particles in the range of eta.
+std::vector<LabelledParticle> list_particles(const LabelledSample& sample, const Matching& matching,
+                                             const Score& score) {
+  std::vector<LabelledParticle> list;
   for (const TrueParticle& particle : sample.particles) {
     const ParticleLabel& label = matching.particles.at(particle.id);
     const TrueParameters truth = true_parameters(particle, sample.geometry.beam);
-    if (label.findable() && std::abs(truth.eta) < max_eta) list.push_back({&particle, &label, truth});
+    const bool is_charged = particle.charge != 0 || !label.hits.empty();
+    if (is_charged && in_eta_range(truth.eta, score)) list.push_back({&particle, &label, truth});
   }
   return list;
 }
 
-PtBin primaries_between(double low, double high, const std::vector<Findable>& findable) {
-  Rate found, perfect;
-  for (const auto& [particle, label, truth] : findable) {
-    if (!particle->primary || truth.pt <= low || truth.pt > high) continue;
-    found.add(label->found);
-    perfect.add(label->perfect_track.has_value());
-  }
-  return {low, high, found.trials, found.value(), perfect.value()};
-}
-
-void score_efficiency(const std::vector<Findable>& findable, Score& score) {
-  const PtBin all = primaries_between(score.min_pt, endless, findable);
-  score.findable = all.findable;
-  score.efficiency = all.efficiency;
-  score.perfect = all.perfect;
-  score.soft = primaries_between(soft_low, soft_high, findable).efficiency;
+void score_efficiency(const LabelledSample& sample, std::span<const FoundTrack> tracks, const Matching& matching,
+                      const std::vector<LabelledParticle>& particles, Score& score) {
+  const bool measures_pt = has_field(sample.geometry);
+  const auto tally_of = [&](double low_pt, double high_pt, double low_eta = -endless, double high_eta = endless) {
+    const auto holds = [&](double pt, double eta) {
+      return low_pt < pt && pt <= high_pt && low_eta < eta && eta <= high_eta && in_eta_range(eta, score);
+    };
+    Tally tally{score.min_layers, measures_pt};
+    for (const auto& [particle, label, truth] : particles) {
+      if (particle->primary && holds(truth.pt, truth.eta)) tally.add_particle(particle->charge, truth, *label, tracks);
+    }
+    const bool can_place_tracks = measures_pt || low_eta > -endless;
+    for (std::size_t i = 0; i < tracks.size() && can_place_tracks; ++i) {
+      if (holds(tracks[i].pt, tracks[i].eta)) tally.fake.add(!matching.tracks[i].matches);
+    }
+    return tally;
+  };
+  const Tally all = tally_of(score.min_pt, endless);
+  score.findable = all.found.trials;
+  score.acceptance = all.findable.value();
+  score.efficiency = all.found.value();
+  score.perfect = all.perfect.value();
+  score.soft = tally_of(soft_low, soft_high).found.value();
   for (std::size_t i = 1; i < pt_edges.size(); ++i) {
-    score.bins.push_back(primaries_between(pt_edges[i - 1], pt_edges[i], findable));
+    const double low = pt_edges[i - 1], high = pt_edges[i];
+    score.by_pt.push_back(Figures{{"min_pt", low}, {"max_pt", high}} + tally_of(low, high).figures());
+  }
+  const auto edge = [&](double bin) {
+    return std::lerp(std::max(score.min_eta, -widest_eta), std::min(score.max_eta, widest_eta), bin / eta_bins);
+  };
+  for (int bin = 0; bin < eta_bins; ++bin) {
+    const double low = edge(bin), high = edge(bin + 1);
+    score.by_eta.push_back(Figures{{"min_eta", low}, {"max_eta", high}} +
+                           tally_of(score.min_pt, endless, low, high).figures());
   }
   Rate secondary;
-  for (const auto& [particle, label, truth] : findable) {
-    if (!particle->primary && std::abs(particle->pdg) != electron_pdg && truth.pt > score.min_pt) {
-      secondary.add(label->found);
-    }
+  for (const auto& [particle, label, truth] : particles) {
+    if (particle->primary || std::abs(particle->pdg) == electron_pdg || !label->findable(score.min_layers)) continue;
+    if (truth.pt > score.min_pt) secondary.add(label->found);
   }
   score.secondary = secondary.value();
 }
@@ -74,7 +96,7 @@ void score_purity(std::span<const FoundTrack> tracks, const Matching& matching, 
   for (std::size_t i = 0; i < tracks.size(); ++i) {
     const TrackLabel& label = matching.tracks[i];
     stray.add(!label.matches);
-    if (!(tracks[i].pt > score.min_pt && std::abs(tracks[i].eta) < score.max_eta)) continue;
+    if (!(tracks[i].pt > score.min_pt && in_eta_range(tracks[i].eta, score))) continue;
     fake.add(!label.matches);
     impure.add(label.wrong_layers != 0);
     duplicate.add(label.matches && !seen.insert(label.particle).second);
@@ -109,13 +131,14 @@ struct Residuals {
   }
 };
 
-void score_fit(const LabelledSample& sample, std::span<const FoundTrack> tracks, const std::vector<Findable>& findable,
-               Score& score) {
+void score_fit(const LabelledSample& sample, std::span<const FoundTrack> tracks,
+               const std::vector<LabelledParticle>& particles, Score& score) {
   Residuals pt, eta, phi, d0, z0, q_over_pt;
   std::vector<double> chi2;
   Rate overlap;
-  for (const auto& [particle, label, truth] : findable) {
-    if (!particle->primary || truth.pt <= score.min_pt || !label->perfect_track) continue;
+  for (const auto& [particle, label, truth] : particles) {
+    if (!particle->primary || truth.pt <= score.min_pt || !label->findable(score.min_layers) || !label->perfect_track)
+      continue;
     const FoundTrack& track = tracks[*label->perfect_track];
     pt.add(track.pt / truth.pt - 1);
     eta.add(track.eta - truth.eta);
@@ -126,6 +149,7 @@ void score_fit(const LabelledSample& sample, std::span<const FoundTrack> tracks,
     chi2.push_back(track.chi2 / std::max(track.ndf, 1.0));
     count_overlaps(sample.hits, *label, track, overlap);
   }
+  if (!has_field(sample.geometry)) pt = q_over_pt = {};
   score.res_pt = width(pt.misses);
   score.res_eta = width(eta.misses);
   score.res_phi = width(phi.misses);
@@ -176,23 +200,32 @@ TrueParameters true_parameters(const TrueParticle& particle, const Beam& beam) {
 
 ScoreRange with_defaults(const ScoreRange& range, const Geometry& geometry) {
   const bool has_disks = count_layers(geometry).barrels < std::ssize(geometry.layers);
-  return {range.min_pt.value_or(has_disks ? with_disks_min_pt : barrel_min_pt),
-          range.max_eta.value_or(has_disks ? with_disks_max_eta : barrel_max_eta)};
+  const double max_eta = range.max_eta.value_or(has_disks ? with_disks_max_eta : barrel_max_eta);
+  return {range.min_pt.value_or(has_disks ? with_disks_min_pt : barrel_min_pt), max_eta,
+          range.min_eta.value_or(-max_eta), range.min_layers};
+}
+
+bool has_field(const Geometry& geometry) {
+  constexpr float weakest = 1e-3F;  // T; below it a tracker gives every track a nominal pT
+  return std::abs(geometry.bz) >= weakest;
 }
 
 Score score(const LabelledSample& sample, const Reconstruction& found, const ScoreRange& range) {
   validate(sample.geometry);
   const ScoreRange limits = with_defaults(range, sample.geometry);
   Score score{.min_pt = *limits.min_pt,
+              .min_eta = *limits.min_eta,
               .max_eta = *limits.max_eta,
+              .min_layers = limits.min_layers,
               .hits = std::ssize(sample.hits),
               .tracks = std::ssize(found.tracks)};
-  check_argument(score.min_pt >= 0 && score.max_eta > 0, "the range to score needs pT >= 0 and |eta| > 0");
-  const Matching matching = match(sample, found.tracks);
-  const std::vector<Findable> findable = list_findable(sample, matching, score.max_eta);
-  score_efficiency(findable, score);
+  check_argument(score.min_pt >= 0 && score.min_eta < score.max_eta,
+                 "the range to score needs pT >= 0, and min_eta below max_eta");
+  const Matching matching = match(sample, found.tracks, score.min_layers);
+  const std::vector<LabelledParticle> particles = list_particles(sample, matching, score);
+  score_efficiency(sample, found.tracks, matching, particles, score);
   score_purity(found.tracks, matching, score);
-  score_fit(sample, found.tracks, findable, score);
+  score_fit(sample, found.tracks, particles, score);
   if (found.vertices) score_vertices(sample, *found.vertices, score);
   return score;
 }
@@ -202,25 +235,16 @@ std::vector<std::pair<std::string_view, std::int64_t>> Score::counts() const {
 }
 
 std::vector<std::pair<std::string_view, double>> Score::figures() const {
-  std::vector<std::pair<std::string_view, double>> all{{"efficiency", efficiency},
-                                                       {"perfect", perfect},
-                                                       {"soft", soft},
-                                                       {"secondary", secondary},
-                                                       {"fake", fake},
-                                                       {"impure", impure},
-                                                       {"duplicate", duplicate},
-                                                       {"res_pt", res_pt},
-                                                       {"res_eta", res_eta},
-                                                       {"res_phi", res_phi},
-                                                       {"res_d0", res_d0},
-                                                       {"res_z0", res_z0},
-                                                       {"pull_qopt", pull_qopt},
-                                                       {"pull_d0", pull_d0},
-                                                       {"pull_z0", pull_z0},
-                                                       {"stray", stray},
-                                                       {"overlap", overlap},
-                                                       {"bias_pt", bias_pt},
-                                                       {"chi2", chi2}};
+  std::vector<std::pair<std::string_view, double>> all{{"acceptance", acceptance}, {"efficiency", efficiency},
+                                                       {"perfect", perfect},       {"soft", soft},
+                                                       {"secondary", secondary},   {"fake", fake},
+                                                       {"impure", impure},         {"duplicate", duplicate},
+                                                       {"res_pt", res_pt},         {"res_eta", res_eta},
+                                                       {"res_phi", res_phi},       {"res_d0", res_d0},
+                                                       {"res_z0", res_z0},         {"pull_qopt", pull_qopt},
+                                                       {"pull_d0", pull_d0},       {"pull_z0", pull_z0},
+                                                       {"stray", stray},           {"overlap", overlap},
+                                                       {"bias_pt", bias_pt},       {"chi2", chi2}};
   if (has_vertices) {
     all.insert(all.end(), {{"vertex_efficiency", vertex_efficiency},
                            {"vertex_fake", vertex_fake},

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <score/score.hpp>
+#include <cmath>
+#include <cstdint>
+#include <score/figures.hpp>
 #include <vector>
 
 namespace trellis::statistics {
@@ -17,6 +19,10 @@ struct Rate {
   [[nodiscard]] double value() const {
     return trials == 0 ? unmeasured : static_cast<double>(successes) / static_cast<double>(trials);
   }
+  /// Half of Wilson's 68% interval, which does not vanish at 0 and 1.
+  [[nodiscard]] double error() const {
+    return std::sqrt(static_cast<double>(trials) * value() * (1 - value()) + 0.25) / static_cast<double>(trials + 1);
+  }
 };
 
 /// Half the central 68% interval, which tails do not move.
@@ -28,6 +34,12 @@ inline double width(std::vector<double> values) {
     return values[static_cast<std::size_t>(share * static_cast<double>(values.size()))];
   };
   return (quantile(0.84) - quantile(0.16)) / 2;
+}
+
+/// The error of the width of so many values, if they are Gaussian.
+inline double width_error(double width, std::size_t values) {
+  constexpr double for_one_value = 0.96;  // from the binomial errors of the two quantiles
+  return for_one_value * width / std::sqrt(static_cast<double>(values));
 }
 
 inline double median(std::vector<double> values) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <geometry/geometry.hpp>
+#include <simulate/random.hpp>
 #include <simulate/settings.hpp>
+#include <string_view>
 #include <vector>
 
 namespace trellis {
@@ -18,6 +20,16 @@ struct Collision {
   double time = 0;
   std::vector<Emission> particles{};
 };
+
+/// The PDG codes that a gun chooses from: one, or those of both charges. It reads "electron", "muon",
+/// "pion", "kaon" or "proton", with or without a + or - behind it, or a PDG code. Throws std::invalid_argument.
+std::vector<int> parse_species(std::string_view name);
+
+/// The mean number in a collision that the built-in generator makes.
+double particles_per_collision(const SimulationSettings& settings);
+
+/// One particle from the gun, whatever its origin.
+Emission draw_from_gun(const Gun& gun, simulation::Random& random);
 
 /// The collisions that `simulate` transports, in order of time.
 std::vector<Collision> generate_collisions(const Geometry& geometry, const SimulationSettings& settings);

@@ -10,15 +10,33 @@ namespace trellis::simulation {
 
 inline constexpr double silicon_radiation_length = 21.82;  // g/cm^2
 
-/// Highland's formula: a Gaussian kick in each of two directions.
-inline void scatter(Particle& particle, double x_over_x0, Random& random) {
+/// What a particle passes through at one place, along its path.
+struct Material {
+  double x_over_x0 = 0, g_per_cm2 = 0;
+  double upstream_x_over_x0 = 0;  ///< of the same thick scatterer, if this is only a slice of one
+};
+
+/// Highland's formula for the rms of a projected angle. Its logarithm is of the whole thickness, so a slice adds what
+/// the variance gains through it.
+inline double scattering_angle(const Particle& particle, const Material& material) {
   constexpr double scale = 0.0136;  // GeV
   constexpr double log_weight = 0.038;
-  if (x_over_x0 <= 0) return;
   const double momentum = particle.momentum.norm();
   const double beta = momentum / std::hypot(momentum, particle.species.mass);
-  const double sigma =
-      scale / (beta * momentum) * std::sqrt(x_over_x0) * (1 + log_weight * std::log(x_over_x0 / (beta * beta)));
+  const auto variance = [&](double x_over_x0) {
+    if (x_over_x0 <= 0) return 0.0;
+    const double angle =
+        scale / (beta * momentum) * std::sqrt(x_over_x0) * (1 + log_weight * std::log(x_over_x0 / (beta * beta)));
+    return angle * angle;
+  };
+  const double before = material.upstream_x_over_x0;
+  return std::sqrt(std::max(0.0, variance(before + material.x_over_x0) - variance(before)));
+}
+
+/// A Gaussian kick in each of two directions.
+inline void scatter(Particle& particle, const Material& material, Random& random) {
+  if (material.x_over_x0 <= 0) return;
+  const double momentum = particle.momentum.norm(), sigma = scattering_angle(particle, material);
   const Vector direction = particle.momentum / momentum;
   const Vector sideways = direction.unitOrthogonal();
   Vector turned = direction + sigma * random.normal() * sideways;

@@ -14,9 +14,12 @@ inline constexpr double pi = std::numbers::pi;
 class Random {
  public:
   /// Separate streams keep the collisions the same when the detector's response changes.
-  enum class Stream : std::uint8_t { collisions, material, readout, digits };
+  enum class Stream : std::uint8_t { collisions, material, readout, digits, probes };
 
   Random(std::uint64_t seed, Stream stream) : Random{std::seed_seq{seed, seed >> 32U, std::uint64_t(stream)}} {}
+
+  /// For another generator.
+  std::uint64_t seed() { return engine_(); }
 
   /// In (0, 1).
   double uniform() {

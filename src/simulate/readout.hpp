@@ -12,6 +12,25 @@ inline std::int64_t frame_at(const Layer& layer, double time) {
   return static_cast<std::int64_t>(std::floor((time - layer.frame_offset) / layer.frame_length));
 }
 
+/// The directions in which a sensor measures.
+struct SensorAxes {
+  Vector u, v;
+  double alpha = 0;  ///< as in a Hit
+};
+
+inline SensorAxes sensor_axes(const Layer& layer, const Surface& surface, const Vector& point) {
+  if (surface.module.drawn != nullptr) return {surface.module.u, surface.module.v};
+  const Vector normal = surface.normal(point);
+  Vector along_u = Vector::UnitZ().cross(normal);
+  double alpha = azimuth_of(normal);
+  if (layer.kind == LayerKind::disk) {
+    // Elongated cells point at the axis, unless their plane covers it; square ones need no direction.
+    alpha = layer.sigma_u == layer.sigma_v || layer.r_min == 0 ? 0 : std::remainder(azimuth_of(point) + pi / 2, 2 * pi);
+    along_u = {std::cos(alpha), std::sin(alpha), 0};
+  }
+  return {along_u, normal.cross(along_u), alpha};
+}
+
 /// Turns points on sensors into hits.
 class Readout {
  public:
@@ -35,6 +54,18 @@ class Readout {
       const Vector point = random_point(layer, surface);
       if (!is_dead(layer, surface, point)) record(measure(shell, surface, point, frame));
     }
+  }
+
+  static bool is_dead(const Layer& layer, const Surface& surface, const Vector& point) {
+    if (surface.module.drawn != nullptr && surface.module.drawn->dead) return true;
+    return std::ranges::any_of(layer.dead, [&](const DeadRegion& region) {
+      const auto phi = static_cast<float>(azimuth_of(point));
+      const auto z = static_cast<float>(point.z());
+      const auto radius = static_cast<float>(transverse(point));
+      const bool in_phi = region.phi_min <= region.phi_max ? region.phi_min <= phi && phi <= region.phi_max
+                                                           : region.phi_min <= phi || phi <= region.phi_max;
+      return in_phi && within(z, region.z_min, region.z_max) && within(radius, region.r_min, region.r_max);
+    });
   }
 
  private:
@@ -61,18 +92,6 @@ class Readout {
     return (low == 0 && high == 0) || (low <= value && value <= high);
   }
 
-  static bool is_dead(const Layer& layer, const Surface& surface, const Vector& point) {
-    if (surface.module.drawn != nullptr && surface.module.drawn->dead) return true;
-    return std::ranges::any_of(layer.dead, [&](const DeadRegion& region) {
-      const auto phi = static_cast<float>(azimuth_of(point));
-      const auto z = static_cast<float>(point.z());
-      const auto radius = static_cast<float>(transverse(point));
-      const bool in_phi = region.phi_min <= region.phi_max ? region.phi_min <= phi && phi <= region.phi_max
-                                                           : region.phi_min <= phi || phi <= region.phi_max;
-      return in_phi && within(z, region.z_min, region.z_max) && within(radius, region.r_min, region.r_max);
-    });
-  }
-
   /// A module knows only its own coordinates, so the hit is where they are drawn.
   Hit measure(const Layer& layer, const PlacedModule& module, const Vector& point, std::int64_t frame) {
     Eigen::Vector2d local = module.local(point);
@@ -87,18 +106,10 @@ class Readout {
   Hit measure(const Shell& shell, const Surface& surface, Vector point, std::int64_t frame) {
     const Layer& layer = shell.layer;
     if (surface.module.drawn != nullptr) return measure(layer, surface.module, point, frame);
-    const Vector normal = surface.normal(point);
-    Vector along_u = Vector::UnitZ().cross(normal);
-    double alpha = azimuth_of(normal);
-    if (layer.kind == LayerKind::disk) {
-      // Elongated cells point at the axis, unless their plane covers it; square ones need no direction.
-      alpha =
-          layer.sigma_u == layer.sigma_v || layer.r_min == 0 ? 0 : std::remainder(azimuth_of(point) + pi / 2, 2 * pi);
-      along_u = {std::cos(alpha), std::sin(alpha), 0};
-    }
+    const auto [u, v, alpha] = sensor_axes(layer, surface, point);
     if (smearing_) {
-      point += layer.sigma_u * random_.normal() * along_u;
-      point += layer.sigma_v * random_.normal() * normal.cross(along_u);
+      point += layer.sigma_u * random_.normal() * u;
+      point += layer.sigma_v * random_.normal() * v;
     }
     const Eigen::Vector3f measured = point.cast<float>();
     return {0, frame, shell.index, measured.x(), measured.y(), measured.z(), static_cast<float>(alpha)};

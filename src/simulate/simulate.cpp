@@ -1,10 +1,9 @@
-#include <fmt/core.h>
-#include <sys/resource.h>
-#include <unistd.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <io/errors.hpp>
 #include <simulate/digitiser.hpp>
 #include <simulate/readout.hpp>
+#include <simulate/room.hpp>
 #include <simulate/simulate.hpp>
 #include <simulate/transport.hpp>
 #include <tuple>
@@ -14,7 +13,6 @@ namespace {
 
 using namespace simulation;
 
-constexpr double most_objects = 2e8;         // particles or noise hits; their hits still fit the tracker's indices
 constexpr double latest_collision = 0x1p53;  // ns; beyond it a double no longer tells frames apart
 
 struct Record {
@@ -22,29 +20,6 @@ struct Record {
   std::uint64_t particle = 0;
   TrueCrossing crossing{};
 };
-
-/// A hit is held as a record, in the buffer of the sort, and in the sample.
-constexpr double bytes_per_hit = 2.5 * sizeof(Record);
-
-/// The machine's memory, or what a limit leaves the process of it.
-double usable_bytes() {
-  rlimit limit{};
-  getrlimit(RLIMIT_AS, &limit);
-  return std::min(static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)),
-                  static_cast<double>(limit.rlim_cur));
-}
-
-/// A sample is held in memory until it is written.
-void require_room(double count, const char* objects, double bytes_each) {
-  constexpr double gigabyte = 1e9;
-  check_argument(count <= most_objects,
-                 fmt::format("these settings make about {:.2g} {}; the limit is {:.2g}", count, objects, most_objects));
-  check_argument(
-      count * bytes_each <= usable_bytes(),
-      fmt::format("these settings make about {:.2g} {}, which need {:.1f} GB of memory where there are {:.1f}; "
-                  "make several smaller samples, each with its own seed",
-                  count, objects, count * bytes_each / gigabyte, usable_bytes() / gigabyte));
-}
 
 void add_collision(const Collision& collision, Transport& transport, Readout& readout, LabelledSample& sample,
                    std::vector<Record>& records) {
@@ -64,6 +39,7 @@ void add_collision(const Collision& collision, Transport& transport, Readout& re
     vertex.charged += sample.particles.back().is_central_primary() ? 1 : 0;
 
     transport.run({species, origin, momentum}, [&](const Crossing& crossing) {
+      if (!crossing.is_sensor()) return;
       const Vector& point = crossing.particle.position;
       const Vector& arrival = crossing.particle.momentum;
       if (const auto hit = readout.detect(*crossing.shell, *crossing.surface, point, collision.time)) {
@@ -73,12 +49,6 @@ void add_collision(const Collision& collision, Transport& transport, Readout& re
   }
 }
 
-/// Of a particle: it crosses the barrels, or the disks of one side.
-double typical_hits(const Geometry& geometry) {
-  const LayerCounts counts = count_layers(geometry);
-  return std::max({counts.barrels, counts.forward_disks, counts.backward_disks});
-}
-
 /// Fills every frame from the first collision's to the last one's.
 void add_noise(std::span<const Shell> layers, std::span<const Collision> collisions, double mean, Readout& readout,
                std::vector<Record>& records) {
@@ -86,7 +56,7 @@ void add_noise(std::span<const Shell> layers, std::span<const Collision> collisi
   const auto [first, last] = std::ranges::minmax_element(collisions, {}, &Collision::time);
   double frames = 0;
   for (const Shell& shell : layers) frames += 1 + (last->time - first->time) / shell.layer.frame_length;
-  require_room(frames * std::max(mean, 1.0), "noise hits or noisy frames", bytes_per_hit);
+  require_room_for_hits(frames * std::max(mean, 1.0), "noise hits or noisy frames");
   for (const Shell& shell : layers) {
     for (auto frame = frame_at(shell.layer, first->time); frame <= frame_at(shell.layer, last->time); ++frame) {
       readout.add_noise(shell, frame, mean, [&](const Hit& hit) { records.push_back({hit}); });
@@ -104,8 +74,8 @@ std::vector<Digit> digitise(const Geometry& geometry, const SimulationSettings& 
   if (settings.hot_pixels > 0 && !collisions.empty()) {
     const auto [first, last] = std::ranges::minmax_element(collisions, {}, &Collision::time);
     const double shortest_frame = std::ranges::min_element(geometry.layers, {}, &Layer::frame_length)->frame_length;
-    require_room(settings.hot_pixels * (1 + (last->time - first->time) / shortest_frame), "digits of hot pixels",
-                 bytes_per_hit);
+    require_room_for_hits(settings.hot_pixels * (1 + (last->time - first->time) / shortest_frame),
+                          "digits of hot pixels");
     digitiser.add_hot_pixels(first->time, last->time);
   }
   return digitiser.finish();
@@ -127,15 +97,33 @@ void store_hits(std::vector<Record>& records, LabelledSample& sample) {
   }
 }
 
+void require_within(const char* name, double value, double lowest, double highest) {
+  check_argument(lowest <= value && value <= highest,
+                 fmt::format("simulation setting {} is {}; it must be from {} to {}", name, value, lowest, highest));
+}
+
+void validate_gun(const Gun& gun) {
+  constexpr double most_particles = 1e6;  // in a collision, as for the largest dn_deta
+  constexpr double furthest = 1e5;        // mm; beyond any tracker
+  parse_species(gun.species);
+  require_within("gun_particles", gun.particles, 1, most_particles);
+  for (const double pt : {gun.pt.low, gun.pt.high}) require_within("gun_pt", pt, lowest_gun_pt, highest_pt);
+  for (const double eta : {gun.eta.low, gun.eta.high}) require_within("gun_eta", eta, -largest_eta, largest_eta);
+  check_argument(gun.pt.low <= gun.pt.high && gun.eta.low <= gun.eta.high,
+                 "simulation settings gun_pt and gun_eta need their lower end first");
+  for (const double place : gun.origin.value_or(Triple{})) require_within("gun_origin", place, -furthest, furthest);
+}
+
 }  // namespace
 
 void validate(const SimulationSettings& settings) {
   describe_simulation(settings, [](const char* name, const char*, double value, double lowest, double highest) {
-    check_argument(lowest <= value && value <= highest,
-                   fmt::format("simulation setting {} is {}; it must be from {} to {}", name, value, lowest, highest));
+    require_within(name, value, lowest, highest);
   });
-  check_argument(!settings.cosmics || settings.test_beam == 0,
-                 "simulation settings cosmics and test_beam both replace the collisions; choose one");
+  if (settings.gun) validate_gun(*settings.gun);
+  const std::array sources{settings.cosmics, settings.test_beam > 0, settings.gun.has_value(), !settings.hepmc.empty()};
+  check_argument(std::ranges::count(sources, true) <= 1,
+                 "simulation settings cosmics, test_beam, gun and hepmc each replace the collisions; choose one");
   check_argument(settings.digits || (!settings.charge && settings.hot_pixels == 0),
                  "simulation settings charge and hot_pixels need digits");
 }
@@ -143,9 +131,6 @@ void validate(const SimulationSettings& settings) {
 LabelledSample simulate(const Geometry& geometry, const SimulationSettings& settings) {
   validate(geometry);
   validate(settings);
-  const double per_collision = 1 + settings.dn_deta * 2 * settings.max_eta * (1 + 2 * settings.decays);
-  require_room((settings.cosmics || settings.test_beam > 0 ? 1 : per_collision) * settings.events * settings.pile_up,
-               "particles", bytes_per_hit * typical_hits(geometry));
   return simulate(geometry, settings, generate_collisions(geometry, settings));
 }
 

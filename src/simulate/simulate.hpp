@@ -15,7 +15,7 @@ void validate(const SimulationSettings& settings);
 /// a particle or vertex is its index plus 1. Throws std::invalid_argument for an impossible detector or setting.
 LabelledSample simulate(const Geometry& geometry, const SimulationSettings& settings);
 
-/// The same for given collisions, as from a particle gun; the settings from `events` to `divergence` play no part.
+/// The same for given collisions, and then the settings from `events` to `hepmc` play no part.
 LabelledSample simulate(const Geometry& geometry, const SimulationSettings& settings,
                         std::span<const Collision> collisions);
 

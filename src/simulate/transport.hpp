@@ -2,21 +2,29 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <simulate/field_map.hpp>
+#include <simulate/material_map.hpp>
 #include <simulate/motion.hpp>
 #include <simulate/shell.hpp>
 #include <vector>
 
 namespace trellis::simulation {
 
+/// Where a particle meets a sensor or material.
 struct Crossing {
-  const Shell* shell;
-  const Surface* surface;
+  const Shell* shell = nullptr;  ///< null, like the surface, for the material of a map
+  const Surface* surface = nullptr;
   Particle particle;  ///< on arrival
-  double path;        ///< since the start of the step
+  double path = 0;    ///< since the start of the step
+  Material material{};
+  double flight = 0;  ///< mm, since the particle's origin
+
+  [[nodiscard]] bool is_sensor() const { return shell != nullptr && shell->index != Shell::passive; }
 };
 
-/// Takes particles through the detector in short steps, and finds the surfaces that each step crosses.
+/// Takes particles through the detector in short steps, and finds the surfaces that each step crosses. It refers to the
+/// geometry.
 class Transport {
  public:
   Transport(const Geometry& geometry, const SimulationSettings& settings)
@@ -28,41 +36,49 @@ class Transport {
       radius_ = std::max<double>(radius_, layer.r_max);
       half_length_ = std::max<double>({half_length_, -layer.z_min, layer.z_max});
     }
+    if (settings.material_map && !geometry.material_map.cells.empty()) map_ = &geometry.material_map;
   }
 
   [[nodiscard]] const std::vector<Shell>& shells() const { return shells_; }
+  [[nodiscard]] const Motion& motion() const { return motion_; }
 
-  /// Calls `record(const Crossing&)` for each sensor, until the particle leaves, stops or has curled enough.
-  template <class Record>
-  void run(Particle particle, Record record) {
-    double angle_left = 2 * pi * settings_.max_turns;
+  /// Whether it is outside a cylinder around all layers, and moves away.
+  [[nodiscard]] bool has_left(const Particle& particle) const {
+    const auto& [species, position, momentum] = particle;
+    return (transverse(position) > radius_ && position.head<2>().dot(momentum.head<2>()) >= 0) ||
+           (std::abs(position.z()) > half_length_ && position.z() * momentum.z() >= 0);
+  }
+
+  /// Records each crossing, until the particle leaves, stops or has curled enough.
+  void run(Particle particle, const std::function<void(const Crossing&)>& record) {
+    double angle_left = 2 * pi * settings_.max_turns, flight = 0;
+    double counted = 0;   // mm ahead whose mapped material has acted already
+    double upstream = 0;  // radiation lengths since the last sensor
     while (angle_left > 0 && !has_left(particle)) {
       const double turn_rate = motion_.turn_rate(particle);
-      double path = step_length(particle, turn_rate);
+      double path = std::min(step_length(particle, turn_rate), counted > 0 ? counted : HUGE_VAL);
       const Particle end = motion_.advance(particle, path);
       find_first_crossings(particle, end, path);
+      if (map_ != nullptr && counted <= 0) counted = stop_at_mapped_material(particle, end, path, upstream);
       particle = crossings_.empty() ? end : crossings_.front().particle;
-      for (const Crossing& crossing : crossings_) {
-        if (crossing.shell->index != Shell::passive) record(crossing);
-        if (!pass_through(particle, crossing)) return;
-      }
-      if (!crossings_.empty()) {
-        path = crossings_.front().path;
-        particle = motion_.advance(particle, clearance);
-      }
+      if (!crossings_.empty()) path = crossings_.front().path;
+      flight += path;
+      counted -= path;
       angle_left -= turn_rate * path;
+      for (Crossing& crossing : crossings_) {
+        crossing.flight = flight;
+        record(crossing);
+        upstream = crossing.is_sensor() ? 0 : upstream + crossing.material.x_over_x0;
+        if (settings_.scattering) scatter(particle, crossing.material, random_);
+        if (settings_.energy_loss && !slow_down(particle, crossing.material.g_per_cm2)) return;
+      }
+      if (!crossings_.empty() && crossings_.front().surface != nullptr) particle = motion_.advance(particle, clearance);
     }
   }
 
  private:
   static constexpr double tolerance = 1e-10;  // mm, to which a crossing is found
   static constexpr double clearance = 1e-6;   // mm; a particle moves on by this, so as not to cross a surface again
-
-  [[nodiscard]] bool has_left(const Particle& particle) const {
-    const auto& [species, position, momentum] = particle;
-    return (transverse(position) > radius_ && position.head<2>().dot(momentum.head<2>()) >= 0) ||
-           (std::abs(position.z()) > half_length_ && position.z() * momentum.z() >= 0);
-  }
 
   /// Short enough that only a grazing particle crosses one surface twice in a step.
   [[nodiscard]] double step_length(const Particle& particle, double turn_rate) const {
@@ -84,7 +100,8 @@ class Transport {
         if ((surface.signed_distance(start.position) < 0) == (surface.signed_distance(end.position) < 0)) return;
         const double to_surface = path_to(surface, start, path);
         const Particle there = motion_.advance(start, to_surface);
-        if (shell.covers(surface, there.position)) crossings_.push_back({&shell, &surface, there, to_surface});
+        if (shell.covers(surface, there.position))
+          crossings_.push_back({&shell, &surface, there, to_surface, material_of(shell, surface, there)});
       });
     }
     if (crossings_.size() < 2) return;
@@ -109,18 +126,29 @@ class Transport {
     return path;
   }
 
-  /// Returns false if the particle stops.
-  bool pass_through(Particle& particle, const Crossing& crossing) {
+  [[nodiscard]] Material material_of(const Shell& shell, const Surface& surface, const Particle& particle) const {
     constexpr double most_grazing = 0.02;  // cosine; a flatter path leaves real material through its curvature or edge
-    const double incidence = crossing.surface->normal(particle.position).dot(particle.momentum.normalized());
+    if (map_ != nullptr) return {};
+    const double incidence = surface.normal(particle.position).dot(particle.momentum.normalized());
     const double lengthening = 1 / std::max(std::abs(incidence), most_grazing);
-    const Layer& layer = crossing.shell->layer;
-    if (settings_.scattering) scatter(particle, layer.x_over_x0 * lengthening, random_);
-    return !settings_.energy_loss || slow_down(particle, layer.g_per_cm2 * lengthening);
+    return {shell.layer.x_over_x0 * lengthening, shell.layer.g_per_cm2 * lengthening};
+  }
+
+  /// The map's material up to the next surface, or the end of the step, acts at its centre. If there is any, it takes
+  /// the place of crossings_. Returns the path that it stands for.
+  double stop_at_mapped_material(const Particle& start, const Particle& end, double path, double upstream) {
+    if (!crossings_.empty()) path = crossings_.front().path;
+    const Vector& to = crossings_.empty() ? end.position : crossings_.front().particle.position;
+    MappedMaterial found = material_along(*map_, start.position, to, path);
+    if (found.sum.x_over_x0 == 0 && found.sum.g_per_cm2 == 0) return 0;
+    found.sum.upstream_x_over_x0 = upstream;
+    crossings_ = {{nullptr, nullptr, motion_.advance(start, found.centre * path), found.centre * path, found.sum}};
+    return path + clearance;  // beyond the surface, which ever shorter steps might otherwise never reach
   }
 
   SimulationSettings settings_;
   std::vector<Shell> shells_;
+  const MaterialMap* map_ = nullptr;  ///< if there is one, it holds all material
   Motion motion_;
   Random random_;
   double radius_ = 0, half_length_ = 0;  ///< of a cylinder around all layers
