@@ -23,7 +23,7 @@ class StudyCommand : public Subcommand {
           "KEY=A,B,... tries values of one number of the detector, or factors such as 2x; may be repeated"},
          {"--analytic", &analytic_, "Only compute from the Kalman covariance, and simulate nothing"},
          {"--species", &settings_.species, "Of the probes: electron, muon, pion, kaon or proton"},
-         {"--pt", &pt_, "Their pT in GeV (default 0.1,0.2,0.5,1,2,5,10,100)"},
+         {"--pt", &pt_, "Their pT in GeV (default 0.1,0.2,0.5,1,2,5,10,30,100)"},
          {"--eta", &eta_, "Their largest |eta|, or a signed LOW:HIGH (default: what the layouts cover)"},
          {"--eta-bins", &settings_.eta_bins, "Bins in that range"},
          {"--probes", &settings_.probes, "Particles to simulate for each pT and bin"},

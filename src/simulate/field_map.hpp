@@ -21,10 +21,11 @@ inline Triple interpolate(const FieldMap& map, const Triple& point) {
       weight *= 1 - std::abs(steps - index);
       node = node * count + std::min(index, count - 1);
     }
-    field += weight * Eigen::Vector3f{map.tesla[node].data()}.cast<double>();
+    if (weight > 0) field += weight * Eigen::Vector3f{map.tesla[node].data()}.cast<double>();
   }
-  if (map.cylindrical) field.head<2>() = Eigen::Rotation2Dd{azimuth_of(position)} * Eigen::Vector2d{field.head<2>()};
-  return to_triple(field);
+  if (!map.cylindrical || place[0] == 0) return to_triple(field);
+  const double cosine = position.x() / place[0], sine = position.y() / place[0];
+  return {cosine * field.x() - sine * field.y(), sine * field.x() + cosine * field.y(), field.z()};
 }
 
 /// The field of the settings, or else the detector's map; empty for a uniform one.

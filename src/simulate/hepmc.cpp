@@ -51,11 +51,13 @@ class EventFile {
   bool read(HepMC3::GenEvent& event) {
     constexpr std::size_t most_bytes = std::size_t{1} << 30;  // of an event; a central Pb-Pb collision has 20 MB
     std::string text;
+    std::size_t particles = 0;
     first_line_ = 0;
     for (; line_ && !(first_line_ > 0 && starts_event()); advance()) {
       if (starts_event()) first_line_ = lines_.number();
       if (!line_->empty()) is_closed_ = line_->ends_with("-END_EVENT_LISTING");
       if (!line_->empty() && !line_->starts_with("HepMC::")) text.append(*line_).push_back('\n');
+      if (line_->starts_with("P ")) ++particles;
       if (text.size() > most_bytes) fail("is longer than the limit of 1 GB");
     }
     if (!line_ && !is_closed_)
@@ -63,7 +65,9 @@ class EventFile {
     if (first_line_ == 0) return false;
     text_.clear();
     text_.str(text + "E");  // the library reads up to the next event
-    if (!reader_->read_event(event) || reader_->failed()) fail("is refused by the HepMC3 library");
+    // Some of its releases make up the particles that an event announces but lacks.
+    if (!reader_->read_event(event) || reader_->failed() || event.particles().size() != particles)
+      fail("is damaged: the HepMC3 library cannot read all of it");
     return true;
   }
 
@@ -90,13 +94,20 @@ class EventFile {
 /// Neutrinos, photons, K0L and neutrons leave no hits in a simulator without interactions.
 bool is_invisible(int pdg) { return std::ranges::count(std::array{12, 14, 16, 22, 130, 2112}, std::abs(pdg)) > 0; }
 
-Vector spatial_part(const HepMC3::FourVector& vector) { return {vector.x(), vector.y(), vector.z()}; }
+/// In mm or GeV. GenEvent::set_units would leave out the event's own position.
+template <class Unit>
+Vector spatial_part(HepMC3::FourVector vector, Unit given, Unit wanted) {
+  HepMC3::Units::convert(vector, given, wanted);
+  return {vector.x(), vector.y(), vector.z()};
+}
 
 /// Counts the particles that it leaves out, by their PDG code.
 Collision to_collision(const HepMC3::GenEvent& event, std::map<int, std::int64_t>& left_out) {
   constexpr int final_state = 1;  // a particle's status
-  const Vector centre =
-      spatial_part(event.vertices().empty() ? event.event_pos() : event.vertices().front()->position());
+  const auto in_mm = [&](const HepMC3::FourVector& point) {
+    return spatial_part(point, event.length_unit(), HepMC3::Units::MM);
+  };
+  const Vector centre = in_mm(event.vertices().empty() ? event.event_pos() : event.vertices().front()->position());
   Collision collision{to_triple(centre)};
   for (const HepMC3::ConstGenParticlePtr& particle : event.particles()) {
     if (particle->status() != final_state || is_invisible(particle->pid())) continue;
@@ -105,9 +116,9 @@ Collision to_collision(const HepMC3::GenEvent& event, std::map<int, std::int64_t
       continue;
     }
     const HepMC3::ConstGenVertexPtr vertex = particle->production_vertex();
-    const Vector origin = vertex && vertex->id() != 0 ? spatial_part(vertex->position()) : centre;
-    collision.particles.push_back(
-        {particle->pid(), to_triple(spatial_part(particle->momentum())), to_triple(origin - centre)});
+    const Vector origin = vertex && vertex->id() != 0 ? in_mm(vertex->position()) : centre;
+    const Vector momentum = spatial_part(particle->momentum(), event.momentum_unit(), HepMC3::Units::GEV);
+    collision.particles.push_back({particle->pid(), to_triple(momentum), to_triple(origin - centre)});
   }
   return collision;
 }
@@ -134,7 +145,6 @@ std::vector<Collision> read_hepmc(const std::filesystem::path& file, std::int64_
   while (std::ssize(collisions) < most) {
     HepMC3::GenEvent event;
     if (!events.read(event)) break;
-    event.set_units(HepMC3::Units::GEV, HepMC3::Units::MM);
     const Collision& collision = collisions.emplace_back(to_collision(event, left_out));
     if (!std::ranges::all_of(collision.particles, is_sound))
       events.fail("has a charged particle at rest, or with a number that is not finite");

@@ -10,13 +10,22 @@ using namespace simulation;
 
 constexpr int tracks_per_fan = 128;  // they give a mean, or an acceptance, to about 0.01
 
-/// The multiples of an irrational number fill the range from 0 to 1 more evenly than random numbers do.
+/// The number of standard deviations below which a share of a Gaussian lies, by Newton's method.
+double normal_quantile(double share) {
+  constexpr int rounds = 12;  // enough for a share of 0.001
+  double x = 0;
+  for (int round = 0; round < rounds; ++round)
+    x -= (std::erfc(-x / std::numbers::sqrt2) / 2 - share) * std::sqrt(2 * pi) * std::exp(x * x / 2);
+  return x;
+}
+
+/// The tracks lie on a lattice in eta, z and phi, which fills their ranges more evenly than random numbers do.
 Particle fan_member(const Fan& fan, int index, int pdg, const Beam& beam) {
-  const auto spread = [&](double prime) { return std::fmod((index + 1) * std::sqrt(prime), 1.0); };
-  const double eta = std::lerp(fan.eta.low, fan.eta.high, (index + 0.5) / tracks_per_fan);
-  const double normal = std::sqrt(-2 * std::log(spread(2))) * std::cos(2 * pi * spread(3));
-  return {species_of(pdg), beam_point(beam, beam.z + beam.sigma_z * normal),
-          momentum_of(fan.pt, eta, 2 * pi * spread(7))};
+  constexpr double z_turns = 49,
+                   phi_turns = tracks_per_fan * std::numbers::sqrt3;  // irrational, so never in step with staves
+  const auto share = [&](double turns) { return std::fmod((index + 0.5) * turns / tracks_per_fan, 1.0); };
+  return {species_of(pdg), beam_point(beam, beam.z + beam.sigma_z * normal_quantile(share(z_turns))),
+          momentum_of(fan.pt, std::lerp(fan.eta.low, fan.eta.high, share(1)), 2 * pi * share(phi_turns))};
 }
 
 bool gives_hit(const Crossing& crossing) {

@@ -54,11 +54,23 @@ std::vector<int> chosen_bins(const Study& study) {
   return chosen;
 }
 
+/// The indices of a soft, a typical and the highest pT.
+std::set<int> chosen_rows(const std::vector<double>& pt) {
+  constexpr double typical_pt = 1;  // GeV
+  const int last = static_cast<int>(pt.size()) - 1;
+  const auto typical = static_cast<int>(std::ranges::lower_bound(pt, typical_pt) - pt.begin());
+  const int middle = last < 2 ? 0 : std::clamp(typical, 1, last - 1);
+  return {middle / 2, middle, last};
+}
+
 /// Simulated markers and the Kalman covariance's line, over `count` points of the grid that lie `stride` apart.
 void add_curves(Panel& panel, const Study& study, const Quantity& quantity, int first, int stride, int count) {
+  constexpr double apart = 4, spread = 16;  // pixels, between the markers of two layouts, and over all at most
   const std::string column = quantity.column;
   for (std::size_t i = 0; i < study.layouts.size(); ++i) {
     Curve line{colour_of(i, study.layouts.size())}, markers{line.colour, Stroke::markers};
+    const auto layouts = static_cast<double>(study.layouts.size());
+    markers.shift = std::min(apart, spread / layouts) * (static_cast<double>(i) - (layouts - 1) / 2);
     for (int step = 0; step < count; ++step) {
       const Figures& row = study.layouts[i].performance[first + step * stride];
       const double x = panel.x_scale == Scale::logarithmic ? row["pt"] : central_eta(row);
@@ -80,7 +92,7 @@ std::vector<Panel> grid_panels(const Study& study, const Quantity& quantity, Sca
                       quantity.label, Scale::logarithmic, scale});
     add_curves(panels.back(), study, quantity, bin, bins, rows);
   }
-  for (const int row : bins > 1 ? std::set{(rows - 1) / 4, (rows - 1) / 2, rows - 1} : std::set<int>{}) {
+  for (const int row : bins > 1 ? chosen_rows(study.settings.pt) : std::set<int>{}) {
     panels.push_back({fmt::format("pT = {:g} GeV", study.settings.pt[row]), "η", quantity.label, Scale::linear, scale});
     add_curves(panels.back(), study, quantity, row * bins, 1, bins);
   }
@@ -109,13 +121,14 @@ std::vector<Picture> draw_pictures(const Study& study) {
            stiff_pt),
        draw(acceptance_panels(study), labels)}};
   if (is_simulated) {
-    pictures.push_back({"efficiency", "Efficiency", "Probes with hits on enough layers that a track finds.",
-                        draw(grid_panels(study, efficiency, Scale::rate), labels)});
+    pictures.push_back({"efficiency", "Efficiency",
+                        "The share of probes that a track finds, among those with hits on enough layers.",
+                        draw(grid_panels(study, efficiency, Scale::percentage), labels)});
     pictures.push_back(
         {"fake", "Fake rate",
          "Tracks of which no particle made 75% of the hits, among all whose own pT and eta are nearest to "
          "that point.",
-         draw(grid_panels(study, fake_rate, Scale::from_zero), labels)});
+         draw(grid_panels(study, fake_rate, Scale::percentage), labels)});
   }
   for (const Quantity& quantity : std::span{resolutions}.subspan(any_has_field ? 0 : 1)) {
     pictures.push_back({quantity.column, quantity.label,

@@ -18,14 +18,19 @@ class Ruler {
  public:
   Ruler(std::vector<double> values, Scale scale, double first_pixel, double last_pixel)
       : is_logarithmic_{scale == Scale::logarithmic}, first_pixel_{first_pixel}, last_pixel_{last_pixel} {
-    constexpr double padding = 0.05;  // of the range, so that no point lies on the frame
+    constexpr double padding = 0.05;                  // of the range, so that no point lies on the frame
+    constexpr double whole = 100, least_percent = 3;  // a narrower range would show nothing but error bars
     for (double& value : values) value = measure(value);
     std::erase_if(values, [](double value) { return !std::isfinite(value); });
     if (values.empty() || scale == Scale::from_zero) values.push_back(0);
-    const auto [low, high] = std::ranges::minmax(values);
+    auto [low, high] = std::ranges::minmax(values);
+    if (scale == Scale::percentage) {
+      low = std::clamp(low, 0.0, whole - least_percent);
+      high = std::clamp(high, least_percent, whole);
+    }
     const double room = padding * (high > low ? high - low : 1);
-    low_ = scale == Scale::from_zero || (scale == Scale::rate && low < room) ? 0 : low - room;
-    high_ = (scale == Scale::rate ? std::min(high, 1.0) : high) + room;
+    low_ = scale == Scale::from_zero ? 0 : low - room;
+    high_ = high + room;
   }
 
   /// What lies beyond the frame comes to lie on it.
@@ -73,7 +78,7 @@ std::string draw_curve(const Curve& curve, const Ruler& across, const Ruler& up)
   for (const auto& [x, y, error] : curve.points) {
     const bool continued = std::exchange(continues, std::isfinite(y));
     if (!continues) continue;
-    const double column = across.pixel(x), row = up.pixel(y);
+    const double column = across.pixel(x) + curve.shift, row = up.pixel(y);
     if (curve.stroke == Stroke::markers) {
       path += fmt::format("M{:.1f} {:.1f}V{:.1f}", column, up.pixel(y - error), up.pixel(y + error));
       markers += fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='3' fill='{}'/>", column, row, curve.colour);

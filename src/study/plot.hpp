@@ -19,10 +19,11 @@ struct Curve {
   std::string colour;
   Stroke stroke = Stroke::line;
   std::vector<PlotPoint> points{};
+  double shift = 0;    ///< pixels to the right, so that the markers of layouts do not hide each other
   std::string note{};  ///< written at its last point
 };
 
-enum class Scale : std::uint8_t { linear, from_zero, logarithmic, rate };
+enum class Scale : std::uint8_t { linear, from_zero, logarithmic, percentage };
 
 struct Panel {
   std::string title, x_label, y_label;

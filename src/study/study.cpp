@@ -38,7 +38,7 @@ std::optional<Interval> covered_eta(const Survey& survey, int min_layers) {
 
 /// Widens the range to whole bins of a round width, and returns their number.
 int round_to_bins(Interval& eta) {
-  constexpr double most_bins = 14;  // they show the step from barrel to disks, and take seconds
+  constexpr double most_bins = 18;  // they show the step from barrel to disks, and take seconds
   constexpr std::array bins_per_unit{10.0, 5.0, 4.0, 2.0, 1.0};
   const auto first = [&](double per_unit) { return std::floor(eta.low * per_unit); };
   const auto last = [&](double per_unit) { return std::ceil(eta.high * per_unit); };
@@ -107,6 +107,24 @@ void append(std::vector<Figures>& table, std::span<const Tally> tallies) {
   for (std::size_t i = 0; i < table.size(); ++i) table[i] = table[i] + tallies[i].figures();
 }
 
+/// Where the two ways disagree, neither figure should be taken on trust.
+void check_agreement(const LayoutFigures& layout, std::vector<std::string>& warnings) {
+  constexpr double tolerance = 0.15;  // relative; layouts that the tracker suits agree three times better
+  constexpr double sigmas = 3;
+  for (const std::string name : {"res_pt", "res_d0", "res_z0"}) {
+    double weight = 0;
+    for (const Figures& point : layout.performance) {
+      if (point[name] > 0) weight += std::pow(point[name] / point[name + "_error"], 2);
+    }
+    const double ratio = agreement(layout, name);
+    if (!(std::abs(ratio - 1) > tolerance + sigmas / std::sqrt(weight))) continue;
+    warnings.push_back(fmt::format(
+        "{}: the simulated {} is {:.3g} times that of the Kalman covariance; the tracker does not suit this layout, "
+        "species or range",
+        layout.variant.label, name, ratio));
+  }
+}
+
 }  // namespace
 
 bool is_offered(std::string_view simulation_setting) {
@@ -164,6 +182,7 @@ Study run_study(std::span<const Geometry> detectors, std::span<const Scan> scans
     append(layout.performance, tallies.by_point);
     append(layout.summary, tallies.by_pt);
     for (const std::string& warning : tallies.warnings) study.warnings.push_back(layout.variant.label + ": " + warning);
+    check_agreement(layout, study.warnings);
   }
   return study;
 }

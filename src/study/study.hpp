@@ -8,9 +8,9 @@
 namespace trellis::study {
 
 struct StudySettings {
-  std::string species = "pion";                             ///< of the probes, as for a Gun
-  std::vector<double> pt{0.1, 0.2, 0.5, 1, 2, 5, 10, 100};  ///< GeV
-  std::optional<Interval> eta{};                            ///< without it, what the layouts cover
+  std::string species = "pion";                                 ///< of the probes, as for a Gun
+  std::vector<double> pt{0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 100};  ///< GeV
+  std::optional<Interval> eta{};                                ///< without it, what the layouts cover
   std::optional<int> eta_bins{};
   std::optional<int> min_layers{};  ///< without it 4, or 3 if a layout has no direction with more
   int probes = 400;                 ///< for each pT and bin of eta, which gives a resolution to 5%; 0 simulates nothing

@@ -94,6 +94,41 @@ TEST_CASE("The figures count what they say", "[score]") {
   CHECK(match(small_sample(), found.tracks).tracks[3].wrong_layers == 0b11000);
 }
 
+TEST_CASE("The range may be signed, and ask for other than four layers", "[score]") {
+  const Reconstruction found{{track_of({10, 11, 12, 13, 14}), track_of({80, 81, 82}), track_of({70, 71, 72, 73, 74})}};
+  const Score usual = score(small_sample(), found), short_ones = score(small_sample(), found, {.min_layers = 3});
+  CHECK(usual.acceptance == Approx(4.0 / 5));
+  CHECK(usual.efficiency == Approx(1.0 / 4));
+  CHECK(short_ones.acceptance == 1);
+  CHECK(short_ones.efficiency == Approx(2.0 / 5));
+  CHECK(score(small_sample(), found, {.max_eta = 2, .min_eta = 1}).efficiency == 1);
+  CHECK(score(small_sample(), found, {.max_eta = -1, .min_eta = -2}).findable == 0);
+  CHECK_THROWS_WITH(score(small_sample(), found, {.max_eta = 1, .min_eta = 2}), Contains("min_eta below max_eta"));
+  CHECK_THROWS_WITH(score(small_sample(), found, {.min_layers = 2}), Contains("from 3 to 64"));
+}
+
+TEST_CASE("The bins add up to the whole, and without a field pT has no figures", "[score]") {
+  LabelledSample sample = io::read_labelled_sample(TRELLIS_DATA_DIR "/its2-pp");
+  const Result result = flawed_result(sample);
+  const Score figures = score(sample, result, {.min_eta = -0.5});
+  for (const std::vector<Figures>& table : {figures.by_eta, {figures.by_pt.begin() + 2, figures.by_pt.end()}}) {
+    double findable = 0, found = 0;
+    for (const Figures& bin : table) {
+      findable += bin["findable"];
+      if (bin["findable"] > 0) found += bin["findable"] * bin["efficiency"];
+    }
+    CHECK(findable == figures.findable);
+    CHECK(found / findable == Approx(figures.efficiency));
+  }
+  CHECK(figures.by_eta[0]["min_eta"] == -0.5);
+  CHECK(figures.by_eta[0]["res_z0"] == Approx(0.2).margin(3 * figures.by_eta[0]["res_z0_error"]));
+  sample.geometry.bz = 0;
+  const Score straight = score(sample, result, {.min_eta = -0.5});
+  CHECK(straight.res_d0 == figures.res_d0);
+  for (const double figure : {straight.res_pt, straight.pull_qopt, straight.bias_pt, straight.by_eta[0]["res_pt"]})
+    CHECK(std::isnan(figure));
+}
+
 TEST_CASE("Vertices match one to one, in z and in a short time", "[score]") {
   LabelledSample sample = small_sample();
   sample.vertices = {{1, 0, 0, 0.0, 50, 9}, {2, 0, 0, 0.3, 50, 9}, {3, 0, 0, 9, 50, 9}, {4, 0, 0, 20, 50, 1}};
@@ -153,13 +188,20 @@ TEST_CASE("trellis score agrees with the scorer in memory, and with the validati
     CHECK(printed.at(std::string{figure}).get<double>() == Approx(value).epsilon(1e-3));
   }
 
+  const Score forward = score(sample, result, {.max_eta = -0.2, .min_eta = -1, .min_layers = 3});
+  const auto binned =
+      nlohmann::json::parse(test::run_trellis(folder, "score " + arguments + " --eta -1:-0.2 --layers 3").output);
+  CHECK(binned.at("findable") == forward.findable);
+  CHECK(binned.at("by_eta").at(9).at("efficiency").get<double>() == forward.by_eta.at(9)["efficiency"]);
+  CHECK(binned.at("by_pt").back().at("max_pt").is_null());
+
   const std::filesystem::path script = TRELLIS_VALIDATION_DIR "/score";
   if (!exists(script)) return;
   const std::string line =
       "cd '" + folder.path().string() + "' && '" + script.string() + "' " + arguments + " >reference";
   REQUIRE(std::system(line.c_str()) == 0);
   const auto reference = nlohmann::json::parse(test::contents(folder / "reference"));
-  CHECK(printed.size() == reference.size());
+  CHECK(printed.size() == reference.size() + 3);  // the script has no acceptance, by_pt and by_eta
   for (const auto& [figure, value] : reference.items()) {
     CAPTURE(name, figure);
     CHECK(printed.at(figure).get<double>() == Approx(value.get<double>()).epsilon(1e-9));

@@ -15,7 +15,7 @@ from .run import Run
 Array = NDArray[Any]
 
 AXIS_LABELS = {"pt": r"$p_\mathrm{T}$ (GeV)", "eta": r"$\eta$", "phi": r"$\varphi$ (rad)"}
-PT_EDGES = np.array([0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100])
+PT_EDGES = np.array([0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100, 300, 1001])
 
 
 def colour(index: int) -> str:
@@ -27,10 +27,10 @@ def line_style(index: int) -> dict[str, Any]:
     return {"color": colour(index), "linestyle": ("-", "--", "-.", ":")[index % 4], "linewidth": 1.3}
 
 
-def panels(count: int, runs: Sequence[Run] = ()) -> tuple[Figure, list[Axes]]:
-    """A row of axes, under a legend if there are several runs to tell apart."""
-    figure = Figure(figsize=(12, 3.7), layout="constrained")
-    axes = [figure.add_subplot(1, count, i + 1) for i in range(count)]
+def panels(count: int, runs: Sequence[Run] = (), rows: int = 1) -> tuple[Figure, list[Axes]]:
+    """Rows of `count` axes, under a legend if there are several runs to tell apart."""
+    figure = Figure(figsize=(12, 3.7 * rows), layout="constrained")
+    axes = [figure.add_subplot(rows, count, i + 1) for i in range(rows * count)]
     for one in axes:
         one.grid(alpha=0.25)
         one.set_axisbelow(True)
@@ -48,7 +48,7 @@ def prepare_axis(axes: Axes, variable: str, columns: Sequence[Array]) -> Array:
     if variable == "phi":
         return np.linspace(-np.pi, np.pi, 19)
     if variable == "eta":
-        reach = max(np.quantile(np.abs(np.append(column, 1)), 0.998) for column in columns)
+        reach = max(np.quantile(np.abs(np.append(column[np.isfinite(column)], 1)), 0.998) for column in columns)
         return np.linspace(-1, 1, 21) * float(np.ceil(2 * reach) / 2)
     axes.set_xscale("log")
     axes.set_xlim(PT_EDGES[0], np.clip(max(column.max(initial=0) for column in columns) * 1.5, 5, PT_EDGES[-1]))

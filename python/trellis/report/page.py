@@ -19,12 +19,13 @@ from .run import Run
 
 CAPTIONS = {
     "Event": "Hits in black, and tracks coloured by their transverse momentum.",
-    "Efficiency": "Primaries that cross four layers or more, and that a track finds. Bars are 68% Wilson intervals. "
-    "Each rate holds within min_pt and max_eta, but for the cut on its own axis; "
+    "Efficiency": "The acceptance is the share of primaries with hits on min_layers layers or more, and the efficiency "
+    "the share of those that a track finds. Bars are 68% Wilson intervals. "
+    "Each curve holds within min_pt, min_eta and max_eta, but for the cut on its own axis; "
     f"bins of under {performance.FEWEST_IN_BIN} entries are left out.",
     "Fake rate": "Tracks of which no particle made 75% of the hits.",
     "Duplicate rate": "Tracks that match a particle that an earlier track matches.",
-    "Resolutions": "Half the central 68% interval, over perfect tracks.",
+    "Resolutions": "Half the central 68% interval, over perfect tracks. Without a field, pT is not measured.",
     "Pulls": "Misses over the fit's own errors, for perfect tracks.",
     "Vertex finding": "Collisions with a vertex within 0.5 mm in z, whose time range holds them.",
     "Tracks": "All tracks found.",
@@ -34,7 +35,7 @@ CAPTIONS = {
     "Time per stage": "Summed over passes and threads.",
 }
 
-HEADLINE = ("detector", "hits", "tracks", "skipped frames", "warnings", "efficiency", "perfect", "fake", "duplicate")
+HEADLINE = ("detector", "hits", "tracks", "skipped frames", "warnings", "acceptance", "efficiency", "perfect", "fake", "duplicate")
 
 STYLE = """
 body { font-family: sans-serif; max-width: 75rem; margin: 2rem auto; padding: 0 1rem; color: #222; background: #fff }

@@ -1,8 +1,10 @@
 """Pictures that compare with the truth. Each skips the runs that have none."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .._tables import Table
@@ -17,19 +19,29 @@ def _with_truth(runs: Sequence[Run]) -> list[tuple[int, Run]]:
     return [(index, run) for index, run in enumerate(runs) if run.has_truth]
 
 
-def _rates(runs: Sequence[Run], name: str, rows: Callable[[Run], Table], counts: Callable[[Table], Array]) -> Figure:
-    figure, row = panels(3, runs)
+def _draw_rates(
+    row: Sequence[Axes], runs: Sequence[Run], name: str, rows: Callable[[Run], Table], counts: Callable[[Table], Array]
+) -> None:
     for axes, variable in zip(row, ("pt", "eta", "phi"), strict=True):
         tables = {index: run.in_range(rows(run), but=variable) for index, run in _with_truth(runs)}
         edges = prepare_axis(axes, variable, [table[variable] for table in tables.values()])
         for index, table in tables.items():
             draw_rate(axes, edges, table[variable], counts(table), index, FEWEST_IN_BIN)
         axes.set_ylabel(name)
+
+
+def _rates(runs: Sequence[Run], name: str, rows: Callable[[Run], Table], counts: Callable[[Table], Array]) -> Figure:
+    figure, row = panels(3, runs)
+    _draw_rates(row, runs, name, rows, counts)
     return figure
 
 
 def efficiency(runs: Sequence[Run]) -> Figure:
-    return _rates(runs, "efficiency", lambda run: run.primaries, lambda particles: particles["found"])
+    """With the acceptance below it, since it says nothing of the particles that are not findable."""
+    figure, axes = panels(3, runs, rows=2)
+    _draw_rates(axes[:3], runs, "efficiency", lambda run: run.primaries, lambda particles: particles["found"])
+    _draw_rates(axes[3:], runs, "acceptance", lambda run: run.all_primaries, lambda particles: particles["findable"])
+    return figure
 
 
 def fake_rate(runs: Sequence[Run]) -> Figure:
@@ -47,17 +59,18 @@ def duplicate_rate(runs: Sequence[Run]) -> Figure:
 
 
 def resolutions(runs: Sequence[Run]) -> Figure:
-    figure, row = panels(3, runs)
+    figure, grid = panels(3, runs, rows=2)
     quantities = (
         ("relative_pt", 100, r"$p_\mathrm{T}$ resolution (%)"),
         ("d0", MICROMETRES, r"$d_0$ resolution ($\mu$m)"),
         ("z0", MICROMETRES, r"$z_0$ resolution ($\mu$m)"),
     )
-    for axes, (name, scale, label) in zip(row, quantities, strict=True):
-        edges = prepare_axis(axes, "pt", [run.residuals["pt"] for _, run in _with_truth(runs)])
-        for index, run in _with_truth(runs):
-            bins = np.digitize(run.residuals["pt"], edges)
-            groups = [scale * run.residuals[name][bins == i] for i in range(1, len(edges))]
+    for axes, (variable, (name, scale, label)) in zip(grid, product(("pt", "eta"), quantities), strict=True):
+        tables = {index: run.residuals_of(run.in_range(run.primaries, but=variable)) for index, run in _with_truth(runs)}
+        edges = prepare_axis(axes, variable, [table[variable] for table in tables.values()])
+        for index, table in tables.items():
+            bins = np.digitize(table[variable], edges)
+            groups = [scale * table[name][bins == i] for i in range(1, len(edges))]
             widths = np.array([width(group) for group in groups])
             # For a Gaussian, this width is known to 0.96 / sqrt(n) of itself.
             draw_points(axes, edges, widths, widths / np.sqrt([max(len(group), 1) for group in groups]), index)
@@ -75,7 +88,7 @@ def pulls(runs: Sequence[Run]) -> Figure:
         axes.plot(edges, np.exp(-(edges**2) / 2) / np.sqrt(2 * np.pi), color="grey", ls=":", label="unit Gaussian")
         for index, run in _with_truth(runs):
             sigma = run.residuals.get(f"sigma_{name}", np.zeros(0))
-            if not np.any(sigma > 0):
+            if not np.any(sigma > 0) or np.all(np.isnan(run.residuals[name])):
                 continue
             values = run.residuals[name][sigma > 0] / sigma[sigma > 0]
             density = np.histogram(values, edges)[0] / (len(values) * np.diff(edges))
