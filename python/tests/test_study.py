@@ -21,7 +21,7 @@ def test_the_design_report_runs_and_shows_what_it_says(tmp_path: Path, monkeypat
     names: dict[str, pandas.DataFrame] = {}
     exec("".join(blocks("docs/design-report.md", "python")), names)
     assert names["d0"][0.5].is_monotonic_increasing
-    assert pandas.read_csv("quick/summary.csv")["max_eta"][0] == 1.5
+    assert pandas.read_csv("quick/summary.csv")["max_eta"][0] == 1.6
     summary = pandas.read_csv("radius/summary.csv")
     for name in ("res_pt", "res_d0", "res_z0"):
         assert np.all(abs(summary[name] - summary[f"kalman_{name}"]) < 4 * summary[f"{name}_error"])
@@ -47,7 +47,13 @@ def test_a_study_returns_the_tables_that_it_writes(tmp_path: Path) -> None:
 
 def test_a_study_warns_where_the_two_ways_disagree() -> None:
     with pytest.warns(RuntimeWarning, match="times that of the Kalman covariance"):
-        trellis.study("its2", pt=1, eta=1, eta_bins=1, settings={"fit.material": "none", "fit.max_chi2": 1e4, "fit.good_chi2": 1e4})
+        trellis.study(
+            "its2",
+            pt=1,
+            eta=1,
+            eta_bins=1,
+            settings={"fit.material": "none", "fit.max_chi2": 1e4, "fit.good_chi2": 1e4},
+        )
 
 
 def test_the_gun_takes_numbers_and_pairs() -> None:

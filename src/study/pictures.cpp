@@ -47,7 +47,8 @@ std::vector<int> chosen_bins(const Study& study) {
   // Of two bins that mirror each other, the positive one is shown.
   const auto distance = [&](int bin) { return std::abs(central_eta(study.layouts.front().performance[bin])); };
   std::ranges::stable_sort(covered, {}, distance);
-  covered.erase(std::ranges::unique(covered, {}, distance).begin(), covered.end());
+  const auto are_mirrored = [&](int one, int other) { return distance(one) == distance(other); };
+  covered.erase(std::unique(covered.begin(), covered.end(), are_mirrored), covered.end());
   const std::set<std::size_t> ranks{0, covered.size() / 2, covered.size() - 1};
   std::vector<int> chosen(ranks.size());
   std::ranges::transform(ranks, chosen.begin(), [&](std::size_t rank) { return covered[rank]; });

@@ -156,7 +156,7 @@ std::string colour_of(std::size_t index, std::size_t count) {
 std::string escaped(std::string_view text) {
   std::string safe;
   for (const char letter : text) {
-    const bool is_control = letter >= 0 && letter < ' ';
+    const bool is_control = static_cast<unsigned char>(letter) < ' ';
     safe += letter == '<'   ? "&lt;"
             : letter == '>' ? "&gt;"
             : letter == '&' ? "&amp;"

@@ -20,7 +20,12 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("-o", "--output", type=Path, default=Path("report.html"), help="default: %(default)s")
     parser.add_argument("--frame", type=int, help="the rof of layer 0 to display; default: a busy but legible one")
     parser.add_argument("--pt", type=float, help="lowest pT in GeV, as in trellis score")
-    parser.add_argument("--eta", type=eta_range, default=(None, None), help="largest |eta|, or LOW:HIGH, as in trellis score; write --eta=-3:-2")
+    parser.add_argument(
+        "--eta",
+        type=eta_range,
+        default=(None, None),
+        help="largest |eta|, or LOW:HIGH, as in trellis score; write --eta=-3:-2",
+    )
     parser.add_argument("--layers", type=int, default=FINDABLE_LAYERS, help="fewest layers of a findable particle")
     parser.add_argument("--calibration", type=Path, metavar="FOLDER", help="add its summary and its residuals")
     parser.add_argument("--pictures", type=Path, metavar="FOLDER", help="also save each picture there, as a PNG file")

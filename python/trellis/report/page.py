@@ -35,7 +35,18 @@ CAPTIONS = {
     "Time per stage": "Summed over passes and threads.",
 }
 
-HEADLINE = ("detector", "hits", "tracks", "skipped frames", "warnings", "acceptance", "efficiency", "perfect", "fake", "duplicate")
+HEADLINE = (
+    "detector",
+    "hits",
+    "tracks",
+    "skipped frames",
+    "warnings",
+    "acceptance",
+    "efficiency",
+    "perfect",
+    "fake",
+    "duplicate",
+)
 
 STYLE = """
 body { font-family: sans-serif; max-width: 75rem; margin: 2rem auto; padding: 0 1rem; color: #222; background: #fff }

@@ -66,7 +66,9 @@ def resolutions(runs: Sequence[Run]) -> Figure:
         ("z0", MICROMETRES, r"$z_0$ resolution ($\mu$m)"),
     )
     for axes, (variable, (name, scale, label)) in zip(grid, product(("pt", "eta"), quantities), strict=True):
-        tables = {index: run.residuals_of(run.in_range(run.primaries, but=variable)) for index, run in _with_truth(runs)}
+        tables = {
+            index: run.residuals_of(run.in_range(run.primaries, but=variable)) for index, run in _with_truth(runs)
+        }
         edges = prepare_axis(axes, variable, [table[variable] for table in tables.values()])
         for index, table in tables.items():
             bins = np.digitize(table[variable], edges)

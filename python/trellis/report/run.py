@@ -39,7 +39,14 @@ class Run:
     def figures(self) -> dict[str, float]:
         if not self.has_truth:
             return {"hits": len(self.sample.hits["x"]), "tracks": len(self.result.tracks["pt"])}
-        return score(self.sample, self.result, min_pt=self.min_pt, max_eta=self.max_eta, min_eta=self.min_eta, min_layers=self.min_layers)
+        return score(
+            self.sample,
+            self.result,
+            min_pt=self.min_pt,
+            max_eta=self.max_eta,
+            min_eta=self.min_eta,
+            min_layers=self.min_layers,
+        )
 
     @cached_property
     def matching(self) -> Matching:
