@@ -46,7 +46,7 @@ file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE
 list(FILTER tool_sources EXCLUDE REGEX "^(tracking|support|back_end|fuzz|packaging|compile_failure|release|topologies)/")
 if(tool_sources AND TRELLIS_BUILD_COMMAND)
   trellis_add_tests(tool_tests ${tool_sources})
-  target_link_libraries(tool_tests PRIVATE trellis_convert trellis_reco)
+  target_link_libraries(tool_tests PRIVATE trellis_convert trellis_study)
   target_compile_options(tool_tests PRIVATE -O0) # the work is done in the libraries and the command
   target_compile_definitions(tool_tests PRIVATE TRELLIS_COMMAND="$<TARGET_FILE:trellis_command>")
   list(FIND TRELLIS_TOPOLOGIES AnyLayout any_layout)

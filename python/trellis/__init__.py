@@ -6,7 +6,8 @@ from ._detector import detector, detectors
 from ._files import read_hits, read_result, write_parquet, write_root
 from ._parameters import to_cartesian, to_local, to_perigee
 from ._sample import Sample, read_sample, simulate, with_clusters, write_sample
-from ._scoring import Matching, match, score
+from ._scoring import Matching, match, score, score_bins
+from ._study import Study, study
 from ._tables import Table
 from ._tracker import Result, Tracker, cluster, reconstruct, settings
 from ._widths import vector_width
@@ -18,6 +19,7 @@ __all__ = [
     "OutputError",
     "Result",
     "Sample",
+    "Study",
     "Table",
     "Tracker",
     "calibrate",
@@ -31,8 +33,10 @@ __all__ = [
     "read_sample",
     "reconstruct",
     "score",
+    "score_bins",
     "settings",
     "simulate",
+    "study",
     "to_cartesian",
     "to_local",
     "to_perigee",

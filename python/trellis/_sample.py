@@ -51,7 +51,7 @@ def with_clusters(sample: Sample, clusters: Any) -> Sample:
     return replace(sample, hits=hits, digits=None)
 
 
-def simulate(detector: DetectorLike, *, seed: int = 1, **settings: float) -> Sample:
+def simulate(detector: DetectorLike, *, seed: int = 1, **settings: Any) -> Sample:
     """Simulate collisions. The settings are the options of `trellis simulate`, such as `events` and `dn_deta`."""
     if settings.get("digits") and not isinstance(detector, dict):
         given = _core.load_detector_with_modules(os.fspath(detector))

@@ -106,7 +106,9 @@ void check_destination(const fs::path& destination, FolderKind kind) {
     const bool is_result = has_tracks(folder, TableFormat::csv) || has_tracks(folder, TableFormat::npy);
     const bool is_earlier = is_dump     ? kind == FolderKind::dump
                             : is_result ? kind == FolderKind::result
-                                        : kind == FolderKind::calibration && fs::exists(folder / calibration_marker);
+                            : kind == FolderKind::study
+                                ? fs::exists(folder / study_marker)
+                                : kind == FolderKind::calibration && fs::exists(folder / calibration_marker);
     if (!is_earlier && !fs::is_empty(folder)) {
       throw OutputError{destination, "holds other files; name a new or empty folder"};
     }

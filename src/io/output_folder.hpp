@@ -4,10 +4,11 @@
 
 namespace trellis::io {
 
-enum class FolderKind { result, sample, dump, calibration };
+enum class FolderKind { result, sample, dump, calibration, study };
 
 /// The files that mark a folder as a dump, and as a calibration.
 inline constexpr auto dump_marker = "dump.json", calibration_marker = "calibration.json";
+inline constexpr auto study_marker = "study.html";  ///< the same for a study
 
 /// Whether a folder has any of the files that only a sample has.
 bool is_sample(const std::filesystem::path& folder);
