@@ -2,45 +2,49 @@
 
 #include <convert/convert.hpp>
 #include <io/table_reader.hpp>
-#include <map>
+#include <span>
 
 /// What the TrackML and ACTS formats share.
 namespace trellis::convert {
 
+inline constexpr double frame_length = 25;  // ns, for each event; a bunch crossing of the LHC
+
 /// The tables of one event, named like event000000001-hits.csv.gz.
-class EventFiles {
- public:
-  explicit EventFiles(const std::filesystem::path& path);
+struct EventFiles {
+  std::uint64_t number = 0;
+  std::string prefix{};
+  std::filesystem::path folder{};
 
-  [[nodiscard]] const std::filesystem::path& hits() const { return hits_; }
-  [[nodiscard]] std::filesystem::path folder() const { return hits_.parent_path(); }
-  [[nodiscard]] std::optional<std::filesystem::path> find(const std::string& table) const {
-    return io::find_optional_table(folder(), prefix_ + table);
+  [[nodiscard]] std::filesystem::path table(const std::string& name) const {
+    return io::find_table(folder, prefix + name);
   }
-
- private:
-  std::filesystem::path hits_;
-  std::string prefix_;
+  [[nodiscard]] std::optional<std::filesystem::path> find(const std::string& name) const {
+    return io::find_optional_table(folder, prefix + name);
+  }
 };
 
-/// Finds the layers of the built-in Trackml detector by their volume and layer ids.
-class LayerNumbering {
- public:
-  LayerNumbering();
+/// The files of a folder by name, without hidden ones.
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder);
 
-  [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+/// The events of a folder that have one of these tables, by number; or the event of one such table. There is at least
+/// one. A table's name must come before any that is an ending of it.
+std::vector<EventFiles> find_events(const std::filesystem::path& path, const std::vector<std::string>& tables);
 
-  /// Sets the hit's layer, and turns its sensor as if u ran around the axis. Fails the table's row if there is no such
-  /// layer, or the hit is not on it.
-  void place(Hit& hit, int volume, int layer_id, const io::TableReader& table) const;
+/// The current row, without its ids.
+TrueParticle read_particle(const io::TableReader& table);
 
- private:
-  Geometry geometry_;
-  std::map<std::pair<int, int>, int> index_;
-};
+/// Neither format has collisions. Each lies where the first of its particles that comes marked as a primary starts.
+/// The marks are then set by the distance from there.
+void add_collisions(std::span<TrueParticle> particles, std::int64_t frame, std::vector<TrueVertex>& vertices);
 
-/// Reads the particles, and rebuilds the collisions from them.
-void read_particles(const std::filesystem::path& file, LabelledSample& sample);
+/// Turns a hit's sensor as if u ran around the axis.
+void face_axis(Hit& hit, LayerKind kind);
+
+/// The error across a disk's strip that is only taken to point at the axis.
+float blurred_on_disk(float sigma_u, float sigma_v);
+
+/// A layer's resolution sizes the search windows, so it takes the worst of its hits'. Only better hits keep their own.
+void share_resolutions(LabelledSample& sample);
 
 void mark_absent_layers(Conversion& conversion);
 

@@ -74,22 +74,14 @@ TEST_CASE("Hits alone convert too, with a note of what is missing", "[convert]")
   CHECK_THAT(conversion.notes.back(), Contains("no truth"));
 }
 
-TEST_CASE("An ACTS geometry id names the layer", "[convert]") {
+TEST_CASE("The fitted field is named, and can be replaced", "[convert]") {
   const test::Scratch folder;
-  const auto row = [](std::uint64_t volume, std::uint64_t layer, const std::string& position) {
-    return "4503599644147712," + std::to_string(volume << 56U | layer << 36U | 77U) + "," + position + "\n";
-  };
-  folder.write("event0-hits.csv", "particle_id,geometry_id,tx,ty,tz\n" + row(17, 4, "1020,0,0") +
-                                      row(9, 14, "99,0,1500") + row(14, 4, "300,0,1500") + row(18, 4, "800,0,1500") +
-                                      row(12, 2, "300,0,-2950"));
-  folder.write("event0-particles.csv",
-               "particle_id,particle_type,vx,vy,vz,px,py,pz,q\n4503599644147712,13,0,0,0,1,0,0,-1\n");
-  const LabelledSample sample = convert_acts(folder.path()).sample;
-  std::vector<int> layers;
-  for (const Hit& hit : sample.hits) layers.push_back(hit.layer);
-  CHECK(layers == std::vector{9, 18, 19, 20, 46});
-  CHECK(sample.particles.at(0).pdg == 13);
-  CHECK(sample.truth.at(4) == sample.particles.at(0).id);
+  write_event(folder);
+  const Conversion fitted = convert_trackml(folder.path()), uniform = convert_trackml(folder.path(), 1.5F);
+  CHECK_FALSE(fitted.sample.geometry.field_map.tesla.empty());
+  CHECK_THAT(fitted.notes.front(), Contains("--bz"));
+  CHECK(uniform.sample.geometry.field_map.tesla.empty());
+  CHECK(uniform.sample.geometry.bz == 1.5F);
 }
 
 TEST_CASE("A bad event is named, and leaves no sample", "[convert]") {

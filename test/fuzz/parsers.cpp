@@ -113,8 +113,17 @@ void npy_tables(std::string_view bytes) {
 
 void converters(std::string_view bytes) {
   spread(bytes, {"event-hits.csv", "event-particles.csv", "event-truth.csv", "detectors.csv"});
+  allow_refusal([] { convert_trackml(folder.path()); });
+  remove(folder / "detectors.csv");
+  convert_acts(folder.path());
+}
+
+/// Today's files of ACTS.
+void acts_files(std::string_view bytes) {
+  spread(bytes, {"event-hits.csv", "event-particles.csv", "event-measurements.csv", "event-measurement-simhit-map.csv",
+                 "event-cells.csv", "detectors.csv", "material-map.json"});
   allow_refusal([] { convert_acts(folder.path()); });
-  convert_trackml(folder.path());
+  convert_acts(folder.path(), {.cells = true});
 }
 
 void calibration(std::string_view bytes) {
