@@ -17,7 +17,13 @@ struct Outline {
   double sum_r = 0, sum_z = 0, count = 0;
   bool from_hits = false;
 
-  void reach(const Point& point) { enclose(envelope, {.centre = point}); }
+  void reach(const Point& point) {
+    const float radius = std::hypot(point[0], point[1]);
+    envelope.r_min = std::min(envelope.r_min, radius);
+    envelope.r_max = std::max(envelope.r_max, radius);
+    envelope.z_min = std::min(envelope.z_min, point[2]);
+    envelope.z_max = std::max(envelope.z_max, point[2]);
+  }
   void add(const Point& centre) {
     reach(centre);
     sum_r += std::hypot(centre[0], centre[1]);
@@ -106,6 +112,7 @@ LayerIndex add_layers(const Surfaces& surfaces, std::span<const Measurement> mea
     if (measurement.oriented) continue;
     Outline& outline = outlines[layer_of(measurement.surface)];
     outline.add({measurement.hit.x, measurement.hit.y, measurement.hit.z});
+    if (measurement.crossing) outline.reach(*measurement.crossing);  // a strip's hit lies at its middle
     outline.from_hits = true;
   }
   check_argument(outlines.size() <= max_layers,
@@ -115,8 +122,8 @@ LayerIndex add_layers(const Surfaces& surfaces, std::span<const Measurement> mea
   // In the order that a Geometry wants.
   std::map<std::tuple<int, float, float, LayerId>, Layer> layers;
   for (const auto& [id, outline] : outlines) {
+    check_argument(std::isfinite(outline.sum_r + outline.sum_z + outline.span()), "a sensor or a hit is too far away");
     const Layer layer = layer_in(outline, kind_of(id, outlines));
-    check_argument(std::isfinite(layer.position + outline.span()), "a sensor or a hit is infinitely far away");
     const int side = layer.kind == LayerKind::barrel ? 0 : layer.position > 0 ? 1 : 2;
     layers[{side, std::abs(layer.position), layer.r_min, id}] = layer;
   }

@@ -99,6 +99,19 @@ TEST_CASE("Options choose ACTS's events, volumes and cells", "[convert]") {
   CHECK(run_trellis(folder, "convert trackml . -o sample --cells").status == 2);
 }
 
+TEST_CASE("Without sensors, a layer holds the ends of its strips", "[convert]") {
+  const Scratch folder;
+  auto files = tables();
+  files.erase("detectors.csv");
+  files["measurements.csv"] = "measurement_id,geometry_id,global_x,global_y,global_z\n7," + pixels +
+                              ",30,0.25,5.04\n8," + strips + ",-3,500,-900\n";
+  write_events(folder, files);
+  const std::vector<Layer> layers = convert_acts(folder.path()).sample.geometry.layers;
+  CHECK(layers.at(0).sigma_v == Approx(0.04).epsilon(0.01));
+  CHECK(layers.at(1).sigma_v == Approx(20).epsilon(0.01));
+  CHECK(layers.at(1).r_max > 520);
+}
+
 TEST_CASE("An old ACTS's crossings give the layers, and keep their particles' ids", "[convert]") {
   const Scratch folder;
   const auto row = [](std::uint64_t volume, std::uint64_t layer, const std::string& position) {
