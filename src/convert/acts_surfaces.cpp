@@ -54,8 +54,9 @@ void add_table_surfaces(const std::filesystem::path& file, Surfaces& surfaces) {
   }
 }
 
-/// By its content, since ACTS writes JSON to a detector.csv.
+/// Also by its content, since ACTS writes JSON to a detector.csv.
 bool holds_json(const std::filesystem::path& file) {
+  if (file.extension() == ".json") return true;
   std::array<char, 64> start{};
   const std::size_t bytes = io::InputFile{file}.read(start);
   const std::string_view text = io::skip_byte_order_mark(file, {start.data(), bytes});
