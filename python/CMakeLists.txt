@@ -32,7 +32,7 @@ set(TRELLIS_VECTOR_WIDTHS "${known_widths}" CACHE STRING "The instructions to bu
 # Only the topologies are compiled for each width.
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
 add_library(bindings OBJECT ${bindings})
-target_link_libraries(bindings PUBLIC pybind11::module Trellis::trellis trellis_calibrate trellis_simulate trellis_score)
+target_link_libraries(bindings PUBLIC pybind11::module Trellis::trellis trellis_calibrate trellis_simulate trellis_convert)
 set_target_properties(bindings PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 pybind11_add_module(_processor NO_EXTRAS processor.cpp)

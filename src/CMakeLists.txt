@@ -40,7 +40,8 @@ trellis_add_library(trellis_sample io/sample*.cpp USES trellis_io Eigen3::Eigen)
 trellis_add_library(trellis_simulate simulate/*.cpp USES trellis_sample)
 trellis_add_library(trellis_score score/*.cpp USES trellis_sample)
 trellis_add_library(trellis_explain explain/*.cpp USES trellis_score)
-trellis_add_library(trellis_convert convert/*.cpp USES trellis_sample)
+trellis_add_library(trellis_convert convert/*.cpp USES trellis_score)
+target_compile_options(trellis_convert PRIVATE -Og) # compiles far sooner, and runs once for each sample
 
 # Compiled once, whatever the topologies. Only it sees Kokkos, and not what links it.
 add_library(trellis_calibration_kernels STATIC calibrate/kernels.cpp)

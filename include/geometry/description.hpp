@@ -19,6 +19,9 @@ inline constexpr double latest_time = 4e18;  // ns
 /// The largest |slope| of the beam. Tracks are measured about the z axis, which must be near the beam's direction.
 inline constexpr float steepest_beam = 0.1F;
 
+/// The curvature of a track of 1 GeV in 1 T.
+inline constexpr float curvature_constant = 0.299792458e-3F;  // GeV / (T mm)
+
 constexpr LayerMask layer_bit(int layer) { return LayerMask{1} << layer; }
 constexpr bool has_layer(LayerMask mask, int layer) { return ((mask >> layer) & 1U) != 0; }
 

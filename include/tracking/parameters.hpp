@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <optional>
-#include <tracking/kalman/helix.hpp>
 #include <tracking/result.hpp>
 
 /// A TrackState in the parameters of other programs, on the host. None of these moves the track; a Propagator does.

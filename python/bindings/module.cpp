@@ -22,6 +22,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("load_detector", &io::load_detector);
   module.def("load_detector_with_modules", &io::load_detector_with_modules);
 
+  python::bind_acts(module);
   python::bind_calibration(module);
   python::bind_parameters(module);
   python::bind_pixels(module);

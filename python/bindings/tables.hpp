@@ -9,6 +9,7 @@
 #include <io/sample_truth.hpp>
 #include <score/reconstruction.hpp>
 #include <span>
+#include <tracking/settings.hpp>
 #include <utility>
 
 /// Vectors of structs to and from tables: dicts of NumPy arrays, with the column names of the files.
@@ -16,6 +17,7 @@ namespace trellis::python {
 
 namespace py = pybind11;
 
+void bind_acts(py::module_& module);
 void bind_calibration(py::module_& module);
 void bind_parameters(py::module_& module);
 void bind_pixels(py::module_& module);

@@ -1,9 +1,11 @@
 """Finds and fits the tracks and vertices of charged particles. Units are mm, GeV, T, ns and rad."""
 
+from ._acts import read_acts, read_colliderml
 from ._calibration import Calibration, calibrate, read_calibration
 from ._core import InputError, OutputError
 from ._detector import detector, detectors
-from ._files import read_hits, read_result, write_parquet, write_root
+from ._events import read_hits
+from ._files import read_result, write_parquet, write_root
 from ._parameters import to_cartesian, to_local, to_perigee
 from ._sample import Sample, read_sample, simulate, with_clusters, write_sample
 from ._scoring import Matching, match, score
@@ -25,7 +27,9 @@ __all__ = [
     "detector",
     "detectors",
     "match",
+    "read_acts",
     "read_calibration",
+    "read_colliderml",
     "read_hits",
     "read_result",
     "read_sample",

@@ -44,6 +44,18 @@ def calibrate(
     threads: int,
     /,
 ) -> None: ...
+def convert_acts(
+    path: _Path,
+    bz: float | None,
+    x_over_x0: float | None,
+    resolution: float | None,
+    geometry: list[_Path],
+    volumes: list[int],
+    skip: int,
+    events: int | None,
+    cells: bool,
+    /,
+) -> tuple[Geometry, _Table, _Table | None, _Table | None, _Table | None, list[str]]: ...
 def read_calibration(folder: _Path, /) -> tuple[str, _Table, _Table, _Table]: ...
 def load_detector(name_or_file: str, /) -> Geometry: ...
 def load_detector_with_modules(name_or_file: str, /) -> Geometry: ...

@@ -81,7 +81,7 @@ def _read_tracks(folder: Path) -> tuple[Table, NDArray[np.uint64], NDArray[np.in
     return _typed(tracks), hit_ids, np.cumsum([0, *map(len, lists)], dtype=np.int64)
 
 
-def _read_optional_table(folder: Path, name: str) -> Table | None:
+def read_table(folder: Path, name: str) -> Table | None:
     path = _find_table(folder, name)
     if path is None:
         return None
@@ -94,10 +94,10 @@ def read_result(folder: PathLike) -> Result:
     summary = folder / "summary.json"
     return Result(
         *_read_tracks(folder),
-        _read_optional_table(folder, "vertices"),
-        _read_optional_table(folder, "seed_vertices"),
+        read_table(folder, "vertices"),
+        read_table(folder, "seed_vertices"),
         json.loads(summary.read_text(encoding="utf-8")) if summary.exists() else {},
-        _read_optional_table(folder, "clusters"),
+        read_table(folder, "clusters"),
     )
 
 
@@ -126,17 +126,3 @@ def write_root(result: Result, path: PathLike) -> None:
         for name, table in {"tracks": tracks, **_vertex_tables(result)}.items():
             tree = file.mktree(name, {branch: awkward.type(column).content for branch, column in table.items()})
             tree.extend(table)
-
-
-def read_hits(path: PathLike, tree: str = "hits") -> Table:
-    """Read hits for `reconstruct` from a .parquet file, or from a tree of a .root file."""
-    path = Path(path)
-    if path.suffix == ".parquet":
-        table = _optional_module("pyarrow.parquet", "parquet").read_table(path)
-        return {name: table[name].to_numpy() for name in table.column_names}
-    if path.suffix == ".root":
-        with _optional_module("uproot", "root").open(path) as file:
-            arrays = file[tree].arrays()
-            flat = (name for name in arrays.fields if arrays[name].ndim == 1)
-            return {name: np.asarray(arrays[name]) for name in flat}
-    raise InputError(f"{path}: is neither .parquet nor .root; read_sample reads a sample folder")

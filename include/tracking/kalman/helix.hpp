@@ -1,13 +1,12 @@
 #pragma once
 
+#include <geometry/description.hpp>
 #include <tracking/simd/math.hpp>
 #include <tracking/simd/records.hpp>
 
 /// Tracks in a field along z. Lengths called `arc` are measured in the transverse plane.
 /// Derivation: docs/algorithm.md#track-parameters and #helix-step.
 namespace trellis::detail::inline TRELLIS_TARGET {
-
-inline constexpr float curvature_constant = 0.299792458e-3F;  // GeV / (T mm)
 
 template <class Real>
 struct Point {
