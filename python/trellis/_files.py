@@ -170,17 +170,3 @@ def write_root(result: Result, path: PathLike) -> None:
             tree = file.mktree(name, {branch: awkward.type(column).content for branch, column in table.items()})
             tree.extend(table)
         file["summary"] = json.dumps(result.summary)
-
-
-def read_hits(path: PathLike, tree: str = "hits") -> Table:
-    """Read hits for `reconstruct` from a .parquet file, or from a tree of a .root file."""
-    path = Path(path)
-    if path.suffix == ".parquet":
-        table = _optional_module("pyarrow.parquet", "parquet").read_table(path)
-        return {name: table[name].to_numpy() for name in table.column_names}
-    if path.suffix == ".root":
-        with _optional_module("uproot", "root").open(path) as file:
-            arrays = file[tree].arrays()
-            flat = (name for name in arrays.fields if arrays[name].ndim == 1)
-            return {name: np.asarray(arrays[name]) for name in flat}
-    raise InputError(f"{path}: is neither .parquet nor .root; read_sample reads a sample folder")
