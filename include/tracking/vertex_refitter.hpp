@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 #include <tracking/analysis/constants.hpp>
-#include <tracking/fitting/constants.hpp>
+#include <tracking/fitting/line_of_track.hpp>
 #include <tracking/vertexing/adaptive_fit.hpp>
 #include <tracking/vertexing/vertex_list.hpp>
 #include <vector>
@@ -42,17 +42,7 @@ class VertexRefitter {
   using Fit = detail::AdaptiveVertexFit<Kokkos::HostSpace>;
 
   static Line line_of(const Track& track) {
-    const TrackState& state = track.at_beam;
-    return {.z0 = state.z,
-            .z0_variance = state.covariance[triangle_index(height, height)],
-            .d0 = track.d0,
-            .d0_variance = state.covariance[triangle_index(across, across)],
-            .cos_phi = std::cos(state.phi),
-            .sin_phi = std::sin(state.phi),
-            .tan_lambda = state.tan_lambda,
-            .pt2 = detail::square(std::min(state.pt(), detail::fitting::largest_vertex_pt)),
-            .first_time_bin = 0,
-            .end_time_bin = 1};
+    return detail::line_of(track.at_beam, track.d0, track.chi2, track.ndf, track.pt_measured, {0, 1});
   }
 
   [[nodiscard]] Vertex fit(const std::vector<Line>& lines, Vertex vertex) const {

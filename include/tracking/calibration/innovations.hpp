@@ -100,10 +100,8 @@ struct InnovationKernel {
       // Its closest approach to the hit would make the lever arms depend on the residual.
       const float per_qopt = detector.model.curvature_per_qopt;
       state.move({per_qopt * state.helix.q_over_pt, 0.5F * measurement.arc_to_plane(state.helix)}, per_qopt);
+      crossings(hit) = predicted_crossing(state, measurement, &own[columns - 1], columns);
       update(state, measurement, hit - track.hits.begin, track.variables(), own);
-      Helix<float> filtered = state.helix;
-      filtered.correct(own[across * columns + columns - 1], own[height * columns + columns - 1], 0, 0, 0);
-      crossings(hit) = crossing_of(filtered, measurement.axes);
       const float share = share_of_material(track, hits(hit).layer);
       scatter({measurement, share * layer.x_over_x0, share * layer.g_per_cm2},
               fitting::support_depth * layer.x_over_x0);
@@ -122,8 +120,18 @@ struct InnovationKernel {
     return {vector.x - detector.shear.slope * vector.z, vector.y, vector.z};
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION SensorCrossing crossing_of(const Helix<float>& helix,
-                                                           const ErrorAxes<float>& axes) const {
+  /// `difference` is the track's from the reference, at the last hit. The point is a lever arm, so it must not depend
+  /// on this hit.
+  [[nodiscard]] KOKKOS_FUNCTION SensorCrossing predicted_crossing(const DifferentiatedState& state,
+                                                                  const Measurement<float>& hit,
+                                                                  const float* difference, int stride) const {
+    Vector5<float> before;
+    for (int i = 0; i < 5; ++i) before[i] = difference[i * stride];
+    const Vector5<float> now = state.jacobian.lazyProduct(before);
+    Helix<float> helix = state.helix;
+    helix.correct(now[across], now[height], 0, 0, 0);
+    helix.move({0, 0.5F * hit.arc_to_plane(helix)});
+    const ErrorAxes<float>& axes = hit.axes;
     return {{helix.x + detector.beam.x - detector.shear.shift_at(helix.z), helix.y + detector.beam.y, helix.z},
             without_shear({helix.cos_phi, helix.sin_phi, helix.tan_lambda}),
             without_shear(axes.u),

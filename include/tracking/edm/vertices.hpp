@@ -13,7 +13,7 @@ struct TrackAtBeam {
   Real z0, z0_variance;  ///< mm, mm^2
   Real d0, d0_variance;
   Real cos_phi, sin_phi, tan_lambda;
-  Real pt2;  ///< GeV^2
+  Real pt2;  ///< GeV^2; 0 if the pT is unsure
   Index<Real> first_time_bin, end_time_bin;
   Index<Real> track;  ///< index of its candidate, or -1
 

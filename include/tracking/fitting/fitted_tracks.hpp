@@ -3,7 +3,7 @@
 #include <tracking/edm/hits.hpp>
 #include <tracking/edm/tracks.hpp>
 #include <tracking/edm/vertices.hpp>
-#include <tracking/fitting/constants.hpp>
+#include <tracking/fitting/line_of_track.hpp>
 #include <tracking/kokkos_ext/expand.hpp>
 #include <tracking/settings.hpp>
 
@@ -59,33 +59,13 @@ struct LineOfTrack {
     prefetch_ahead(&fit);
     if (!tracks.is_kept(fit) || tracks.candidates(index).lost || tracks.candidates(index).absorbed) return;
     const TrackState& state = fit.at_beam;
-    const float d0_variance = state.covariance[triangle_index(across, across)];
-    const float z0_variance = state.covariance[triangle_index(height, height)];
-    if (z0_variance > square(fitting::largest_z0_error * resolution) ||
-        fit.beam_chi2(beam_sigma_xy) > fitting::beam_chi2)
+    if (state.covariance[triangle_index(height, height)] > square(fitting::largest_z0_error * resolution) ||
+        fit.beam_chi2(beam_sigma_xy) > fitting::beam_chi2 || (has_field && !has_usable_pt(state)))
       return;
-    // The errors of d0 and z0 are only as good as the momentum that they were worked out for.
-    const float pt_error = sqrt(state.covariance[triangle_index(inverse_pt, inverse_pt)]) /
-                           max(abs(state.q_over_pt), fitting::stiff_inverse_pt);
-    if (has_field && pt_error > fitting::largest_pt_error) return;
-    // Without a field, only its chi2 shows how much a track scatters.
-    const float scale =
-        has_field ? (pt_error > fitting::good_pt_error ? square(1 + pt_error) : 1)
-                  : fitting::unknown_momentum_scale *
-                        max((fitting::nominal_freedom + fit.chi2) / (fitting::nominal_freedom + as_real(fit.ndf)), 1.F);
-    const auto [sine, cosine] = SineCosine{state.phi};
-    const IndexRange time = tracks.shared_time(index, &LayerRof::time);
-    emit({.z0 = state.z,
-          .z0_variance = scale * z0_variance,
-          .d0 = fit.d0,
-          .d0_variance = scale * d0_variance,
-          .cos_phi = cosine,
-          .sin_phi = sine,
-          .tan_lambda = state.tan_lambda,
-          .pt2 = square(min(1 / abs(state.q_over_pt), fitting::largest_vertex_pt)),
-          .first_time_bin = time.begin,
-          .end_time_bin = time.end,
-          .track = index});
+    TrackAtBeam<float> line =
+        line_of(state, fit.d0, fit.chi2, fit.ndf, has_field, tracks.shared_time(index, &LayerRof::time));
+    line.track = index;
+    emit(line);
   }
 };
 
