@@ -34,7 +34,7 @@ class Aligner {
 
   /// Returns the size of the step, in errors. Only tracks with their true errors can `decide` that a level stays as
   /// drawn. `beam_width` is in mm.
-  double improve(const TrackSelection& tracks, double beam_width, bool decide) {
+  double improve(const AlignmentTracks& tracks, double beam_width, bool decide) {
     const NormalEquations equations{bodies_, tracks.vertices, beam_width};
     for (int body = 0; body < bodies_.size(); ++body) hits_[body] = equations.hits_of(body);
     sample_hits(tracks);
@@ -175,7 +175,7 @@ class Aligner {
   }
 
   /// The beam's width, and the errors of its line.
-  void measure_beam(const NormalEquations& equations, const TrackSelection& tracks, double prior) {
+  void measure_beam(const NormalEquations& equations, const AlignmentTracks& tracks, double prior) {
     std::vector<VertexOffset> coordinates;
     for (std::size_t vertex = 1; vertex < tracks.vertices.size(); ++vertex) {
       if (std::ssize(tracks.vertices[vertex].tracks) < fewest_vertex_tracks) continue;
@@ -202,7 +202,7 @@ class Aligner {
     return about(vector_of(given_->modules[module].centre)) * Hierarchy::sum_over(bodies_.chain_of(module), twists);
   }
 
-  void sample_hits(const TrackSelection& tracks) {
+  void sample_hits(const AlignmentTracks& tracks) {
     sampled_hits_.assign(given_->modules.size(), {});
     for (const CommonVertex& vertex : tracks.vertices) {
       for (const TrackChi2& track : vertex.tracks) {

@@ -148,7 +148,7 @@ class Calibrator {
   }
 
   void run_round() {
-    TrackSelection tracks;
+    AlignmentTracks tracks;
     std::vector<double> vertex_z;
     for (std::size_t sample = 0; sample < samples_.size(); ++sample) {
       const Geometry geometry = trial_geometry(sample);

@@ -14,7 +14,7 @@ struct CommonVertex {
 };
 
 /// The tracks that a round fits the detector to, weighted, and sorted by their vertex.
-class TrackSelection {
+class AlignmentTracks {
  public:
   /// The first holds the tracks that have no vertex.
   std::vector<CommonVertex> vertices = std::vector<CommonVertex>(1);
