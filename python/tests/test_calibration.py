@@ -18,11 +18,12 @@ def median_chi2(result: trellis.Result) -> float:
 def test_from_digits_on_misplaced_staves_to_sound_tracks_and_a_report(tmp_path: Path) -> None:
     sample = trellis.read_sample(RAW, truth=False)
     modules = sample.detector["modules"]
-    wrong = np.random.default_rng(1).normal(0, 0.05, modules["group"].max() + 1)
+    wrong = np.random.default_rng(1).normal(0, 0.1, modules["group"].max() + 1)
     drawn = sample.detector | {"modules": modules | {"z": modules["z"] + wrong[modules["group"]]}}
     no_hits = {name: column[:0] for name, column in sample.hits.items()}
-    with pytest.warns(RuntimeWarning, match="too few tracks to align"):
+    with pytest.warns(RuntimeWarning, match="too few tracks") as caught:
         trellis.calibrate(replace(sample, hits=no_hits, digits=None), tmp_path / "calibration")
+    assert "to align" in str(caught[0].message)
     calibration = trellis.calibrate(replace(sample, detector=drawn, hits=no_hits), tmp_path / "calibration")
     assert len(calibration.hot_pixels["col"]) == 350
     assert "converged" in str(calibration)

@@ -1,12 +1,12 @@
 """A result with its sample, and the selections that the pictures share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._sample import Sample
+from .._sample import Sample, with_clusters
 from .._scoring import FINDABLE_LAYERS, TRACK_COLUMNS, Matching, match, score
 from .._tables import Table, columns_of
 from .._tracker import Result
@@ -30,6 +30,9 @@ class Run:
 
     def __post_init__(self) -> None:
         columns_of(self.result.tracks, "tracks", TRACK_COLUMNS)
+        if self.result.clusters is not None:
+            self.sample = with_clusters(self.sample, self.result.clusters)
+            self.result = replace(self.result, clusters=None)
 
     @property
     def has_truth(self) -> bool:

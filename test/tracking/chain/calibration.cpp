@@ -23,7 +23,9 @@ CalibrationReport calibrate(const LabelledSample& sample, const CalibrationSetti
 
 Score score_with(LabelledSample sample, const Calibration& calibration) {
   sample.geometry = calibrated(sample.geometry, calibration);
-  return score(sample, reconstruct(sample));
+  Result result = reconstruct(sample);
+  add_track_errors(result.tracks, calibration);
+  return score(sample, result);
 }
 
 bool is_as_drawn(const Calibration& calibration) {
