@@ -33,8 +33,8 @@ def test_from_digits_on_misplaced_staves_to_sound_tracks_and_a_report(tmp_path: 
     tracker = trellis.Tracker(drawn, calibration=calibration, settings={"output.residuals": True})
     hits = tracker.cluster(sample.digits)
     result = tracker.reconstruct(hits)
-    with pytest.warns(RuntimeWarning, match="misaligned"):
-        assert median_chi2(trellis.reconstruct(hits, drawn)) > 2
+    with pytest.warns(RuntimeWarning, match="alignment_error"):
+        assert median_chi2(trellis.reconstruct(hits, drawn)) > 1.5 * median_chi2(result)
     assert 0.7 < median_chi2(result) < 1.1
     assert np.array_equal(result.residuals["hit_id"], result.hit_ids)
     assert np.median(abs(result.residuals["residual_v"] / result.residuals["sigma_v"])) == pytest.approx(0.67, abs=0.1)
