@@ -15,6 +15,10 @@ def median_chi2(result: trellis.Result) -> float:
     return float(np.median(result.tracks["chi2"] / result.tracks["ndf"]))
 
 
+def median_pull(result: trellis.Result) -> float:
+    return float(np.median(abs(result.residuals["residual_v"] / result.residuals["sigma_v"])))
+
+
 def test_from_digits_on_misplaced_staves_to_sound_tracks_and_a_report(tmp_path: Path) -> None:
     sample = trellis.read_sample(RAW, truth=False)
     modules = sample.detector["modules"]
@@ -37,7 +41,8 @@ def test_from_digits_on_misplaced_staves_to_sound_tracks_and_a_report(tmp_path: 
         assert median_chi2(trellis.reconstruct(hits, drawn)) > 1.5 * median_chi2(result)
     assert 0.7 < median_chi2(result) < 1.1
     assert np.array_equal(result.residuals["hit_id"], result.hit_ids)
-    assert np.median(abs(result.residuals["residual_v"] / result.residuals["sigma_v"])) == pytest.approx(0.67, abs=0.1)
+    ideal = trellis.Tracker(sample.detector, settings={"output.residuals": True}).reconstruct(hits)
+    assert median_pull(result) == pytest.approx(median_pull(ideal), abs=0.06)
     with pytest.raises(trellis.InputError, match="of another detector"):
         trellis.Tracker("its3", calibration=calibration)
 
