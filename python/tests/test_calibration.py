@@ -41,7 +41,10 @@ def test_from_digits_on_misplaced_staves_to_sound_tracks_and_a_report(tmp_path: 
         assert median_chi2(trellis.reconstruct(hits, drawn)) > 1.5 * median_chi2(result)
     assert 0.7 < median_chi2(result) < 1.1
     assert np.array_equal(result.residuals["hit_id"], result.hit_ids)
-    ideal = trellis.Tracker(sample.detector, settings={"output.residuals": True}).reconstruct(hits)
+    exact = trellis.Tracker(
+        sample.detector | {"hot_pixels": calibration.hot_pixels}, settings={"output.residuals": True}
+    )
+    ideal = exact.reconstruct(exact.cluster(sample.digits))
     assert median_pull(result) == pytest.approx(median_pull(ideal), abs=0.06)
     with pytest.raises(trellis.InputError, match="of another detector"):
         trellis.Tracker("its3", calibration=calibration)
