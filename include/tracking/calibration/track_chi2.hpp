@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/LU>
+#include <cmath>
 #include <tracking/calibration/innovations.hpp>
 #include <tracking/calibration/twist.hpp>
 #include <vector>
@@ -47,7 +48,10 @@ struct TrackChi2 {
 
   [[nodiscard]] Miss miss_of(int point) const {
     constexpr double least_weight = 1e-8;  // 1/mm^2; an error of 10 m, where the other points leave the track free
-    const Eigen::Matrix2d covariance = (weight(point, point) + least_weight * Eigen::Matrix2d::Identity()).inverse();
+    constexpr double rounding = 1e-9;      // of the weight; in a free direction it may come out so far below 0
+    const Eigen::Matrix2d own = weight(point, point);
+    const Eigen::Matrix2d covariance =
+        (own + (least_weight + rounding * std::abs(own.trace())) * Eigen::Matrix2d::Identity()).inverse();
     return {covariance * form.block<2, 1>(2 * point, 2 * size()), covariance};
   }
 };
