@@ -48,7 +48,7 @@ TEST_CASE("Displaced groups are found with sound pulls, and the resolution comes
   CHECK(found.res_pt < 1.05 * ideal.res_pt);
   CHECK(found.res_d0 < 1.07 * ideal.res_d0);
   CHECK(found.res_z0 < 1.07 * ideal.res_z0);
-  CHECK(found.pull_d0 == Approx(1).margin(0.12));
+  CHECK(found.pull_d0 == Approx(ideal.pull_d0).margin(0.08));
   CHECK(found.chi2 == Approx(ideal.chi2).margin(0.1));
 
   const auto is_weak = [&](const char* name) {
