@@ -51,8 +51,12 @@ def test_from_digits_on_misplaced_staves_to_sound_tracks_and_a_report(tmp_path: 
 
     stored = Path(__file__).parents[2] / "test" / "stored" / "v1"
     shutil.copytree(stored / "calibration", tmp_path / "bare")
+    small = trellis.simulate("its2", events=5)
+    trellis.write_sample(small, tmp_path / "sample")
+    trellis.write_result(trellis.reconstruct(small.hits, small.detector), tmp_path / "result")
+    run = [str(tmp_path / "sample"), str(tmp_path / "result")]
     for folder, pictures in (("calibration", 1), ("bare", 0)):
         page = tmp_path / "report.html"
-        main([str(stored / "sample"), str(stored / "result"), "--calibration", str(tmp_path / folder), "-o", str(page)])
+        main([*run, "--calibration", str(tmp_path / folder), "-o", str(page)])
         assert page.read_text().count('<img alt="Calibration"') == pictures
         assert ("weak modes" in page.read_text()) == bool(pictures)
