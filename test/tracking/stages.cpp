@@ -85,6 +85,34 @@ TEST_CASE("Buckets come out as a plain sort has them, however full one is") {
   CHECK(sorted == expected);
 }
 
+TEST_CASE("The radix sort orders keys of both signs and of any size, and keeps equal ones in place") {
+  std::mt19937 random{4};
+  std::vector<SortedItem> items(1000), spare(items.size());
+  for (int i = 0; i < std::ssize(items); ++i)
+    items[i] = {std::sinh(0.1F * static_cast<float>(random() % 400) - 20.05F), i};
+  std::vector<SortedItem> expected = items;
+  std::ranges::stable_sort(expected, {}, &SortedItem::key);
+  radix_sort(items.data(), spare.data(), static_cast<int>(items.size()));
+  CHECK(std::ranges::equal(items, expected, {}, &SortedItem::index, &SortedItem::index));
+}
+
+TEST_CASE("A track with an unsure pT enters the vertices with wider errors, and seeds none") {
+  const auto state_with = [](float q_over_pt, float error) {
+    TrackState state{.q_over_pt = q_over_pt};
+    state.covariance[triangle_index(height, height)] = 1;
+    state.covariance[triangle_index(inverse_pt, inverse_pt)] = error * error;
+    return state;
+  };
+  const auto line_with = [&](float error) { return line_of(state_with(2, error), 0, 1, 1, true, {0, 1}); };
+  CHECK(line_with(0.1F).has_sure_pt());
+  CHECK(line_with(0.1F).z0_variance == 1);
+  CHECK_FALSE(line_with(2).has_sure_pt());
+  CHECK(line_with(2).z0_variance == Approx(4));
+  CHECK(has_usable_pt(state_with(2, 2)));
+  CHECK_FALSE(has_usable_pt(state_with(2, 10)));
+  CHECK_FALSE(has_usable_pt(state_with(0.1F, 0.5F)));
+}
+
 TEST_CASE("A batch that runs out of memory after it has written its result is reported once") {
   const LabelledSample sample = pp_collisions();
   Pipeline<Its2, TestSpace> pipeline{sample.geometry, {}};

@@ -26,14 +26,15 @@ struct GreedyAmbiguityResolver {
 
   [[nodiscard]] KOKKOS_FUNCTION int at(int place) const { return size_of(undecided) > 0 ? undecided(place) : place; }
 
-  /// Fetches one later candidate of the `count` in a round, and the keys on the hits of one that is less far ahead.
+  /// Fetches one later candidate of the `count` in a round, and what is known of the hits of one that is less far
+  /// ahead.
   KOKKOS_FORCEINLINE_FUNCTION void prefetch_after(int place, int count) const {
-    constexpr int ahead = 4, usual_hits = 6;
+    constexpr int ahead = 4;
     if (place + 2 * ahead >= count) return;
     prefetch(&candidates(at(place + 2 * ahead)));
     const Candidate<Layers>& next = candidates(at(place + ahead));
-    if (next.size > 0)
-      unrolled<usual_hits>([&](int i) { prefetch(&contest.best_keys(next.hits[min(i, next.size - 1)])); });
+    next.prefetch_from(contest.best_keys.data());
+    next.prefetch_from(usage.data());
   }
 
   /// A candidate that has lost too many hits drops out; any other puts its key on its hits.

@@ -29,22 +29,40 @@ struct DeadAreas {
   View<const int, Space> first_of_sector;  ///< by layer and sector; empty if no layer has a dead region
   View<const float, Space> table;          ///< column by column, each padded
 
-  /// Whether a point of a layer, about the detector's axis, lies within `margin` mm of one of its dead regions.
-  [[nodiscard]] TRELLIS_LARGE_STEP bool cover(int layer, const Point<float>& point, float margin) const {
+  /// Those of some lanes whose point of a layer, about the detector's axis, lies within `margin` mm of one of its dead
+  /// regions.
+  template <class Real>
+  [[nodiscard]] TRELLIS_LARGE_STEP unsigned cover(const Index<Real>& layer, const Point<Real>& point,
+                                                  const Real& margin, unsigned lanes) const {
+    const Real radius = sqrt(square(point.x) + square(point.y)),
+               turn = azimuth_of(point.x, point.y) * (0.5F / pi) + 0.5F;
+    const Real turn_margin = min(margin / (2 * pi * radius + tiny), Real{0.5F});
+    const Real start = turn - turn_margin + select(turn < turn_margin, Real{1.F}, Real{0.F});
+    const auto first_at = [&](Real fraction, int further) {
+      const Real sector = clamp(fraction * as_real(dead::sectors), 0.F, as_real(dead::listed_sectors - 1));
+      return gather(first_of_sector, layer * dead::listed_sectors + truncated(sector) + further);
+    };
+    const IndexRanges<Real> near{first_at(start, 0), first_at(start + 2.F * turn_margin, 1)};
+    unsigned covered = 0;
+    for_each_lane<Real>(lanes & bits(near.begin < near.end), [&](int i) {
+      const bool is_covered = any_covers({lane(near.begin, i), lane(near.end, i)}, lane(turn, i), lane(point.z, i),
+                                         lane(radius, i), lane(turn_margin, i), lane(margin, i));
+      covered |= unsigned{is_covered} << i;
+    });
+    return covered;
+  }
+
+ private:
+  /// The same for one point, and some rows of the table.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool any_covers(IndexRange rest, float turn, float z, float radius,
+                                                            float turn_margin, float margin) const {
     using Real = RealOn<Space>;
-    const float radius = sqrt(square(point.x) + square(point.y)),
-                turn = azimuth_of(point.x, point.y) * (0.5F / pi) + 0.5F;
-    const float turn_margin = min(margin / (2 * pi * radius + tiny), 0.5F);
-    const float start = turn - turn_margin + (turn < turn_margin ? 1 : 0);
-    const int first = layer * dead::listed_sectors + truncated(start * dead::sectors);
-    const int last = layer * dead::listed_sectors +
-                     min(truncated((start + 2 * turn_margin) * dead::sectors), dead::listed_sectors - 1);
     const int rows = size_of(table) / dead::columns;
-    for (IndexRange rest{first_of_sector(first), first_of_sector(last + 1)}; !rest.empty(); rest.begin += width<Real>) {
+    for (; !rest.empty(); rest.begin += width<Real>) {
       const auto own = [&](dead::Column column) { return load<Real>(&table(column * rows + rest.begin)); };
       const Real apart = 0.5F - abs(abs(own(dead::middle) - turn) - 0.5F);
       const Mask<Real> is_off = either(apart > own(dead::half_span) + turn_margin,
-                                       max(max(own(dead::z_min) - point.z, point.z - own(dead::z_max)),
+                                       max(max(own(dead::z_min) - z, z - own(dead::z_max)),
                                            max(own(dead::r_min) - radius, radius - own(dead::r_max))) > Real{margin});
       if ((bits(!is_off) & first_lanes<Real>(rest.size())) != 0) return true;
     }

@@ -191,10 +191,12 @@ class DetectorModel {
     for (int i = 0; i < std::ssize(surfaces_); ++i) {
       if (!surfaces_[i].is_disk()) cylinders_.insert(std::ranges::upper_bound(cylinders_, radius(i), {}, radius), i);
     }
+    for (const Surface& layer : std::span{surfaces_}.first(constants_.layers))
+      constants_.inner_radius = std::min(constants_.inner_radius, layer.is_disk() ? layer.low : layer.position);
     for (int rank = 0; rank < std::ssize(cylinders_); ++rank) {
       Surface& surface = surfaces_[cylinders_[rank]];
       surface.rank = rank;
-      if (rank > 0) surface.inside = cylinders_[rank - 1];
+      if (rank > 0 && radius(cylinders_[rank - 1]) >= constants_.inner_radius) surface.inside = cylinders_[rank - 1];
       if (rank + 1 < std::ssize(cylinders_)) surface.outside = cylinders_[rank + 1];
       for (const int outer : std::span{cylinders_}.subspan(rank + 1)) {
         surface.outer_low = std::min(surface.outer_low, surfaces_[outer].low);

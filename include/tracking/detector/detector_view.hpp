@@ -20,6 +20,7 @@ struct DetectorConstants {
   LayerMask overlapping = 0;  ///< layers deep enough for sensors to overlap
   LayerMask last_layers = 0;  ///< beyond which a track meets no other, unless it curls back
   float disk_depth = 0;       ///< mm; the largest depth of a disk
+  float inner_radius = huge;  ///< mm; no layer lies further in
   float outer_radius = 0;     ///< mm; of all layers
   float resolution = huge;    ///< mm; of the best layer, along its worse axis
   Beam beam;
@@ -111,18 +112,29 @@ struct DetectorView : DetectorConstants {
     return has_dead_areas() || size_of(module_map.grids) > 0;
   }
 
-  /// Whether a point of a layer lies within `margin` mm of a dead region or a dead module.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_dead(int layer, const Point<float>& point, float margin) const {
-    const Surface& surface = surfaces(layer);
-    return surface.has_dead_area &&
-           dead_areas.cover(layer, {point.x - surface.shift + beam.x, point.y + beam.y, point.z}, margin);
+  /// Those of some lanes whose point of a layer lies within `margin` mm of a dead region or a dead module. All lanes
+  /// must hold a layer.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned dead_lanes(const Index<Real>& layer, const Point<Real>& point,
+                                                                const Real& margin, unsigned lanes) const {
+    if (!has_dead_areas() || lanes == 0) return 0;
+    const Real shift =
+        shear.is_used() ? generate<Real>([&](int i) { return surfaces(lane(layer, i)).shift; }) : Real{0.F};
+    return dead_areas.cover(layer, Point<Real>{point.x - shift + beam.x, point.y + beam.y, point.z}, margin, lanes);
   }
 
-  /// Whether a track on a layer may meet a dead part of it or a gap, being off by so many mm across or in height.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool may_be_blind(int layer, const Helix<float>& track, float across,
-                                                              float height) const {
-    return is_dead(layer, {track.x, track.y, track.z}, surfaces(layer).is_disk() ? across : across + height) ||
-           (size_of(module_map.grids) > 0 && module_map.may_miss(layer, track, across, height));
+  /// Those whose track on a layer may meet a dead part of it or a gap, being off by so many mm across or in height.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned blind_lanes(const Index<Real>& layer, const Helix<Real>& track,
+                                                                 const Real& across, const Real& height,
+                                                                 unsigned lanes) const {
+    unsigned blind = dead_lanes(layer, Point<Real>{track.x, track.y, track.z},
+                                select(layer >= barrels, across, across + height), lanes);
+    if (size_of(module_map.grids) == 0) return blind;
+    for_each_lane<Real>(lanes & ~blind, [&](int i) {
+      if (module_map.may_miss(lane(layer, i), lane(track, i), lane(across, i), lane(height, i))) blind |= 1U << i;
+    });
+    return blind;
   }
 };
 

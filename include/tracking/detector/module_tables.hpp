@@ -122,18 +122,25 @@ struct ModuleTables {
   void list(const std::vector<Shadow>& shadows, ModuleGrid& grid) {
     if (!shadows.empty()) choose_patches(shadows, grid);
     grid.first_patch = static_cast<int>(first_of_patch.size()) - 1;
-    std::vector<std::vector<int>> patches(static_cast<std::size_t>(grid.rows) * grid.columns);
+    // The nearer a module is to a patch's middle, the likelier a track meets it, and the sooner it is tried.
+    std::vector<std::vector<std::pair<float, int>>> patches(static_cast<std::size_t>(grid.rows) * grid.columns);
     // Two turns are added so that truncation rounds down.
-    const auto column_of = [&](float phi) { return truncated((phi * (0.5F / pi) + 2.5F) * as_real(grid.columns)); };
+    const auto place_of = [&](float phi) { return (phi * (0.5F / pi) + 2.5F) * as_real(grid.columns); };
     for (const Shadow& shadow : shadows) {
-      const int first = column_of(shadow.phi_min), last = min(column_of(shadow.phi_max), first + grid.columns - 1);
+      const int first = truncated(place_of(shadow.phi_min)),
+                last = min(truncated(place_of(shadow.phi_max)), first + grid.columns - 1);
       for (int row = grid.row_of(shadow.low); row <= grid.row_of(shadow.high); ++row) {
-        for (int column = first; column <= last; ++column)
-          patches[row * grid.columns + column % grid.columns].push_back(shadow.outline);
+        const float rows_off = as_real(row) + 0.5F - (0.5F * (shadow.low + shadow.high) - grid.low) * grid.rows_per_mm;
+        for (int column = first; column <= last; ++column) {
+          const float columns_off = as_real(column) + 0.5F - place_of(0.5F * (shadow.phi_min + shadow.phi_max));
+          patches[row * grid.columns + column % grid.columns].emplace_back(square(rows_off) + square(columns_off),
+                                                                           shadow.outline);
+        }
       }
     }
-    for (const std::vector<int>& patch : patches) {
-      listed.insert(listed.end(), patch.begin(), patch.end());
+    for (auto& patch : patches) {
+      std::ranges::sort(patch);
+      for (const auto& [distance, outline] : patch) listed.push_back(outline);
       first_of_patch.push_back(static_cast<int>(listed.size()));
     }
   }

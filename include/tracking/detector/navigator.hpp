@@ -56,8 +56,7 @@ struct Navigator {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SurfaceOrder<Real> order_of(Index<Real> surfaces, Mask<Real> open) const {
     return look_up<SurfaceOrder>(surfaces, bits(open), [&](int index) {
       const Surface& surface = detector.surfaces(index);
-      const int inside = !HasDisks && index == 0 ? -1 : surface.inside;  // no hits lie further in
-      return SurfaceOrder<float>{surface.rank, direction > 0 ? surface.outside : inside, surface.outer_low,
+      return SurfaceOrder<float>{surface.rank, direction > 0 ? surface.outside : surface.inside, surface.outer_low,
                                  surface.outer_high};
     });
   }
@@ -69,6 +68,7 @@ struct Navigator {
     Index<Real> nearest = -1;
     for (int i = 0; i < count; ++i) {
       const int index = detector.cylinders(direction > 0 ? count - 1 - i : i);
+      if (direction < 0 && detector.surfaces(index).position < detector.inner_radius) continue;
       const Mask<Real> is_inside = Real{detector.surfaces(index).position} < radius;
       nearest = select(direction > 0 ? !is_inside : is_inside, Index<Real>{index}, nearest);
     }

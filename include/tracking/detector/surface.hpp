@@ -37,7 +37,7 @@ struct SurfaceParameters {
 /// A layer or a passive cylinder.
 struct Surface : SurfaceParameters<float> {
   int rank = 0;                   ///< of a cylinder among all cylinders, outward; of a disk among all disks, by z
-  int inside = -1, outside = -1;  ///< the cylinders next to a cylinder, or -1
+  int inside = -1, outside = -1;  ///< the cylinders next to a cylinder, or -1; none lies inside all layers
   float outer_low = huge, outer_high = -huge;  ///< mm; the extent in z of all cylinders outside a cylinder
   float x_over_x0 = 0;
   float shift = 0;                            ///< mm; in x, of a telescope's plane by the Shear

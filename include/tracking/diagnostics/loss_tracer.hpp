@@ -42,7 +42,9 @@ TRELLIS_OUT_OF_LINE Loss why_no_doublet(const SeedingInput<Detector, Space>& inp
   const int layer = input.hits.layers(outer);
   const int band = input.plan.layers(layer).banding.of(input.point(outer).z_or_r(layer >= input.detector.barrels));
   DoubletQueryBuilder<Detector, Space>{input}(input.hits.rofs(outer), [&](const RofQuery& query) {
-    if (query.rof != input.hits.rofs(inner) || !query.is_for(input, outer, band)) return;
+    if (query.rof != input.hits.rofs(inner) || !query.outer_bands.has(band) ||
+        needs_search<float>(input, outer, query.dead_layer, 1) == 0)
+      return;
     const DoubletWindow<float> window{input, outer, query};
     const DoubletParameters<float> pair{config, window.link.errors(), window.outer, input.point(inner)};
     if (pair.z0 <= query.own.low || pair.z0 > query.own.high) return;

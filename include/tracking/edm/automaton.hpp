@@ -29,7 +29,7 @@ struct Doublets {
 
   View<const Doublet<float>, Space> all;
   View<const float, Space> curvatures, tan_lambdas;  ///< theirs again, padded, to be read in lanes
-  View<const IndexRange, Space> of_hit;              ///< by outer hit
+  View<const IndexRange, Space> of_hit;              ///< by outer hit; padded
   View<const std::uint8_t, Space> depths;            ///< by hit: links from the nearest start of a road, or `unreached`
   View<const SearchMarks, Space> marks;              ///< by hit
   int starting = 0;  ///< so many of the first have their outer hit at the start of a road

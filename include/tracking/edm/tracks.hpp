@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <tracking/kokkos_ext/index_range.hpp>
 #include <tracking/result.hpp>
@@ -32,6 +33,23 @@ struct Candidate {
   bool lost;  ///< it lost hits to a better one, and was kept on request
   /// From the inside out. They come last, so that most of them share a cache line with the rest.
   int hits[capacity];
+
+  /// Starts to fetch the elements of an array that belong to most of its hits. Their fixed number spares a branch.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_from(const T* by_hit) const {
+    constexpr int usual_hits = 7;
+    if (size > 0) unrolled<usual_hits>([&](int i) { prefetch(by_hit + hits[min(i, size - 1)]); });
+  }
+
+  /// A detector type may have room for far more hits than its tracks have.
+  KOKKOS_FORCEINLINE_FUNCTION void copy_to(Candidate& other) const {
+    constexpr int usual_hits = 14;
+    if (has_lanes<NativeSimd> && capacity > 2 * usual_hits && size <= usual_hits) {
+      memcpy(&other, this, offsetof(Candidate, hits) + usual_hits * sizeof(int));
+    } else {
+      other = *this;
+    }
+  }
 };
 
 /// A hit against what one direction of the fit predicts for it, in one coordinate.

@@ -54,15 +54,13 @@ struct BranchStepper {
                                                       Real best_child, SurfaceResult<Real>& found) const {
     if (!input.detector.has_blind_spots()) return;
     const Mask<Real> matters = either(branch.known_left > 0, best_child < branch.score + finding::branch_score_gap);
-    unsigned live = bits(found.live);
-    for_each_lane<Real>(live & bits(matters), [&](int i) {
-      const Expectation<float> expected = lane(found.expected, i);
-      const auto [x, y, z] = expected.position;
-      const Helix<float> track{x, y, z, lane(helix.cos_phi, i), lane(helix.sin_phi, i), lane(helix.tan_lambda, i), 0};
-      if (input.detector.may_be_blind(lane(branch.surface, i), track, expected.across, expected.height))
-        live &= ~(1U << i);
-    });
-    found.live = mask_of_lanes<Real>(live);
+    const unsigned live = bits(found.live);
+    if ((live & bits(matters)) == 0) return;
+    const auto& [position, across, height] = found.expected;
+    const Helix<Real> track{position.x, position.y, position.z, helix.cos_phi, helix.sin_phi, helix.tan_lambda, 0.F};
+    const Index<Real> layer = select(found.live, branch.surface, Index<Real>{0});
+    found.live =
+        mask_of_lanes<Real>(live & ~input.detector.blind_lanes(layer, track, across, height, live & bits(matters)));
   }
 
  private:

@@ -31,6 +31,11 @@ TRELLIS_LAUNCHER View<int, Space> find_leading_roads(Executor<Space>& executor, 
       "trellis::follow::rank_roads", size_of(roads), KOKKOS_LAMBDA(int index) {
         const Road& road = roads(index);
         prefetch_ahead(&road);
+        constexpr int ahead = 8;  // roads
+        if (has_lanes<RealOn<Space>> && index + ahead < size_of(roads)) {
+          const Road& next = roads(index + ahead);
+          for (const int i : {0, 1, next.size - 1}) prefetch(&contest.best_keys(next.hits[i]));
+        }
         contest.claim(road.hits, road.size, contest.key_of(road.score, index));
       });
   return indices_where(executor, "trellis::follow::leading", size_of(roads),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <tracking/kokkos_ext/executor.hpp>
@@ -41,7 +42,15 @@ template <class T, class Space>
 TRELLIS_LAUNCHER void fill(const Executor<Space>& executor, const View<T, Space>& values, const T& value) {
   const auto set = KOKKOS_LAMBDA(int i) { values(i) = value; };
   if constexpr (is_sequential<Space>) {
-    executor.for_each("trellis::fill", 1, [&](int) { std::fill_n(values.data(), values.size(), T{value}); });
+    executor.for_each("trellis::fill", 1, [&](int) {
+      // Compilers write a fixed number of values in whole vectors.
+      std::array<T, view_padding> block;
+      block.fill(value);
+      T* place = values.data();
+      for (std::size_t i = 0; i < values.size() / block.size(); ++i, place += block.size())
+        memcpy(static_cast<void*>(place), &block, sizeof block);
+      std::fill_n(place, values.size() % block.size(), value);
+    });
   } else {
     executor.for_each("trellis::fill", size_of(values), set);
   }

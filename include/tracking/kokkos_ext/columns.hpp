@@ -19,23 +19,29 @@ struct Columns {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void set(int row, const Record<float>& record) const {
-    const auto own = __builtin_bit_cast(Words<int>, record);
+    const auto own = __builtin_bit_cast(Words, record);
     unrolled<words>([&](int word) { values(word * rows + row) = own.values[word]; });
   }
 
   /// As `load_from`.
   template <class Indices>
   KOKKOS_FORCEINLINE_FUNCTION Record<RealOf<Indices>> operator()(const Indices& indices) const {
-    Words<Indices> own;
-    unrolled<words>([&](int word)
-                        TRELLIS_INLINE { own.values[word] = load<Indices>(&values(word * rows + lane(indices, 0))); });
-    return __builtin_bit_cast(Record<RealOf<Indices>>, own);
+    if constexpr (has_lanes<RealOf<Indices>>) {
+      Record<RealOf<Indices>> record;
+      unrolled<words>([&](int word) TRELLIS_INLINE {
+        words_of(record)[word].values = load<RealOf<Indices>>(&values(word * rows + lane(indices, 0))).values;
+      });
+      return record;
+    } else {
+      Words own;
+      unrolled<words>([&](int word) TRELLIS_INLINE { own.values[word] = values(word * rows + indices); });
+      return __builtin_bit_cast(Record<float>, own);
+    }
   }
 
  private:
-  template <class Indices>
   struct Words {
-    Indices values[words];
+    int values[words];
   };
 };
 

@@ -52,23 +52,6 @@ View<int, Space> indices_where(Executor<Space>& executor, const char* label, int
   return expand<int>(executor, label, (count + Search::chunk_size - 1) / Search::chunk_size, Search{predicate, count});
 }
 
-/// Notes in `ranges(key_of(index))` that one of some items has that key. The items of a key must be consecutive.
-template <class Space, class KeyOf>
-KOKKOS_FORCEINLINE_FUNCTION void note_range(const View<IndexRange, Space>& ranges, IndexRange items, int index,
-                                            KeyOf key_of) {
-  const int key = key_of(index);
-  const bool opens = index == items.begin || key_of(index - 1) != key;
-  IndexRange& range = ranges(key);
-  if constexpr (is_sequential<Space>) {
-    int* const ends[]{&range.end, &range.begin};
-    *ends[int{opens}] = index;  // no CPU could predict a branch
-    range.end = index + 1;
-  } else {
-    if (opens) range.begin = index;
-    if (index + 1 == items.end || key_of(index + 1) != key) range.end = index + 1;
-  }
-}
-
 /// A predicate: whether the element at an index has a value.
 template <class T, class Space>
 struct Equals {

@@ -33,6 +33,25 @@ struct IndexRanges {
 
 KOKKOS_FORCEINLINE_FUNCTION IndexRanges<float> in_one_lane(IndexRange range) { return {range.begin, range.end}; }
 
+/// Four words are quicker to gather than two.
+template <class Real>
+struct TwoRanges {
+  IndexRanges<Real> first, second;
+};
+
+/// The ranges at some indices of a padded View.
+template <class Indices, class... Properties>
+KOKKOS_FORCEINLINE_FUNCTION IndexRanges<RealOf<Indices>> gather_ranges(const Kokkos::View<Properties...>& ranges,
+                                                                       const Indices& indices) {
+  if constexpr (has_lanes<RealOf<Indices>>) {
+    const EachIndex each{indices};
+    const auto start_of = [&](int i) TRELLIS_INLINE { return &ranges(each.values[i]); };
+    return gather_from<TwoRanges, RealOf<Indices>>(start_of).first;
+  } else {
+    return in_one_lane(ranges(indices));
+  }
+}
+
 /// The first index of `range` for which `is_before` is false; it must be true for all earlier ones.
 template <class IsBefore>
 KOKKOS_FORCEINLINE_FUNCTION int partition_point(IndexRange range, IsBefore is_before) {

@@ -96,8 +96,18 @@ class RangeQueue {
 
   TRELLIS_LARGE_STEP void test_pieces() {
     RangeQueue own = *this;  // a copy stays in registers
-    for (int i = 0; i < own.size_; ++i)
-      own.test(own.storage_->queries[i], own.storage_->firsts[i], own.storage_->lanes[i], own.matches_);
+    RangeStorage<Real, When>& pieces = *storage_;
+    // No address in this loop depends on a test, so a CPU can run many of them at once.
+    for (int i = 0; i < own.size_; ++i) pieces.lanes[i] &= bits(own.test_(pieces.queries[i], pieces.firsts[i]).passed);
+    for (int first = 0; first < own.size_; first += width<Real>) {
+      const unsigned all = first_lanes<Real>(own.size_ - first),
+                     filled = bits(load<Index<Real>>(pieces.lanes + first) > 0) & all;
+      // Where few are empty, skipping them costs more than a loop of a predictable length.
+      for_each_lane<Real>(2 * count_bits(filled) > width<Real> ? all : filled, [&](int i) TRELLIS_INLINE {
+        const int query = pieces.queries[first + i];
+        own.matches_.add(query, own.test_(query, pieces.firsts[first + i]).items, pieces.lanes[first + i]);
+      });
+    }
     matches_ = own.matches_;
     size_ = 0;
   }

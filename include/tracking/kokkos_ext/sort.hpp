@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <functional>
+#include <numeric>
 #include <tracking/kokkos_ext/index_range.hpp>
 #include <tracking/kokkos_ext/relaxed_atomics.hpp>
 #include <tracking/kokkos_ext/scan.hpp>
@@ -43,23 +46,49 @@ struct ByKey {
   }
 };
 
-/// A CPU sorts bucket by bucket.
+/// Sorts by key alone, a byte at a time, and keeps the order of equal ones. `spare` has room for as many.
+inline void radix_sort(SortedItem* items, SortedItem* spare, int size) {
+  const auto digit = [](SortedItem item, int place) {
+    const auto bits = std::bit_cast<std::int32_t>(item.key);
+    // With these bits flipped, floats have the order of unsigned numbers.
+    return static_cast<unsigned>(bits ^ (bits >> 31 | INT32_MIN)) >> 8 * place & 0xff;
+  };
+  std::array<std::array<int, 256>, sizeof(float)> firsts{};
+  for (int i = 0; i < size; ++i) unrolled<sizeof(float)>([&](int place) { ++firsts[place][digit(items[i], place)]; });
+  for (int place = 0; place < std::ssize(firsts); ++place, std::swap(items, spare)) {
+    std::exclusive_scan(firsts[place].begin(), firsts[place].end(), firsts[place].begin(), 0);
+    for (int i = 0; i < size; ++i) spare[firsts[place][digit(items[i], place)]++] = items[i];
+  }
+}
+
+/// A CPU sorts bucket by bucket, and looks at a vector of them at a time: most have less than two items.
 template <class Tie, class Space>
-struct SortBucket {
-  View<SortedItem, Space> all;
-  View<const int, Space> first;
+struct SortBuckets {
+  using Real = RealOn<Space>;
+
+  View<SortedItem, Space> all, spare;
+  View<const int, Space> first;  ///< padded
   ByKey<Tie> less;
 
-  void operator()(int bucket) const {
-    constexpr int few = 16;  // items; up to here, sorting by insertion is fastest
-    const int size = first(bucket + 1) - first(bucket);
-    if (size < 2) return;
-    SortedItem* const items = &all(first(bucket));
+  [[nodiscard]] int groups() const { return Chunks<Real, 1>{size_of(first) - 1}.count(); }
+
+  void operator()(int group) const {
+    const int* const own = &first(group * width<Real>);
+    const Index<Real> sizes = load<Index<Real>>(own + 1) - load<Index<Real>>(own);
+    for_each_lane<Real>(bits(sizes > 1) & first_lanes<Real>(size_of(first) - 1 - group * width<Real>),
+                        [&](int i) { sort(own[i], own[i + 1] - own[i]); });
+  }
+
+  void sort(int begin, int size) const {
+    constexpr int few = 16, many = 64;  // items; up to these, insertion and comparison are the fastest ways to sort
+    SortedItem* const items = &all(begin);
     const int lower = less(items[1], items[0]) ? 1 : 0;
     const SortedItem smaller = items[lower], larger = items[1 - lower];
     items[0] = smaller;
     items[1] = larger;
     if (size > few) {
+      if (std::is_sorted(items, items + size, std::cref(less))) return;
+      if (size > many) radix_sort(items, &spare(begin), size);
       if (!std::is_sorted(items, items + size, std::cref(less))) std::sort(items, items + size, std::cref(less));
       return;
     }
@@ -147,7 +176,8 @@ TRELLIS_LAUNCHER Buckets<Space> sort_into_buckets(Executor<Space>& executor, con
                                       .run = 1};
     merge_buckets(executor, kept, merge, unsorted);
   } else {
-    executor.for_each("trellis::sort::order", buckets, SortBucket<Tie, Space>{items, first, {tie}});
+    const SortBuckets<Tie, Space> sort{items, allocate<SortedItem>(executor, kept), first, {tie}};
+    executor.for_each("trellis::sort::order", sort.groups(), sort);
   }
   return {View<const SortedItem, Space>(items.data(), kept), first};
 }

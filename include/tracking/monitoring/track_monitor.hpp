@@ -137,8 +137,8 @@ struct LayerMonitor {
     const float r = detector.radius_of(point.x, point.y), z_or_r = surface.is_disk() ? r : point.z;
     const float edge = monitoring::edge_share * (surface.high - surface.low);
     if (z_or_r < surface.low + edge || z_or_r > surface.high - edge ||
-        detector.is_dead(layer, point, monitoring::dead_margin * r) ||
-        detector.may_be_blind(layer, helix, monitoring::gap_margin * r, monitoring::gap_margin * r))
+        detector.dead_lanes(layer, point, monitoring::dead_margin * r, 1) != 0 ||
+        detector.blind_lanes(layer, helix, monitoring::gap_margin * r, monitoring::gap_margin * r, 1) != 0)
       return;
     RegionHealth& region = region_at(layer, point);
     add_to(region.crossings, 1);

@@ -33,7 +33,7 @@ TRELLIS_LAUNCHER int accept_candidates(Executor<Space>& executor, const View<Can
   const View<Candidate<Layers>, Space> all = accepted.view();
   executor.for_each(
       "trellis::resolve::accept", size_of(kept), KOKKOS_LAMBDA(int i) {
-        all(first + i) = candidates(kept(i));
+        candidates(kept(i)).copy_to(all(first + i));
         all(first + i).lost = is_kept.statuses(kept(i)) == CandidateStatus::lost;
       });
   return size_of(kept);
@@ -62,7 +62,8 @@ TRELLIS_LAUNCHER Losers<Detector, Space> follow_once(const Batch<Detector, Space
   follower.candidates = View<Track, Space>(candidates.data(), count);
   executor.for_each_shared("trellis::follow", SeedChunks<Space>{count}.count(), follower);
   executor.for_each(
-      "trellis::follow::carry", carried, KOKKOS_LAMBDA(int i) { candidates(count + i) = waiting.candidates(i); });
+      "trellis::follow::carry", carried,
+      KOKKOS_LAMBDA(int i) { waiting.candidates(i).copy_to(candidates(count + i)); });
   following.stop();
 
   StageTimer resolving = batch.start(Stage::resolve, pass);
@@ -76,7 +77,7 @@ TRELLIS_LAUNCHER Losers<Detector, Space> follow_once(const Batch<Detector, Space
   executor.for_each(
       "trellis::resolve::losers", lost, KOKKOS_LAMBDA(int i) {
         losers.seeds(i) = places(i) < count ? selected(places(i)) : waiting.seeds(places(i) - count);
-        losers.candidates(i) = candidates(places(i));
+        candidates(places(i)).copy_to(losers.candidates(i));
       });
   resolving.stop({.made = won, .dropped = lost - carried});
   add_counts(batch.counters(), Stage::follow, pass,

@@ -63,8 +63,10 @@ struct StoreTracks {
 
   KOKKOS_FUNCTION void operator()(int i) const {
     constexpr int tracks_ahead = 8;
-    if (has_lanes<RealOn<Space>> && i + tracks_ahead < order.size())
-      prefetch(&fitted.candidates(order(i + tracks_ahead)));
+    if (has_lanes<RealOn<Space>> && i + 2 * tracks_ahead < order.size()) {
+      prefetch(&fitted.candidates(order(i + 2 * tracks_ahead)));
+      fitted.candidates(order(i + tracks_ahead)).prefetch_from(fitted.hits.ids.data());
+    }
     prefetch_ahead(&tracks(i));
     const int index = order(i);
     const Candidate<Layers>& candidate = fitted.candidates(index);

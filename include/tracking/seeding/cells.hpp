@@ -34,10 +34,8 @@ struct CellSearch {
     RangeQueue pairs{storage, precut, join_pairs, ElementPrefetch<Doublet<float>>{doublets.all.data()}};
     for (int first = range.begin; first < range.end; first += width<Real>) {
       prefetch_ahead<width<Real>>(&doublets.all(first));
-      const Doublet<Real> outer = gather<Doublet>(doublets.all, consecutive<Real>(first, range.end));
-      const EachIndex middle{outer.inner};
-      const IndexRanges<Real> partners{generate<Real>([&](int i) { return doublets.of_hit(middle.values[i]).begin; }),
-                                       generate<Real>([&](int i) { return doublets.of_hit(middle.values[i]).end; })};
+      const Doublet<Real> outer = load_records<Doublet, Real>(doublets.all, first, range.end);
+      const IndexRanges<Real> partners = gather_ranges(doublets.of_hit, outer.inner);
       const unsigned lanes = bits(partners.end > 0) & first_lanes<Real>(range.end - first);
       if (lanes == 0) continue;
       precuts.set(first - range.begin, TripletPrecut<Real>::about(input, outer));

@@ -11,6 +11,7 @@ struct SeedingConfig {
   TrackModel model;
   Beam beam;
   float largest_inverse_pt;  ///< 1/GeV; 1 / Pass::min_pt
+  float origin_variance;     ///< mm^2; of a track's distance from the beam line, scattering aside
   float displacement, doublet_sigmas, cell_chi2, min_cell_score, min_road_score, busy_effort;
   int road_layers, road_holes, roads_per_hit, max_partners;
   LayerMask seeding_layers;  ///< those that may seed, as the planner has chosen them
@@ -24,11 +25,6 @@ struct SeedingConfig {
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real inverse_pt(Real curvature) const {
     return min(model.inverse_pt(curvature), Real{largest_inverse_pt + model.least_inverse_pt});
-  }
-
-  /// The variance of a track's distance from the beam line, scattering aside.
-  [[nodiscard]] KOKKOS_FUNCTION float origin_variance() const {
-    return square(displacement) + transverse_variance_of(beam);
   }
 };
 

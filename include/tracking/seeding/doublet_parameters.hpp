@@ -27,14 +27,15 @@ struct DoubletParameters {
       : outer{outer_point}, inner{inner_point} {
     const Point<Real>&a = outer.position, &b = inner.position;
     chord = sqrt(square(a.x - b.x) + square(a.y - b.y) + tiny);
-    const Real per_sides = 2.F / (chord * inner.r * outer.r);
-    curvature = (b.x * a.y - b.y * a.x) * per_sides;
+    const Real per_radii = 1.F / (inner.r * outer.r), per_chord = 1.F / chord;
+    const Real sine = (b.x * a.y - b.y * a.x) * per_radii;  // of the difference in azimuth
+    curvature = 2.F * sine * per_chord;
     // A displaced track fakes a curvature; the more it can, the less the arcs rely on it.
-    const Real curvature_margin = config.displacement * chord * per_sides;
-    const Real half_curvature =
-        (config.model.has_field() ? 0.5F : 0.F) * max(abs(curvature) - curvature_margin, Real{0.F});
-    inner_arc = inner.r * asin_ratio(half_curvature * inner.r);
-    const Real per_arc = 1.F / (chord * asin_ratio(half_curvature * chord));
+    const Real curvature_margin = 2 * config.displacement * per_radii;
+    const Real sure_sine =
+        (config.model.has_field() ? 1.F : 0.F) * max(abs(sine) - config.displacement * per_radii * chord, Real{0.F});
+    inner_arc = inner.r * asin_ratio(sure_sine * (inner.r * per_chord));
+    const Real per_arc = per_chord / asin_ratio(sure_sine);
     tan_lambda = (a.z - b.z) * per_arc;
     z0 = b.z - tan_lambda * inner_arc;
     const Real secant2 = 1.F + square(tan_lambda);
@@ -46,7 +47,7 @@ struct DoubletParameters {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real z0_variance(const SeedingConfig& config) const {
-    return (ms_variance + config.origin_variance()) * (1.F + square(tan_lambda));
+    return (ms_variance + config.origin_variance) * (1.F + square(tan_lambda));
   }
 
   /// How far z0 lies beyond the reach of the nearest of some vertices, or of the luminous region if there are none.
@@ -68,11 +69,10 @@ struct DoubletParameters {
     const float sigmas2 = square(config.doublet_sigmas);
     // The distance from the beam that is left once the softest allowed track has bent as far as it can.
     const Real offset = max(abs(curvature) - largest_curvature, Real{0.F}) * inner.r * (0.5F * outer.r);
-    const auto is_stiff =
-        cuts.within(LossReason::offset, offset,
-                    sigmas2 * (seeding::offset_variance_share * ms_variance + config.origin_variance()));
+    const auto is_stiff = cuts.within(
+        LossReason::offset, offset, sigmas2 * (seeding::offset_variance_share * ms_variance + config.origin_variance));
     const auto heads_out =
-        cuts.within(LossReason::outward, chord, square(outer.r) - square(inner.r) + sigmas2 * config.origin_variance());
+        cuts.within(LossReason::outward, chord, square(outer.r) - square(inner.r) + sigmas2 * config.origin_variance);
     return all_of(is_stiff, heads_out, cuts.within(LossReason::z0, z_miss, sigmas2 * z0_variance(config)));
   }
 };

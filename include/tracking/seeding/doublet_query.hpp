@@ -26,27 +26,25 @@ struct RofQuery : DoubletQuery<float> {
   int outer_rof;
   AcceptanceMask outer_bands;  ///< as in its LinkPlan
   int dead_layer;
-
-  /// Whether a hit of its outer ROF, in a band of its layer, makes this search.
-  template <class Detector, class Space>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_for(const SeedingInput<Detector, Space>& input, int hit,
-                                                        int band) const {
-    return dead_layer < 0 ? outer_bands.has(band) : outer_bands.has(band) && passes_dead_region(input, hit);
-  }
-
- private:
-  /// Whether a track to a hit may have crossed the dead layer in one of its dead regions.
-  template <class Detector, class Space>
-  [[nodiscard]] TRELLIS_LARGE_STEP bool passes_dead_region(const SeedingInput<Detector, Space>& input,
-                                                           int outer) const {
-    const Surface& layer = input.detector.surfaces(dead_layer);
-    const auto [hit, r] = input.hits.points(outer);
-    const float z0 = input.config.beam.z;
-    const float part = layer.is_disk() ? (layer.position - z0) / nonzero(hit.z - z0) : layer.position / r;
-    return input.detector.is_dead(dead_layer, {part * hit.x, part * hit.y, z0 + part * (hit.z - z0)},
-                                  seeding::dead_region_spread * (1 - part) * r);
-  }
 };
+
+/// Of some lanes with an outer hit, those that need a search along a link. One that jumps a `dead_layer`, unless that
+/// is -1, is only for tracks that may have crossed it in one of its dead regions.
+template <class Real, class Detector, class Space>
+KOKKOS_FORCEINLINE_FUNCTION unsigned needs_search(const SeedingInput<Detector, Space>& input, Index<Real> outer,
+                                                  Index<Real> dead_layer, unsigned lanes) {
+  const unsigned jumps = lanes & bits(dead_layer >= 0);
+  if (jumps == 0) return lanes;
+  const Index<Real> index = max(dead_layer, Index<Real>{0});
+  const auto layer = look_up<SurfaceParameters>(input.detector.surfaces, index, jumps);
+  const auto [hit, r] = input.point(outer);
+  const float z0 = input.config.beam.z;
+  const Real part =
+      select(layer.is_disk(), layer.position - z0, layer.position) / select(layer.is_disk(), nonzero(hit.z - z0), r);
+  return (lanes & ~jumps) |
+         input.detector.dead_lanes(index, Point<Real>{part * hit.x, part * hit.y, z0 + part * (hit.z - z0)},
+                                   seeding::dead_region_spread * (1.F - part) * r, jumps);
+}
 
 /// Emits the queries of a ROF.
 template <class Detector, class Space>

@@ -41,7 +41,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real doublet_score(const SeedingInput<Detector, Spac
   const Real lever = pair.chord / (pair.chord + pair.inner_arc);
   const Real sagitta = 0.5F * pair.inner_arc * pair.chord;
   const Real spread = seeding::typical_inverse_pt * abs(config.model.curvature_per_qopt) * sagitta +
-                      lever * sqrt(pair.ms_variance + config.origin_variance());
+                      lever * sqrt(pair.ms_variance + config.origin_variance);
   const Real falloff = 1.F / (1.F + abs(pair.curvature) * sagitta / spread);
   const Real across_density = falloff * square(falloff) / spread;
   const Real along_density = z0_density<Real>(input, doublet.outer, pair);

@@ -43,7 +43,7 @@ TRELLIS_LARGE_STEP Window<Real> window_toward(const SeedingConfig& config, const
   const Real theta2_per_x0 = config.model.theta2_per_x0(inverse_pt + config.model.least_inverse_pt, secant2);
   const Real ms_variance = secant2 * square(far * arc) * theta2_per_x0 *
                            (layer.upstream_x_over_x0 + link.jumped_x_over_x0) * layer.typical_path(secant2);
-  const Real margin = config.doublet_sigmas * sqrt((ms_variance + config.origin_variance()) * square(1.F - near) +
+  const Real margin = config.doublet_sigmas * sqrt((ms_variance + config.origin_variance) * square(1.F - near) +
                                                    layer.hit_variance + link.outer_variance);
 
   const Real z_margin = margin * sqrt(secant2);

@@ -90,7 +90,7 @@ template <class Space>
 struct DoubletQueries {
   View<const RofQuery, Space> all;
   View<const IndexRange, Space> of_rof;
-  View<const int, Space> outer_bands;  ///< those of each query again, padded, to be read in lanes
+  View<const int, Space> outer_bands, dead_layers;  ///< those of each query again, padded, to be read in lanes
 };
 
 template <class Detector, class Space>
@@ -100,13 +100,17 @@ TRELLIS_LAUNCHER DoubletQueries<Space> list_queries(Executor<Space>& executor,
   const View<const RofQuery, Space> all =
       expand<RofQuery>(executor, "trellis::doublets::queries", rofs, DoubletQueryBuilder<Detector, Space>{input});
   const View<IndexRange, Space> of_rof = filled(executor, rofs, IndexRange{});
-  const View<int, Space> outer_bands = allocate_padded<int>(executor, size_of(all));
+  const View<int, Space> outer_bands = allocate_padded<int>(executor, size_of(all)),
+                         dead_layers = allocate_padded<int>(executor, size_of(all));
   executor.for_each(
       "trellis::doublets::queries", size_of(all), KOKKOS_LAMBDA(int i) {
         outer_bands(i) = static_cast<int>(all(i).outer_bands.set);
-        note_range(of_rof, {0, size_of(all)}, i, [&](int index) { return all(index).outer_rof; });
+        dead_layers(i) = all(i).dead_layer;
+        const int rof = all(i).outer_rof;
+        if (i == 0 || all(i - 1).outer_rof != rof) of_rof(rof).begin = i;
+        if (i + 1 == size_of(all) || all(i + 1).outer_rof != rof) of_rof(rof).end = i + 1;
       });
-  return {all, of_rof, outer_bands};
+  return {all, of_rof, outer_bands, dead_layers};
 }
 
 /// An outer hit, with all that the hits in its window are tested by.
@@ -142,8 +146,14 @@ struct DoubletSearch {
     const auto visit = [&](Index<Real> outer, Index<Real> query, unsigned lanes) {
       open_windows(outer, query, lanes, windows);
     };
-    QueueStorage<Real> storage;
-    CompactionQueue searches{storage, visit};
+    QueueStorage<Real> for_needed, for_searches;
+    CompactionQueue needed{for_needed, visit};
+    const auto screen = [&](Index<Real> outer, Index<Real> query, unsigned lanes) {
+      if (input.detector.has_dead_areas())
+        lanes = needs_search<Real>(input, outer, gather(queries.dead_layers, query), lanes);
+      needed.add_each(outer, query, lanes);
+    };
+    CompactionQueue searches{for_searches, screen};
     const IndexRange places = DoubletChunks<Space>{input.grid.size()}[own_chunk];
     for_each_layer_in(input, places, [&](const LayerPlan& layer, IndexRange own) TRELLIS_INLINE {
       if (!may_search(layer)) return;
@@ -151,6 +161,7 @@ struct DoubletSearch {
         list_searches(layer.banding, first, first_lanes<Real>(own.end - first), searches);
     });
     searches.flush();
+    needed.flush();
     windows.flush();
   }
 
@@ -174,7 +185,7 @@ struct DoubletSearch {
       if (all.empty()) continue;
       for_each_lane<Real>(own, [&](int i) { notes.marks(hit.values[i]).searched = true; });
       if constexpr (has_lanes<Real>) {
-        if (all.size() == 1 && queries.all(all.begin).dead_layer < 0) {
+        if (all.size() == 1) {
           searches.add_each(hits, all.begin,
                             own & bits((Index<Real>{queries.outer_bands(all.begin)} >> bands & 1) > 0));
           continue;
@@ -189,13 +200,8 @@ struct DoubletSearch {
   template <class Queue>
   KOKKOS_FORCEINLINE_FUNCTION void list_searches_of(int hit, int band, IndexRange own, Queue& searches) const {
     for (; !own.empty(); own.begin += width<Real>) {
-      unsigned lanes =
+      const unsigned lanes =
           bits((load<Index<Real>>(&queries.outer_bands(own.begin)) >> band & 1) > 0) & first_lanes<Real>(own.size());
-      if (input.detector.has_dead_areas()) {
-        for_each_lane<Real>(lanes, [&](int i) {
-          if (!queries.all(own.begin + i).is_for(input, hit, band)) lanes &= ~(1U << i);
-        });
-      }
       searches.add(hit, lane_numbers<Real>() + own.begin, lanes);
     }
   }
@@ -251,12 +257,17 @@ struct DoubletSearch {
 template <class Space>
 TRELLIS_LAUNCHER void reach_inner_hits(Executor<Space>& executor, const View<const Doublet<float>, Space>& all,
                                        int first, const View<std::uint8_t, Space>& depths, int depth) {
+  const DoubletChunks<Space> chunks{size_of(all) - first};
   executor.for_each(
-      "trellis::doublets::reach", size_of(all) - first, KOKKOS_LAMBDA(int i) {
-        prefetch_ahead(&all(first + i));
-        // All threads that reach a hit store the same.
-        std::uint8_t& own = depths(all(first + i).inner);
-        store_relaxed(own, min(int{load_relaxed(own)}, depth));
+      "trellis::doublets::reach", chunks.count(), KOKKOS_LAMBDA(int chunk) {
+        const IndexRange own = chunks[chunk];
+        const View<std::uint8_t, Space> of_hit = depths;
+        const int reached = depth;
+        for (const Doublet<float>*one = &all(first + own.begin), *end = one + own.size(); one != end; ++one) {
+          // All threads that reach a hit store the same.
+          std::uint8_t& known = of_hit(one->inner);
+          store_relaxed(known, min(int{load_relaxed(known)}, reached));
+        }
       });
 }
 
@@ -274,7 +285,7 @@ struct IndexDoublets {
     prefetch_ahead<width<Real>>(&all(first));
     prefetch_ahead(&curvatures(first));
     prefetch_ahead(&tan_lambdas(first));
-    const Doublet<Real> own = gather<Doublet>(all, consecutive<Real>(first, count));
+    const Doublet<Real> own = load_records<Doublet, Real>(all, first, count);
     store(own.curvature, &curvatures(first));
     store(own.tan_lambda, &tan_lambdas(first));
 
@@ -322,7 +333,7 @@ TRELLIS_LAUNCHER Doublets<Space> find_doublets(Executor<Space>& executor, const 
                                                const View<const bool, Space>& skipped_rofs,
                                                const UserCut& user_cut = {}) {
   const int hits = input.hits.size(), chunks = DoubletChunks<Space>{input.grid.size()}.count();
-  const SearchNotes<Space> notes{.of_hit = allocate<IndexRange>(executor, hits),
+  const SearchNotes<Space> notes{.of_hit = allocate_padded<IndexRange>(executor, hits),
                                  .depths = allocate<std::uint8_t>(executor, hits),
                                  .marks = allocate_padded<SearchMarks>(executor, hits)};
   executor.for_each("trellis::doublets::clear", typename SearchNotes<Space>::Clearing{hits}.count(), notes);

@@ -71,6 +71,7 @@ class Planner {
     config_ = {.model = detector.constants().model.for_pass(pass),
                .beam = detector.constants().beam,
                .largest_inverse_pt = 1 / pass.min_pt,
+               .origin_variance = square(pass.displacement) + transverse_variance_of(detector.constants().beam),
                .displacement = pass.displacement,
                .doublet_sigmas = pass.doublet_sigmas,
                .cell_chi2 = pass.cell_chi2,

@@ -52,7 +52,7 @@ struct TripletCompatibility {
                from_middle = middle.hit_variance * square(outer_per_chord + inner_per_chord);
     const Real resolution = from_outer + from_inner + from_middle;
     const Real d0_variance =
-        theta2_per_x0 * secant2 * innermost.upstream_x_over_x0 * square(c.r) + config.origin_variance();
+        theta2_per_x0 * secant2 * innermost.upstream_x_over_x0 * square(c.r) + config.origin_variance;
     // The two circles also pass through the beam line, which changes the lever of the end hits.
     own_variance = scattering + from_outer * square(b.r / a.r) + from_inner * square(b.r / c.r) + from_middle;
     azimuth_variance = own_variance + d0_variance * square(azimuth_per_d0) * per_cosine2;

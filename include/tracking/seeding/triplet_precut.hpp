@@ -29,7 +29,7 @@ struct TripletPrecut {
     const NextLinkBounds<Real>& next = link.next;
     const Real kink_variance = theta2_per_x0 * next.x_over_x0 + next.angle_variance;
     const Real from_origin =
-        (theta2_per_x0 * secant2 * next.upstream_x_over_x0 + config.origin_variance() / square(next.r_min)) *
+        (theta2_per_x0 * secant2 * next.upstream_x_over_x0 + config.origin_variance / square(next.r_min)) *
         square(1.F - next.r_min * per_outer_r);
     // A steep track crosses more material. In azimuth, the larger lever of its kink makes up for that.
     const Real cosine = sqrt(max(1.F - square(0.5F * outer.curvature * middle_r), Real{seeding::smallest_cosine2}));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <tracking/simd/memory.hpp>
 #include <tracking/simd/transpose.hpp>
 
@@ -83,10 +84,13 @@ template <template <class> class Record, class RowOf>
 /// The same from records that are in lanes already: index i is lane `i % width` of `packs[i / width]`.
 template <template <class> class Record>
 [[gnu::always_inline]] inline Record<SimdFloat> gather_lanes(const Record<SimdFloat>* packs, const SimdInt& indices) {
-  const SimdInt of_pack = indices.values / native_width;
+  const SimdInt of_pack = indices >> std::countr_zero(unsigned{native_width});
   Record<SimdFloat> record;
-  unrolled<words_in<Record>()>([&](int word) TRELLIS_INLINE { words_of(record)[word].values = FloatVector{}; });
-  for (unsigned open = all_lanes<SimdFloat>; open != 0;) {
+  const int first = lane(of_pack, 0);
+  unrolled<words_in<Record>()>([&](int word) TRELLIS_INLINE {
+    words_of(record)[word].values = permuted(SimdFloat{words_of(packs[first])[word].values}, indices).values;
+  });
+  for (unsigned open = bits(!(of_pack == first)); open != 0;) {
     const int pack = lane(of_pack, __builtin_ctz(open));
     const SimdMask wanted = of_pack == pack;
     unrolled<words_in<Record>()>([&](int word) TRELLIS_INLINE {
@@ -100,11 +104,22 @@ template <template <class> class Record>
   return record;
 }
 
+/// A vector of consecutive records.
+template <template <class> class Record>
+[[gnu::always_inline]] inline Record<SimdFloat> load_records(const Record<float>* from) {
+  Record<SimdFloat> record;
+  static_assert(words_in<Record>() == interleaved_words);
+  load_interleaved(reinterpret_cast<const float*>(from), words_of(record));
+  return record;
+}
+
 /// Writes every lane, to consecutive records.
 template <template <class> class Record, class T>
 [[gnu::always_inline]] inline void unpack(const Record<SimdFloat>& record, T* to) {
   constexpr int count = words_in<Record>();
   static_assert(count >= 4);
+  if constexpr (count == interleaved_words && sizeof(T) == sizeof(Record<float>))
+    return store_interleaved(words_of(record), reinterpret_cast<float*>(to));
   const auto address = [&](int i, int word) {
     return reinterpret_cast<float*>(static_cast<Record<float>*>(to + i)) + word;
   };
@@ -151,6 +166,8 @@ template <template <class> class Record>
 
 template <template <class> class Record, class Real, class StartOf>
 Record<Real> gather_from(StartOf start_of);
+template <template <class> class Record>
+void load_records(const Record<float>* from);
 
 #endif
 
@@ -166,6 +183,15 @@ KOKKOS_FORCEINLINE_FUNCTION Record<RealOf<Indices>> gather(const Kokkos::View<Pr
   for (int i = 0; i < width<RealOf<Indices>>; ++i) records(lane(indices, i));
 #endif
   return gather<Record>(records.data(), indices);
+}
+
+/// The same for the `consecutive` indices from `first` up to an end.
+template <template <class> class Record, class Real, class... Properties>
+KOKKOS_FORCEINLINE_FUNCTION Record<Real> load_records(const Kokkos::View<Properties...>& records, int first, int end) {
+  if constexpr (has_lanes<Real>) {
+    if (first + width<Real> <= end) return load_records<Record>(&records(first));
+  }
+  return gather<Record>(records, consecutive<Real>(first, end));
 }
 
 template <template <class> class Record, class RowOf>

@@ -49,6 +49,7 @@ KOKKOS_FORCEINLINE_FUNCTION float sqrt(float x) {
 KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
 #ifdef TRELLIS_VECTOR_LANES
   __builtin_prefetch(address);
+  asm volatile("");  // GCC would take a function that only prefetches for one without effect, and drop its calls
 #endif
 }
 

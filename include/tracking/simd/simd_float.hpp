@@ -23,10 +23,18 @@ struct SimdMask {
   friend SimdMask operator!(SimdMask mask) { return {instructions::opposite(mask.values)}; }
 };
 
+// GCC copies a large record of trivial members with a call of memcpy, across which no vector stays in a register. With
+// copy operations of their own, the two types below are copied one by one.
+// NOLINTBEGIN(modernize-use-equals-default)
 struct SimdInt {
   IntVector values;
 
   SimdInt() = default;
+  [[gnu::always_inline]] SimdInt(const SimdInt& other) : values{other.values} {}
+  [[gnu::always_inline]] SimdInt& operator=(const SimdInt& other) {
+    values = other.values;
+    return *this;
+  }
   SimdInt(IntVector vector) : values{vector} {}
   SimdInt(int value) : values{value - IntVector{}} {}
 
@@ -47,6 +55,11 @@ struct SimdFloat {
   FloatVector values;
 
   SimdFloat() = default;
+  [[gnu::always_inline]] SimdFloat(const SimdFloat& other) : values{other.values} {}
+  [[gnu::always_inline]] SimdFloat& operator=(const SimdFloat& other) {
+    values = other.values;
+    return *this;
+  }
   SimdFloat(FloatVector vector) : values{vector} {}
   SimdFloat(float value) : values{value - FloatVector{}} {}
 
@@ -61,6 +74,7 @@ struct SimdFloat {
   SimdFloat& operator-=(SimdFloat other) { return *this = *this - other; }
   SimdFloat& operator*=(SimdFloat other) { return *this = *this * other; }
 };
+// NOLINTEND(modernize-use-equals-default)
 
 /// The same bits, as the other kind of number. Instructions that only move lanes serve both.
 inline SimdFloat recast(SimdInt x) { return reinterpret_cast<FloatVector>(x.values); }
@@ -91,7 +105,7 @@ inline SimdFloat split_exponent(SimdFloat x, SimdFloat& exponent) {
   return recast(recast(x) - power * (1 << mantissa_bits));
 }
 
-/// Lane i of the result is lane `from[i]` of x.
+/// Lane i of the result is lane `from[i]` of x, modulo the width.
 inline SimdFloat permuted(SimdFloat x, SimdInt from) { return instructions::permuted(x.values, from.values); }
 inline SimdInt permuted(SimdInt x, SimdInt from) { return recast(permuted(recast(x), from)); }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <tracking/simd/simd_float.hpp>
+#include <tracking/simd/memory.hpp>
 
-/// Transposes four 32-bit words of each lane's record into four vectors, and back.
+/// Transposes the 32-bit words of each lane's record into vectors, and back.
 #ifdef TRELLIS_VECTOR_LANES
 namespace trellis::detail::inline TRELLIS_TARGET {
 
@@ -37,6 +37,41 @@ template <class Address>
   store(1);
   store(2);
   store(3);
+}
+
+/// A vector of consecutive records of five words fills five vectors. As five is odd, each lane then has each word in
+/// just one of them: a word is picked from the five by blending, and needs only one permutation.
+inline constexpr int interleaved_words = 5;
+
+/// The lanes in which one of the five vectors has a word.
+[[gnu::always_inline]] inline SimdMask holds_word(int vector, int word) {
+  return generate<SimdFloat>([&](int i)
+                                 TRELLIS_INLINE { return (vector * native_width + i) % interleaved_words == word; });
+}
+
+[[gnu::always_inline]] inline void load_interleaved(const float* from, Word* to) {
+  unrolled<interleaved_words>([&](int word) TRELLIS_INLINE {
+    auto own = load<SimdFloat>(from);
+    unrolled<interleaved_words - 1>([&](int i) TRELLIS_INLINE {
+      own = select(holds_word(i + 1, word), load<SimdFloat>(from + (i + 1) * native_width), own);
+    });
+    to[word].values = permuted(own, lane_numbers<SimdFloat>() * interleaved_words + word).values;
+  });
+}
+
+/// The reverse of load_interleaved.
+[[gnu::always_inline]] inline void store_interleaved(const Word* from, float* to) {
+  constexpr int inverse = 13;  // of five, modulo any width up to 16
+  SimdFloat words[interleaved_words];
+  unrolled<interleaved_words>([&](int word) TRELLIS_INLINE {
+    words[word] = permuted(SimdFloat{from[word].values}, (lane_numbers<SimdFloat>() - word) * inverse);
+  });
+  unrolled<interleaved_words>([&](int vector) TRELLIS_INLINE {
+    SimdFloat own = words[0];
+    unrolled<interleaved_words - 1>([&](int i)
+                                        TRELLIS_INLINE { own = select(holds_word(vector, i + 1), words[i + 1], own); });
+    store(own, to + vector * native_width);
+  });
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -88,7 +88,7 @@ struct CountRofHits {
 
   /// `vacant` for a hit that is rejected.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t key_of(int index) const {
-    constexpr int hits_ahead = 32;  // far enough to hide the delay of a CPU's memory
+    constexpr int hits_ahead = 96;  // far enough to hide the delay of a CPU's memory
     prefetch_whole(hits(min(index + hits_ahead, size_of(hits) - 1)));
     const Hit& hit = HitAccess<UserHit>::get(hits(index));
     const bool valid = hit.layer >= 0 && hit.layer < layers && has_valid_numbers(hit, surfaces(hit.layer));

@@ -45,7 +45,7 @@ struct SeedSignificance {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool proposes(int line) const {
-    if (mixture.lines(line).pt2 == 0) return false;
+    if (!mixture.lines(line).has_sure_pt()) return false;
     const TimedVertex trial = mixture.trial_at(line);
     return trial.tracks * ImpactParameters<float>{mixture.lines(line), trial}.density() >= explained(line);
   }
