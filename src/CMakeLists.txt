@@ -20,7 +20,7 @@ function(trellis_add_library name pattern)
     list(FILTER sources EXCLUDE REGEX ${given_EXCEPT})
   endif()
   if(sources)
-    add_library(${name} STATIC ${sources})
+    add_library(${name} STATIC EXCLUDE_FROM_ALL ${sources})
     target_link_libraries(${name} PUBLIC ${given_USES})
     trellis_compile_as_one(${name})
   else()
@@ -51,8 +51,25 @@ trellis_add_library(trellis_explain explain/*.cpp USES trellis_score)
 trellis_add_library(trellis_convert convert/*.cpp USES trellis_score)
 target_compile_options(trellis_convert PRIVATE -Og) # compiles far sooner, and runs once for each sample
 
+# Trellis::io is the command's own objects, linked once more. As a shared library it hides what they need, so its users
+# have to find none of that.
+add_library(trellis_io_shared SHARED)
+add_library(Trellis::io ALIAS trellis_io_shared)
+foreach(part trellis_io trellis_sample trellis_simulate trellis_score)
+  set_target_properties(${part} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                                           VISIBILITY_INLINES_HIDDEN ON)
+  target_sources(trellis_io_shared PRIVATE $<TARGET_OBJECTS:${part}>)
+  target_link_libraries(trellis_io_shared PRIVATE ${part})
+endforeach()
+target_include_directories(trellis_io_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/trellis>)
+target_compile_features(trellis_io_shared INTERFACE cxx_std_20)
+# Any minor release may add members to the structs that it is handed.
+set_target_properties(trellis_io_shared PROPERTIES OUTPUT_NAME trellis_io EXPORT_NAME io INSTALL_RPATH_USE_LINK_PATH ON
+                                                   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
 # Compiled once, whatever the topologies. Only it sees Kokkos, and not what links it.
-add_library(trellis_calibration_kernels STATIC calibrate/kernels.cpp analysis/v0_search.cpp)
+add_library(trellis_calibration_kernels STATIC EXCLUDE_FROM_ALL calibrate/kernels.cpp analysis/v0_search.cpp)
 trellis_compile_as_one(trellis_calibration_kernels)
 target_link_libraries(trellis_calibration_kernels PUBLIC trellis_base PRIVATE Trellis::trellis)
 
@@ -90,4 +107,7 @@ if(TRELLIS_BUILD_COMMAND)
   add_executable(trellis_command)
   target_link_libraries(trellis_command PRIVATE trellis_layouts trellis_main trellis_subcommands)
   set_property(TARGET trellis_command PROPERTY OUTPUT_NAME trellis)
+  if(TRELLIS_INSTALL)
+    add_dependencies(trellis_command trellis_io_shared) # a build of the command alone can then be installed
+  endif()
 endif()

@@ -5,8 +5,8 @@
 #include <io/run_settings.hpp>
 #include <io/sample_digits.hpp>
 #include <io/sample_formats.hpp>
+#include <io/scoring.hpp>
 #include <io/table_reader.hpp>
-#include <score/clusters.hpp>
 #include <score/matching.hpp>
 #include <score/score.hpp>
 #include <simulate/simulate.hpp>
@@ -203,13 +203,13 @@ py::tuple read_tables(const std::filesystem::path& folder, bool truth) {
   if (truth && io::find_optional_table(folder, "truth")) {
     return py::cast(to_tables(without_gil([&] { return io::read_labelled_sample(folder); })));
   }
-  const io::Sample sample = without_gil([&] { return io::read_sample(folder); });
+  const Sample sample = without_gil([&] { return io::read_sample(folder); });
   return py::make_tuple(sample.geometry, hit_table(sample.hits, sample.geometry), py::none{}, py::none{});
 }
 
 std::optional<py::dict> read_digit_table(const std::filesystem::path& folder) {
   if (!io::find_digits(folder)) return std::nullopt;
-  const io::DigitSample sample = without_gil([&] { return io::read_digit_sample(folder); });
+  const DigitSample sample = without_gil([&] { return io::read_digit_sample(folder); });
   return digit_table(sample.digits, sample.geometry);
 }
 
@@ -218,9 +218,9 @@ void write_tables(const std::filesystem::path& destination, const SampleTables& 
   io::OutputFolder folder{destination, io::FolderKind::sample};
   const auto& [geometry, hits, particles, vertices] = tables;
   if (particles.empty()) {
-    io::write_sample(folder.path(), geometry, hits_from_table(hits, geometry));
+    io::write_sample_files(folder.path(), geometry, hits_from_table(hits, geometry));
   } else {
-    io::write_labelled_sample(folder.path(), from_tables(tables));
+    io::write_labelled_files(folder.path(), from_tables(tables));
   }
   if (digits) io::write_digits(folder.path(), geometry, digits_from_table(*digits, geometry));
   folder.commit();
@@ -233,14 +233,10 @@ std::vector<Hit> hits_from_table(const py::dict& table, const Geometry& geometry
   put_on_modules(table, geometry, hits);
   const bool has_alpha = table.contains("alpha");
   const py::gil_scoped_release released;
-  const io::HitCheck check{geometry};
+  io::check_hits(geometry, hits);
   for (Hit& hit : hits) {
-    if (!check.accepts(hit)) throw py::value_error{fmt::format("row {}: {}", &hit - hits.data(), check.cause(hit))};
     if (!has_alpha && hit.module < 0 && geometry.layers[hit.layer].kind == LayerKind::barrel)
       hit.alpha = std::atan2(hit.y, hit.x);
-  }
-  if (const auto rows = io::find_repeated_id(hits)) {
-    throw py::value_error{fmt::format("rows {} and {} have the same hit_id", rows->first, rows->second)};
   }
   return hits;
 }

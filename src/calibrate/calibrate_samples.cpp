@@ -1,6 +1,7 @@
 #include <calibrate/calibrate_samples.hpp>
 #include <calibrate/kernels.hpp>
 #include <io/calibration_files.hpp>
+#include <io/check_argument.hpp>
 #include <io/errors.hpp>
 #include <io/output_folder.hpp>
 #include <io/sample_digits.hpp>
@@ -20,10 +21,10 @@ struct LoadedSample {
 
 LoadedSample load_one(const std::filesystem::path& folder) {
   if (io::find_digits(folder)) {
-    io::DigitSample sample = io::read_digit_sample(folder);
+    DigitSample sample = io::read_digit_sample(folder);
     return {std::move(sample.geometry), {}, std::move(sample.digits)};
   }
-  io::Sample sample = io::read_sample(folder);
+  Sample sample = io::read_sample(folder);
   return {std::move(sample.geometry), std::move(sample.hits)};
 }
 

@@ -38,8 +38,8 @@ class Pack : public Subcommand {
   [[nodiscard]] io::HitsFormat format() const { return csv_ ? io::HitsFormat::csv : io::HitsFormat::binary; }
 
   [[nodiscard]] std::string pack_hits(const std::filesystem::path& folder) const {
-    const io::Sample sample = io::read_sample(sample_);
-    io::write_sample(folder, sample.geometry, sample.hits, format());
+    const Sample sample = io::read_sample(sample_);
+    io::write_sample_files(folder, sample.geometry, sample.hits, format());
     return fmt::format("{} hits", sample.hits.size());
   }
 

@@ -2,7 +2,8 @@
 #include <cmath>
 #include <command/number_options.hpp>
 #include <io/errors.hpp>
-#include <score/clusters.hpp>
+#include <io/files.hpp>
+#include <io/scoring.hpp>
 #include <score/score.hpp>
 
 namespace trellis::command {
@@ -84,7 +85,7 @@ class ScoreCommand : public Subcommand {
     LabelledSample sample = io::read_labelled_sample(sample_);
     const Reconstruction found = read_reconstruction(result_);
     try {
-      if (const auto clusters = read_clusters(result_, sample.geometry))
+      if (const auto clusters = io::read_clusters(result_, sample.geometry))
         sample = with_clusters(std::move(sample), *clusters);
       return score(sample, found, range);
     } catch (const std::invalid_argument& error) {

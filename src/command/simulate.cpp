@@ -39,10 +39,10 @@ class SimulateCommand : public Subcommand {
         settings.digits ? io::load_detector_with_modules(detector_) : io::load_detector(detector_);
     io::OutputFolder folder{output_, io::FolderKind::sample};
     const LabelledSample sample = simulate(geometry, settings);
-    io::write_labelled_sample(folder.path(), sample,
-                              format_ == "csv"      ? io::HitsFormat::csv
-                              : format_ == "binary" ? io::HitsFormat::binary
-                                                    : io::HitsFormat::gzipped_csv);
+    io::write_labelled_files(folder.path(), sample,
+                             format_ == "csv"      ? io::HitsFormat::csv
+                             : format_ == "binary" ? io::HitsFormat::binary
+                                                   : io::HitsFormat::gzipped_csv);
     folder.commit();
     fmt::print("{}: {} collisions, {} particles, {} hits{}\n", output_.string(), sample.vertices.size(),
                sample.particles.size(), sample.hits.size(),

@@ -3,6 +3,7 @@
 #include <convert/acts_cells.hpp>
 #include <convert/acts_conditions.hpp>
 #include <convert/acts_layers.hpp>
+#include <io/check_argument.hpp>
 #include <io/limits.hpp>
 #include <io/sample_formats.hpp>
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <convert/acts_cells.hpp>
+#include <io/check_argument.hpp>
 #include <io/sample_digits.hpp>
 #include <tuple>
 

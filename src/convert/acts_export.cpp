@@ -2,9 +2,10 @@
 #include <algorithm>
 #include <convert/convert.hpp>
 #include <io/csv_writer.hpp>
+#include <io/files.hpp>
 #include <io/npy_reader.hpp>
+#include <io/scoring.hpp>
 #include <io/table_format.hpp>
-#include <score/clusters.hpp>
 #include <score/reconstruction.hpp>
 #include <tracking/parameters.hpp>
 
@@ -50,7 +51,7 @@ std::vector<PerigeeParameters> read_perigees(const std::filesystem::path& file, 
 std::map<std::uint64_t, std::optional<std::size_t>> hits_by_id(const LabelledSample& sample,
                                                                const std::filesystem::path& result) {
   std::map<std::uint64_t, std::optional<std::size_t>> indices;
-  const std::optional<std::vector<Hit>> clusters = read_clusters(result, sample.geometry);
+  const std::optional<std::vector<Hit>> clusters = io::read_clusters(result, sample.geometry);
   if (!clusters) {
     for (std::size_t i = 0; i < sample.hits.size(); ++i) indices[sample.hits[i].id] = i;
     return indices;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <convert/acts_layers.hpp>
 #include <geometry/envelope.hpp>
+#include <io/check_argument.hpp>
 #include <io/module_file.hpp>
 #include <tuple>
 

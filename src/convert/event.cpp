@@ -142,9 +142,9 @@ namespace trellis {
 void write_conversion(const std::filesystem::path& folder, const Conversion& conversion) {
   const LabelledSample& sample = conversion.sample;
   if (conversion.has_truth) {
-    io::write_labelled_sample(folder, sample);
+    io::write_labelled_files(folder, sample);
   } else {
-    io::write_sample(folder, sample.geometry, sample.hits);
+    io::write_sample_files(folder, sample.geometry, sample.hits);
     if (sample.digits) io::write_digits(folder, sample.geometry, *sample.digits);
   }
   if (!conversion.events.empty()) acts::write_ids(folder, conversion.events, conversion.barcodes);

@@ -5,6 +5,7 @@
 #include <convert/event.hpp>
 #include <geometry/solenoid.hpp>
 #include <geometry/trackml.hpp>
+#include <io/check_argument.hpp>
 #include <map>
 
 namespace trellis {

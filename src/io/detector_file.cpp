@@ -82,6 +82,7 @@ std::string format_detector(const Geometry& geometry, Envelope envelope) {
 }
 
 void write_detector(const std::filesystem::path& file, const Geometry& geometry) {
+  validate(geometry);
   write_document(file, format_detector(geometry));
   const std::filesystem::path folder = file.parent_path();
   if (!geometry.field_map.tesla.empty()) write_field_map(folder / field_map_name, geometry.field_map);

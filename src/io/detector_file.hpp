@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <geometry/geometry.hpp>
+#include <io/files.hpp>
 #include <string>
 
 namespace trellis::io {
@@ -16,14 +17,10 @@ enum class Envelope : std::uint8_t {
   depths,  ///< depth_inward and depth_outward, so that editing the radius or z alone moves the layer
 };
 
-/// Reads and validates a detector.json. A file of just that name gets the modules of a modules.csv beside it.
-Geometry read_detector(const std::filesystem::path& file);
-
 /// The files of the maps that a detector.json names, and that of its modules.
 std::vector<std::filesystem::path> map_files_of(const std::filesystem::path& file);
 
 /// The text of a detector.json. It only names the maps. write_detector puts those beside it, and the modules.
 std::string format_detector(const Geometry& geometry, Envelope envelope = Envelope::bounds);
-void write_detector(const std::filesystem::path& file, const Geometry& geometry);
 
 }  // namespace trellis::io

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <tracking/hit.hpp>
 #include <tracking/result.hpp>
 #include <tracking/v0.hpp>
@@ -11,10 +12,28 @@
 /// The columns of a result's tables, for both formats. A row calls `visit(name, value)` for each, in their order.
 namespace trellis::io {
 
+inline constexpr std::array<std::string_view, 4> quality_names{"duplicate", "loose", "tight", "high_purity"};
+
 struct HitList {
   std::span<const std::uint64_t> ids{};
   std::int64_t first = 0;  ///< its place among the hits of all tracks
 };
+
+/// Calls `visit(name, element)` for both covariances of a Track, which may be const.
+void describe_covariances(auto& track, auto&& visit) {
+  // The name ends in two digits, for the row and the column.
+  const auto describe = [&](auto name, auto& covariance) {
+    for (int row = 0; row <= inverse_pt; ++row) {
+      for (int column = 0; column <= row; ++column) {
+        name[name.size() - 3] = '0' + row;
+        name[name.size() - 2] = '0' + column;
+        visit(name.data(), covariance[triangle_index(row, column)]);
+      }
+    }
+  };
+  describe(std::to_array("cov_00"), track.at_beam.covariance);
+  describe(std::to_array("outer_cov_00"), track.outermost.covariance);
+}
 
 struct TrackRow {
   const Track& track;
@@ -38,21 +57,7 @@ struct TrackRow {
     visit("outer_x", outer.x), visit("outer_y", outer.y), visit("outer_z", outer.z), visit("outer_phi", outer.phi);
     visit("outer_tan_lambda", outer.tan_lambda), visit("outer_qopt", outer.q_over_pt);
     if (!has_covariances) return;
-    describe_covariance(std::to_array("cov_00"), beam, visit);
-    describe_covariance(std::to_array("outer_cov_00"), outer, visit);
-  }
-
- private:
-  /// The name ends in two digits, for the row and the column.
-  template <std::size_t Size>
-  static void describe_covariance(std::array<char, Size> name, const TrackState& state, auto&& visit) {
-    for (int row = 0; row <= inverse_pt; ++row) {
-      for (int column = 0; column <= row; ++column) {
-        name[Size - 3] = '0' + row;
-        name[Size - 2] = '0' + column;
-        visit(name.data(), state.covariance[triangle_index(row, column)]);
-      }
-    }
+    describe_covariances(track, visit);
   }
 };
 

@@ -39,8 +39,8 @@ struct CsvFields {
     *end++ = ',';
   }
   void operator()(const char* /*name*/, Quality quality) {
-    static constexpr std::array<std::string_view, 4> words{"duplicate,", "loose,", "tight,", "high_purity,"};
-    end = std::ranges::copy(words.at(static_cast<std::size_t>(quality)), end).out;
+    end = std::ranges::copy(quality_names.at(static_cast<std::size_t>(quality)), end).out;
+    *end++ = ',';
   }
   void operator()(const char* /*name*/, const HitList& hits) {
     for (const std::uint64_t id : hits.ids) {

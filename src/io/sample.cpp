@@ -143,8 +143,8 @@ Sample read_sample(const std::filesystem::path& folder) {
   return {reader.geometry(), reader.read_all()};
 }
 
-void write_sample(const std::filesystem::path& folder, const Geometry& geometry, std::span<const Hit> hits,
-                  HitsFormat format) {
+void write_sample_files(const std::filesystem::path& folder, const Geometry& geometry, std::span<const Hit> hits,
+                        HitsFormat format) {
   write_detector(folder / "detector.json", geometry);
   if (format == HitsFormat::binary) {
     write_binary_hits(folder / binary_name, geometry, hits);

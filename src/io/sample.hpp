@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <geometry/geometry.hpp>
+#include <io/files.hpp>
 #include <io/id_set.hpp>
 #include <io/sample_formats.hpp>
 #include <memory>
@@ -55,18 +56,8 @@ class SampleReader {
   std::optional<IdSet> ids_;  ///< needed only once an id has not risen
 };
 
-/// What reconstruction reads of a sample folder.
-struct Sample {
-  Geometry geometry;
-  std::vector<Hit> hits;
-};
-
-Sample read_sample(const std::filesystem::path& folder);
-
-enum class HitsFormat { csv, gzipped_csv, binary };
-
 /// Writes detector.json and the hits into a folder that exists, such as OutputFolder::path(). Numbers are exact.
-void write_sample(const std::filesystem::path& folder, const Geometry& geometry, std::span<const Hit> hits,
-                  HitsFormat format = HitsFormat::gzipped_csv);
+void write_sample_files(const std::filesystem::path& folder, const Geometry& geometry, std::span<const Hit> hits,
+                        HitsFormat format = HitsFormat::gzipped_csv);
 
 }  // namespace trellis::io

@@ -51,6 +51,7 @@ HitCheck::Fault HitCheck::fault(const Hit& hit) const {
   const Bounds& bounds = bounds_[hit.layer];
   if (std::abs(static_cast<double>(hit.frame)) > bounds.last_frame) return Fault::frame;
   if (hit.module >= 0) {
+    if (hit.module >= std::ssize(modules_)) return Fault::unknown_module;
     if (modules_[hit.module].layer != hit.layer) return Fault::other_layer;
     if (!lies_on(modules_[hit.module], hit, layers_[hit.layer])) return Fault::off_module;
   }
@@ -63,6 +64,8 @@ std::string HitCheck::cause(const Hit& hit) const {
   switch (fault(hit)) {
     case Fault::unknown_layer:
       return fmt::format("unknown layer {}; the detector has layers 0 to {}", hit.layer, bounds_.size() - 1);
+    case Fault::unknown_module:
+      return fmt::format("hit {} names module {}; the detector has {} modules", hit.id, hit.module, modules_.size());
     case Fault::not_finite:
       return fmt::format("hit {} has a number that is not finite", hit.id);
     case Fault::negative_error:
@@ -102,6 +105,16 @@ std::optional<RepeatedId> find_repeated_id(std::span<const Hit> hits) {
   const auto first = std::ranges::find(hits, *repeated, &Hit::id);
   const auto second = std::ranges::find(first + 1, hits.end(), *repeated, &Hit::id);
   return RepeatedId{static_cast<std::size_t>(first - hits.begin()), static_cast<std::size_t>(second - hits.begin())};
+}
+
+void check_hits(const Geometry& geometry, std::span<const Hit> hits) {
+  const HitCheck check{geometry};
+  for (const Hit& hit : hits) {
+    if (!check.accepts(hit))
+      throw std::invalid_argument{fmt::format("row {}: {}", &hit - hits.data(), check.cause(hit))};
+  }
+  if (const auto rows = find_repeated_id(hits))
+    throw std::invalid_argument{fmt::format("rows {} and {} have the same hit_id", rows->first, rows->second)};
 }
 
 }  // namespace trellis::io

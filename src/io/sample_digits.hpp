@@ -49,13 +49,6 @@ class DigitReader {
   std::shared_ptr<DigitFile> file_;
 };
 
-struct DigitSample {
-  Geometry geometry;
-  std::vector<Digit> digits;
-};
-
-DigitSample read_digit_sample(const std::filesystem::path& folder);
-
 /// Writes the digits alone into a folder that exists, in the order of their frames' start.
 void write_digits(const std::filesystem::path& folder, const Geometry& geometry, std::vector<Digit> digits,
                   HitsFormat format = HitsFormat::gzipped_csv);

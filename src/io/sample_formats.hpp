@@ -56,7 +56,17 @@ class HitCheck {
   [[nodiscard]] std::string cause(const Hit& hit) const;
 
  private:
-  enum class Fault { none, unknown_layer, not_finite, negative_error, frame, off_layer, other_layer, off_module };
+  enum class Fault {
+    none,
+    unknown_layer,
+    unknown_module,
+    not_finite,
+    negative_error,
+    frame,
+    off_layer,
+    other_layer,
+    off_module
+  };
   struct Bounds {
     double r2_min, r2_max, z_min, z_max, last_frame;
   };
@@ -73,5 +83,8 @@ struct RepeatedId {
 };
 
 std::optional<RepeatedId> find_repeated_id(std::span<const Hit> hits);
+
+/// Throws std::invalid_argument, naming the row, for hits in memory that a file would be refused for.
+void check_hits(const Geometry& geometry, std::span<const Hit> hits);
 
 }  // namespace trellis::io

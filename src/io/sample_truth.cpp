@@ -77,8 +77,8 @@ LabelledSample read_labelled_sample(const std::filesystem::path& folder) {
   return {std::move(geometry), std::move(hits), std::move(truth), read_particles(folder), read_vertices(folder)};
 }
 
-void write_labelled_sample(const std::filesystem::path& folder, const LabelledSample& sample, HitsFormat format) {
-  write_sample(folder, sample.geometry, sample.hits, format);
+void write_labelled_files(const std::filesystem::path& folder, const LabelledSample& sample, HitsFormat format) {
+  write_sample_files(folder, sample.geometry, sample.hits, format);
   if (sample.digits) write_digits(folder, sample.geometry, *sample.digits, format);
   const std::string suffix = format == HitsFormat::csv ? ".csv" : ".csv.gz";
 

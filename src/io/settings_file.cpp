@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <io/errors.hpp>
+#include <io/files.hpp>
 #include <io/input_file.hpp>
 #include <io/limits.hpp>
 #include <io/messages.hpp>
+#include <io/output_file.hpp>
 #include <io/settings_file.hpp>
 #include <io/text.hpp>
 #include <nlohmann/json.hpp>
@@ -104,6 +106,22 @@ std::string format_setting(const Setting& setting) {
 
 void read_settings(const std::filesystem::path& file, RunSettings& settings) {
   SettingsReader{file, settings}.read_table("", parse_toml(file));
+}
+
+Settings read_settings(const std::filesystem::path& file, const Settings& settings) {
+  RunSettings all{settings};
+  read_settings(file, all);
+  const nlohmann::ordered_json given = to_json(all), used = to_json(RunSettings{all.tracker});
+  for (const auto& [key, value] : given.items()) {
+    if (value != used.at(key))
+      warn(fmt::format("{}: {} is not a setting of the tracker, and has no effect", file.string(), key));
+  }
+  return all.tracker;
+}
+
+void write_settings(const std::filesystem::path& file, const Settings& settings) {
+  validate(settings);
+  write_document(file, format_settings({settings}));
 }
 
 std::string format_settings(RunSettings settings) {

@@ -48,6 +48,20 @@ ordered_json as_json(const std::vector<SkippedFrame>& frames) {
   return list;
 }
 
+ordered_json as_json(const Totals& totals) {
+  const Counters& counters = totals.counters;
+  return {{"tracks", totals.tracks},
+          {"vertices", totals.vertices},
+          {"seed_vertices", totals.seed_vertices},
+          {"invalid_hits", counters.invalid_hits},
+          {"off_layer_hits", counters.off_layer_hits},
+          {"masked_hits", counters.masked_hits},
+          {"unstable_fits", counters.unstable_fits},
+          {"poor_fits", counters.poor_fits},
+          {"removed_hits", counters.removed_hits},
+          {"joined_pieces", counters.joined_pieces}};
+}
+
 std::vector<std::string> names_of_tables(TableFormat format, const auto& is_there) {
   std::vector<std::string> names = table_names(format);
   for (const char* table : optional_tables) {
@@ -128,17 +142,8 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report,
   summary["streamed"] = report.streamed;
   summary["seconds"] = {
       {"read", report.read_seconds}, {"reconstruct", report.reconstruct_seconds}, {"write", report.write_seconds}};
-  summary["counters"] = {{"hits", report.hits},
-                         {"tracks", totals.tracks},
-                         {"vertices", totals.vertices},
-                         {"seed_vertices", totals.seed_vertices},
-                         {"invalid_hits", counters.invalid_hits},
-                         {"off_layer_hits", counters.off_layer_hits},
-                         {"masked_hits", counters.masked_hits},
-                         {"unstable_fits", counters.unstable_fits},
-                         {"poor_fits", counters.poor_fits},
-                         {"removed_hits", counters.removed_hits},
-                         {"joined_pieces", counters.joined_pieces}};
+  summary["counters"] = {{"hits", report.hits}};
+  summary["counters"].update(as_json(totals));
   if (const std::optional<DigitCounters>& digits = report.digits) {
     summary["counters"].update(
         {{"digits", digits->digits}, {"masked_digits", digits->masked}, {"repeated_digits", digits->repeated}});
@@ -150,6 +155,16 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report,
   summary["stages"] = as_json(counters.stages);
   summary["tables"] = as_json(report.tables, report.provenance.format);
   summary.update(as_json(report.provenance));
+  write_document(folder / summary_name, to_text(summary) + '\n');
+}
+
+void write_short_summary(const std::filesystem::path& folder, const Totals& totals, const Checksums& tables,
+                         TableFormat format) {
+  const ordered_json summary{{"format_version", result_format_version},
+                             {"counters", as_json(totals)},
+                             {"skipped_frames", as_json(totals.skipped)},
+                             {"stages", as_json(totals.counters.stages)},
+                             {"tables", as_json(tables, format)}};
   write_document(folder / summary_name, to_text(summary) + '\n');
 }
 

@@ -65,6 +65,10 @@ nlohmann::ordered_json beam_summary(const Beam& beam, const std::optional<BeamEs
 /// The geometry has the beam that was used.
 void write_summary(const std::filesystem::path& folder, const RunReport& report, const Geometry& geometry);
 
+/// The keys that a Result alone can fill.
+void write_short_summary(const std::filesystem::path& folder, const Totals& totals, const Checksums& tables,
+                         TableFormat format);
+
 /// The warnings of a folder's result, if it has this provenance, whole tables and no skipped frame. Otherwise nothing.
 std::optional<std::vector<std::string>> warnings_if_complete(const std::filesystem::path& folder,
                                                              const Provenance& provenance);

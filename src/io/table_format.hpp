@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <io/files.hpp>
 #include <map>
 #include <optional>
 #include <string>
@@ -10,8 +11,6 @@
 
 /// The two forms of a result's tables.
 namespace trellis::io {
-
-enum class TableFormat { csv, npy };
 
 /// The files that a result has on request, in one form only.
 inline constexpr auto residuals_name = "residuals.csv", mille_name = "mille.bin";

@@ -1,38 +1,34 @@
 #include <algorithm>
+#include <io/check_argument.hpp>
+#include <io/files.hpp>
 #include <io/module_file.hpp>
-#include <io/npy_reader.hpp>
-#include <io/table_format.hpp>
+#include <io/result_rows.hpp>
+#include <io/scoring.hpp>
 #include <map>
-#include <score/clusters.hpp>
 #include <unordered_set>
 
 namespace trellis {
 namespace {
 
-template <class Reader>
-std::vector<Hit> read_cluster_table(const std::filesystem::path& file, const Geometry& geometry) {
-  Reader table{file, {"hit_id", "module_id", "rof", "x", "y", "z"}};
-  const io::ModuleIndex index{geometry.modules};
+Hit read_cluster(const auto& table, const Geometry& geometry, const io::ModuleIndex& index) {
   const auto id = [&](const char* name) { return table.template get<std::uint64_t>(table.column(name)); };
   const auto number = [&](const char* name) { return table.template get<float>(table.column(name)); };
   const auto size = [&](const char* name) {
     return static_cast<std::uint16_t>(std::clamp(table.get(table.find_column(name), 0), 0, max_pixels_along));
   };
-  std::vector<Hit> clusters;
-  while (table.next()) {
-    const std::optional<int> module = index.find(id("module_id"));
-    if (!module) table.fail(io::ModuleIndex::unknown(id("module_id")) + " of the sample");
-    clusters.push_back({.id = id("hit_id"),
-                        .frame = table.template get<std::int64_t>(table.column("rof")),
-                        .layer = geometry.modules[*module].layer,
-                        .x = number("x"),
-                        .y = number("y"),
-                        .z = number("z"),
-                        .module = *module,
-                        .size_u = size("size_u"),
-                        .size_v = size("size_v")});
-  }
-  return clusters;
+  const std::optional<int> module = index.find(id("module_id"));
+  if (!module) table.fail(io::ModuleIndex::unknown(id("module_id")) + " of the sample");
+  return {.id = id("hit_id"),
+          .frame = table.template get<std::int64_t>(table.column("rof")),
+          .layer = geometry.modules[*module].layer,
+          .x = number("x"),
+          .y = number("y"),
+          .z = number("z"),
+          .sigma_u = table.get(table.find_column("sigma_u"), 0.F),
+          .sigma_v = table.get(table.find_column("sigma_v"), 0.F),
+          .module = *module,
+          .size_u = size("size_u"),
+          .size_v = size("size_v")};
 }
 
 /// In mm; infinite if the hit lies beyond the cluster and a pixel around it.
@@ -46,11 +42,14 @@ double distance_within(const Module& module, const Hit& cluster, const Hit& hit)
 
 }  // namespace
 
-std::optional<std::vector<Hit>> read_clusters(const std::filesystem::path& folder, const Geometry& geometry) {
-  const std::optional<std::filesystem::path> file = io::find_result_table(folder, "clusters");
+std::optional<std::vector<Hit>> io::read_clusters(const std::filesystem::path& folder, const Geometry& geometry) {
+  const std::optional<std::filesystem::path> file = find_result_table(folder, "clusters");
   if (!file) return std::nullopt;
-  return io::is_npy(*file) ? read_cluster_table<io::NpyReader>(*file, geometry)
-                           : read_cluster_table<io::TableReader>(*file, geometry);
+  const ModuleIndex index{geometry.modules};
+  std::vector<Hit> clusters;
+  for_each_row(*file, {"hit_id", "module_id", "rof", "x", "y", "z"},
+               [&](const auto& table) { clusters.push_back(read_cluster(table, geometry, index)); });
+  return clusters;
 }
 
 LabelledSample with_clusters(LabelledSample sample, std::span<const Hit> clusters) {

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 #include <algorithm>
-#include <io/errors.hpp>
+#include <io/check_argument.hpp>
 #include <map>
 #include <score/matching.hpp>
 #include <tuple>

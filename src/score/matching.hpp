@@ -2,12 +2,12 @@
 
 #include <bit>
 #include <io/sample_truth.hpp>
+#include <io/scoring.hpp>
 #include <score/reconstruction.hpp>
 #include <unordered_map>
 
 namespace trellis {
 
-inline constexpr int min_findable_layers = 4;   ///< by default; also the fewest hits of a track that finds its particle
 inline constexpr int fewest_track_hits = 3;     ///< that fix a helix
 inline constexpr double min_purity = 0.75;      ///< share of a track's hits that its particle must have made
 inline constexpr int min_findable_charged = 2;  ///< central primaries of a collision

@@ -1,6 +1,6 @@
 #include <array>
 #include <cmath>
-#include <io/errors.hpp>
+#include <io/check_argument.hpp>
 #include <numbers>
 #include <score/matching.hpp>
 #include <score/score.hpp>
@@ -228,6 +228,10 @@ Score score(const LabelledSample& sample, const Reconstruction& found, const Sco
   score_fit(sample, found.tracks, particles, score);
   if (found.vertices) score_vertices(sample, *found.vertices, score);
   return score;
+}
+
+Score score(const LabelledSample& sample, const Result& result, const ScoreRange& range) {
+  return score(sample, to_reconstruction(result), range);
 }
 
 std::vector<std::pair<std::string_view, std::int64_t>> Score::counts() const {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <score/figures.hpp>
+#include <io/scoring.hpp>
 #include <vector>
 
 namespace trellis::statistics {

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <io/errors.hpp>
+#include <io/check_argument.hpp>
 #include <simulate/digitiser.hpp>
 #include <simulate/readout.hpp>
 

@@ -2,7 +2,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 #include <algorithm>
-#include <io/errors.hpp>
+#include <io/check_argument.hpp>
 #include <io/sample_truth.hpp>
 #include <simulate/room.hpp>
 

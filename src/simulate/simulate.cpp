@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 #include <algorithm>
-#include <io/errors.hpp>
+#include <io/check_argument.hpp>
 #include <simulate/digitiser.hpp>
 #include <simulate/readout.hpp>
 #include <simulate/room.hpp>

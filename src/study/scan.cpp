@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <io/errors.hpp>
+#include <io/check_argument.hpp>
 #include <io/messages.hpp>
 #include <io/split.hpp>
 #include <io/text.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <geometry/geometry.hpp>
-#include <score/figures.hpp>
+#include <io/scoring.hpp>
 #include <span>
 #include <string>
 #include <vector>

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <io/errors.hpp>
+#include <io/check_argument.hpp>
 #include <simulate/simulate.hpp>
 #include <study/analytic.hpp>
 #include <study/grid.hpp>

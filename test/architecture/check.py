@@ -68,6 +68,7 @@ RANKS = {part: rank for rank, row in enumerate([PLAIN_HEADERS, *LEVELS, KERNEL_H
 CLIENTS = ["src", "python", "examples", "bench"]
 
 TRACKING = "include/tracking/"
+IO = "include/io/"  # it needs a compiled library, which a user of the other headers may lack
 HOST_ONLY = "diagnosis"  # it needs no Kokkos, and so has no vector lanes
 TARGET_NAMESPACE = "namespace trellis::detail::inline TRELLIS_TARGET"
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])(.+?)[>"]')
@@ -94,6 +95,8 @@ def is_internal(file: str) -> bool:
 
 
 def may_include(file: str, header: str) -> bool:
+    if header.startswith(IO):
+        return file.startswith(IO) or not file.startswith("include/")
     if not header.startswith(TRACKING):
         return True
     if file.startswith("include/geometry/"):

@@ -28,6 +28,8 @@ class Rules(unittest.TestCase):
             ("include/tracking/tracker_pool.hpp", "<tracking/tracker.hpp>"),
             ("include/tracking/explain.hpp", "<tracking/diagnostics/b.hpp>"),
             ("src/a.cpp", "<tracking/tracker.hpp>"),
+            ("include/io/a.hpp", "<io/errors.hpp>"),
+            ("examples/a.cpp", "<io/files.hpp>"),
         ]:
             with self.subTest(file=file, header=header):
                 self.assertEqual(faults(file, f"#include {header}\n" + OPENS * file.startswith("include")), "")
@@ -42,6 +44,8 @@ class Rules(unittest.TestCase):
             ("include/tracking/result.hpp", "<tracking/simd/b.hpp>"),
             ("include/tracking/compiled_tracker.hpp", "<tracking/tracker.hpp>"),
             ("include/geometry/a.hpp", "<tracking/hit.hpp>"),
+            ("include/tracking/tracker.hpp", "<io/files.hpp>"),
+            ("include/geometry/a.hpp", "<io/files.hpp>"),
             ("bench/a.cpp", "<tracking/edm/b.hpp>"),
         ]:
             with self.subTest(file=file, header=header):

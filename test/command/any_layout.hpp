@@ -38,7 +38,7 @@ struct CommandResult {
 /// The command must succeed.
 inline CommandResult run_command(const LabelledSample& sample, const std::string& options = "") {
   const Scratch folder;
-  io::write_sample(folder.path(), sample.geometry, sample.hits, io::HitsFormat::binary);
+  io::write_sample_files(folder.path(), sample.geometry, sample.hits, io::HitsFormat::binary);
   const Scratch results;
   const Outcome outcome = run_trellis(results, "reco '" + folder.path().string() + "' -o result " + options);
   INFO(outcome.errors);

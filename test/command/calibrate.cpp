@@ -10,7 +10,7 @@ using Catch::Matchers::Contains;
 
 void put(const Scratch& folder, const std::string& name, const LabelledSample& sample) {
   create_directory(folder / name);
-  io::write_labelled_sample(folder / name, sample, io::HitsFormat::csv);
+  io::write_labelled_files(folder / name, sample, io::HitsFormat::csv);
 }
 
 std::vector<Placement> read_groups(const std::filesystem::path& file) {
@@ -50,7 +50,7 @@ TEST_CASE("Displaced disks are found with sound pulls, from several samples", "[
     std::vector<Hit> hits = sample.hits;
     std::erase_if(hits, [&](const Hit& hit) { return (hit.frame < middle) != is_early; });
     create_directory(folder / (is_early ? "early" : "late"));
-    io::write_sample(folder / (is_early ? "early" : "late"), sample.geometry, hits);
+    io::write_sample_files(folder / (is_early ? "early" : "late"), sample.geometry, hits);
   }
   CHECK(folder.succeed("calibrate early late -o calibration --strict").errors.empty());
   std::vector<Placement> groups = read_groups(folder / "calibration/groups.csv");

@@ -106,11 +106,11 @@ TEST_CASE_METHOD(Workspace, "Shuffled rows and ids beyond 2^53 give the same tra
   };
   succeed("reco sample -o result");
   constexpr std::uint64_t first_id = (std::uint64_t{1} << 63) + 1, gap = 10;
-  const io::Sample sample = io::read_sample(path() / "sample");
+  const Sample sample = io::read_sample(path() / "sample");
   std::vector<Hit> hits = sample.hits;
   for (Hit& hit : hits) hit.id = first_id + gap * hit.id;
   std::ranges::shuffle(hits, std::mt19937{1});
-  io::write_sample(path() / "sample", sample.geometry, hits, io::HitsFormat::csv);
+  io::write_sample_files(path() / "sample", sample.geometry, hits, io::HitsFormat::csv);
   succeed("reco sample -o relabelled");
 
   auto lists = hit_lists("relabelled");
@@ -121,7 +121,7 @@ TEST_CASE_METHOD(Workspace, "Shuffled rows and ids beyond 2^53 give the same tra
   CHECK((lists == hit_lists("result")));
 
   hits.insert(hits.end(), sample.hits.begin(), sample.hits.end());
-  io::write_sample(path() / "sample", sample.geometry, hits, io::HitsFormat::csv);
+  io::write_sample_files(path() / "sample", sample.geometry, hits, io::HitsFormat::csv);
   succeed("reco sample -o doubled");
   CHECK(count("tracks", "doubled") == Approx(count("tracks")).epsilon(0.02));
 }
@@ -145,7 +145,7 @@ TEST_CASE_METHOD(Workspace, "A frame of noise changes no other, and is named wit
   succeed("reco sample -o clean");
   const std::string clean = contents(path() / "clean/tracks.csv");
   constexpr std::int64_t noisy_frame = 1000;  // the last, so that the rows before it stay as they are
-  io::Sample sample = io::read_sample(path() / "sample");
+  Sample sample = io::read_sample(path() / "sample");
   simulate("noise", "--detector its2 --noise 4000");
   for (Hit hit : io::read_sample(path() / "noise").hits) {
     if (hit.frame != 0) continue;
@@ -153,7 +153,7 @@ TEST_CASE_METHOD(Workspace, "A frame of noise changes no other, and is named wit
     hit.id += 1'000'000;
     sample.hits.push_back(hit);
   }
-  io::write_sample(path() / "sample", sample.geometry, sample.hits, io::HitsFormat::csv);
+  io::write_sample_files(path() / "sample", sample.geometry, sample.hits, io::HitsFormat::csv);
   succeed("reco sample -o result");
   CHECK(contents(path() / "result/tracks.csv").starts_with(clean));
 

@@ -11,7 +11,7 @@ using Catch::Contains;
 
 /// Has a sample "long", in time order, that takes several portions with `reco`.
 struct LongSample : Workspace {
-  io::Sample sample;
+  Sample sample;
 
   void make(bool staggered) {
     Geometry geometry = Its2::geometry();
@@ -27,7 +27,7 @@ struct LongSample : Workspace {
 
   void save(const std::string& name) const {
     create_directories(path() / name);
-    io::write_sample(path() / name, sample.geometry, sample.hits, io::HitsFormat::csv);
+    io::write_sample_files(path() / name, sample.geometry, sample.hits, io::HitsFormat::csv);
   }
 
   static std::string reco(const std::string& name, const std::string& options = "--threads 1") {

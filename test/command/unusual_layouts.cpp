@@ -179,7 +179,7 @@ TEST_CASE("config shows the plan, and explicit settings win") {
   Geometry geometry = barrels_at({30, 60, 62, 100, 150, 220, 300, 400}, 2);
   for (Layer& layer : geometry.layers) layer.z_min = -(layer.z_max = 1.1752F * layer.position);
   geometry.layers[6].sigma_v = geometry.layers[7].sigma_v = 20;
-  io::write_sample(folder.path(), geometry, {}, io::HitsFormat::binary);
+  io::write_sample_files(folder.path(), geometry, {}, io::HitsFormat::binary);
   CHECK_THAT(first_row("."), Matches("# +-1.00 to +1.00 +0-7 +3-5 +5 +4"));
   CHECK_THAT(first_row(". --set passes.0.start_depth=5"), Matches(".* 0-7 +0-1,3-5 +3-5 +4"));
   CHECK_THAT(first_row(". --set passes.0.seeding_layers=4,5,6 --set passes.0.min_layers=6"),

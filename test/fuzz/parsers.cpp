@@ -5,10 +5,11 @@
 #include <io/condition_files.hpp>
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
+#include <io/files.hpp>
 #include <io/map_files.hpp>
 #include <io/sample_digits.hpp>
+#include <io/scoring.hpp>
 #include <io/settings_file.hpp>
-#include <score/clusters.hpp>
 #include <score/reconstruction.hpp>
 #include <support/files.hpp>
 
@@ -67,7 +68,7 @@ void binary_digits(std::string_view bytes) { io::read_digit_sample(modular_sampl
 /// The stored detector takes its layers' places from them. A result's clusters name them.
 void modules(std::string_view bytes) {
   static const Geometry stored = io::read_detector(test::stored("raw/detector.json"));
-  allow_refusal([&] { read_clusters(folder.write("clusters.csv", bytes).parent_path(), stored); });
+  allow_refusal([&] { io::read_clusters(folder.write("clusters.csv", bytes).parent_path(), stored); });
   io::read_detector(modular_sample_with("modules.csv", bytes) / "detector.json");
 }
 

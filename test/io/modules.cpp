@@ -81,11 +81,11 @@ TEST_CASE_METHOD(RawSample, "Local hits, digits and modules survive every form, 
   REQUIRE(read_digits ==
           decltype(digits()){{2, {1, 31, 79}, 1.5F}, {late, {0, 1599, 0}, 0.25F}, {late, {0, 1598, 1}, 3}});
 
-  const io::Sample sample = io::read_sample(path());
+  const Sample sample = io::read_sample(path());
   const std::vector<Digit> all = io::read_digit_sample(path()).digits;
   const auto format = GENERATE(io::HitsFormat::gzipped_csv, io::HitsFormat::binary);
   for (const char* name : {"hits.csv", "digits.csv"}) remove(path() / name);
-  io::write_sample(path(), sample.geometry, sample.hits, format);
+  io::write_sample_files(path(), sample.geometry, sample.hits, format);
   io::write_digits(path(), sample.geometry, all, format);
   CHECK(hits() == local_hits);
   CHECK(digits() == read_digits);

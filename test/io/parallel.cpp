@@ -138,7 +138,7 @@ TEST_CASE("Any number of threads finds the same fault among the records of a bin
     message = "record 69000: hit_id 12 is repeated; it is also in record 12";
   }
   const Scratch folder;
-  io::write_sample(folder.path(), geometry, hits, io::HitsFormat::binary);
+  io::write_sample_files(folder.path(), geometry, hits, io::HitsFormat::binary);
   for (const int threads : {1, 3})
     CHECK_THROWS_WITH((io::SampleReader{folder.path(), threads}.read_all()), Contains(message));
 }

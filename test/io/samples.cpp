@@ -130,12 +130,12 @@ TEST_CASE("Maps are read in any order of rows, and written with their detector")
 }
 
 TEST_CASE("Version 1 of each form of hits is read, and written again exactly") {
-  const io::Sample sample = io::read_sample(stored(GENERATE("sample", "packed")));
+  const Sample sample = io::read_sample(stored(GENERATE("sample", "packed")));
   check_stored_hits(sample.hits);
 
   const Scratch folder;
   const auto format = GENERATE(io::HitsFormat::csv, io::HitsFormat::gzipped_csv, io::HitsFormat::binary);
-  io::write_sample(folder.path(), sample.geometry, sample.hits, format);
+  io::write_sample_files(folder.path(), sample.geometry, sample.hits, format);
   const std::vector<Hit> hits = io::read_sample(folder.path()).hits;
   check_stored_hits(hits);
   if (format == io::HitsFormat::binary) CHECK(std::ranges::is_sorted(hits, {}, &Hit::frame));

@@ -161,7 +161,7 @@ TEST_CASE("A track that cannot be scored is refused", "[score]") {
 
 TEST_CASE("Truth that does not fit the hits is refused", "[score]") {
   const test::Scratch folder;
-  io::write_labelled_sample(folder.path(), small_sample(), io::HitsFormat::csv);
+  io::write_labelled_files(folder.path(), small_sample(), io::HitsFormat::csv);
   REQUIRE(io::read_labelled_sample(folder.path()).truth == small_sample().truth);
   const std::string truth = test::contents(folder / "truth.csv");
   const auto [text, cause] =

@@ -1,8 +1,8 @@
 #include <geometry/its2_modules.hpp>
 #include <io/sample_digits.hpp>
+#include <io/scoring.hpp>
 #include <map>
 #include <random>
-#include <score/clusters.hpp>
 #include <tracking/cluster_monitor.hpp>
 #include <tracking/clusterer.hpp>
 #include <tracking/fixtures.hpp>

@@ -2,13 +2,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <io/export.hpp>
 #include <stdexcept>
 #include <string>
 
 namespace trellis::io {
 
-/// Reads "file: cause" or "file:line: cause". The command exits with status 1.
-struct FileError : std::runtime_error {
+/// Reads "file: cause" or "file:line: cause".
+struct TRELLIS_IO_EXPORT FileError : std::runtime_error {
   FileError(const std::filesystem::path& file, const std::string& cause)
       : std::runtime_error{file.string() + ": " + cause} {}
   FileError(const std::filesystem::path& file, std::int64_t line, const std::string& cause)
@@ -16,22 +17,13 @@ struct FileError : std::runtime_error {
 };
 
 /// A file that cannot be used.
-struct InputError : FileError {
+struct TRELLIS_IO_EXPORT InputError : FileError {
   using FileError::FileError;
 };
 
 /// A file or folder that cannot be written.
-struct OutputError : FileError {
+struct TRELLIS_IO_EXPORT OutputError : FileError {
   using FileError::FileError;
 };
 
 }  // namespace trellis::io
-
-namespace trellis {
-
-/// Throws std::invalid_argument, as the library does, for a value that a caller should not have given.
-inline void check_argument(bool holds, const std::string& message) {
-  if (!holds) throw std::invalid_argument{message};
-}
-
-}  // namespace trellis
