@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Trellis VERSION 0.1.0 DESCRIPTION "Particle tracking on CPUs and GPUs" LANGUAGES CXX)
 
 option(TRELLIS_BUILD_COMMAND "Build the trellis command" ${PROJECT_IS_TOP_LEVEL})
+option(TRELLIS_BUILD_IO "Build the library Trellis::io even without the command" OFF)
 option(TRELLIS_BUILD_TESTS "Build the tests and examples" OFF)
 option(TRELLIS_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(TRELLIS_MPI "Let the command spread samples over MPI ranks" OFF)
@@ -22,7 +23,7 @@ target_include_directories(trellis INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_
 target_compile_features(trellis INTERFACE cxx_std_20)
 trellis_link_dependencies(trellis)
 
-if(TRELLIS_BUILD_COMMAND OR TRELLIS_BUILD_TESTS OR TRELLIS_BUILD_BENCHMARKS)
+if(TRELLIS_BUILD_COMMAND OR TRELLIS_BUILD_IO OR TRELLIS_BUILD_TESTS OR TRELLIS_BUILD_BENCHMARKS)
   add_subdirectory(src)
 endif()
 

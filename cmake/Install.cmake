@@ -10,6 +10,11 @@ write_basic_package_version_file(TrellisConfigVersion.cmake COMPATIBILITY SameMa
 install(FILES cmake/TrellisConfig.cmake cmake/TrellisDependencies.cmake ${PROJECT_BINARY_DIR}/TrellisConfigVersion.cmake
         DESTINATION ${package_folder})
 
+if(TARGET Trellis::io)
+  install(TARGETS trellis_io_shared EXPORT TrellisIoTargets)
+  install(EXPORT TrellisIoTargets NAMESPACE Trellis:: DESTINATION ${package_folder})
+endif()
+
 if(TARGET trellis_command)
   set_property(TARGET trellis_command PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS trellis_command)
