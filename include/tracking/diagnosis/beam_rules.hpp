@@ -58,6 +58,14 @@ inline bool expects_primaries(const Settings& settings) {
                              [](const Pass& pass) { return pass.displacement < largest_displacement; });
 }
 
+/// Planes without a field may be a telescope, whose beam the tracker widens. The pulls of d0 are then against that
+/// width.
+inline bool shows_beam_width(const Evidence& run) {
+  constexpr std::int64_t fewest_tracks = 100;
+  const bool may_be_telescope = run.geometry.bz == 0 && count_layers(run.geometry).barrels == 0;
+  return expects_primaries(run.settings) && !may_be_telescope && run.health.tracks.d0_pulls.total() >= fewest_tracks;
+}
+
 inline std::string beam_place(const Evidence& run) {
   if (!expects_primaries(run.settings)) return {};
   const Beam& beam = run.geometry.beam;
@@ -94,10 +102,9 @@ inline std::string beam_length(const Evidence& run) {
 
 /// Such a beam hides how well the tracks point, and lets in fakes.
 inline std::string beam_too_wide(const Evidence& run) {
-  constexpr std::int64_t fewest_tracks = 100;
   constexpr double least_median = 0.1;  // errors; it is 0.67 for primaries
   const auto& pulls = run.health.tracks.d0_pulls;
-  if (!expects_primaries(run.settings) || pulls.total() < fewest_tracks || pulls.median() > least_median) return {};
+  if (!shows_beam_width(run) || pulls.median() > least_median) return {};
   return sentence(
       "half of the tracks pass the beam within %.2g times their error; beam.sigma_xy is %g mm, and should be smaller",
       pulls.median(), run.geometry.beam.sigma_xy);
@@ -105,10 +112,9 @@ inline std::string beam_too_wide(const Evidence& run) {
 
 /// This holds only if nothing else explains the tracks' impact parameters.
 inline std::string beam_too_narrow(const Evidence& run) {
-  constexpr std::int64_t fewest_tracks = 100;
   constexpr double largest_median = 2.5;  // errors; it is 0.67 for primaries alone
   const auto& pulls = run.health.tracks.d0_pulls;
-  if (!expects_primaries(run.settings) || pulls.total() < fewest_tracks || pulls.median() < largest_median) return {};
+  if (!shows_beam_width(run) || pulls.median() < largest_median) return {};
   return sentence(
       "half of the tracks miss the beam by over %.1f times their error, in no one direction; beam.sigma_xy "
       "is %g mm, and should be larger",

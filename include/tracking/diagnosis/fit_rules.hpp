@@ -52,10 +52,13 @@ inline std::string misalignment(const Evidence& run) {
     }
   }
   if (power <= hits * least_shift * least_shift || power <= least_significance * std::sqrt(noise_variance)) return {};
+  const char* const cure =
+      run.geometry.modules.empty() ? "correct their positions" : "align them with `trellis calibrate`";
   return sentence(
-      "the sensors are misaligned: hits lie to one side of their tracks, by %.2g errors on average, and by "
-      "%.2g mm in a part of layer %.0f; correct their positions, or set alignment_error",
-      std::sqrt(power / hits), worst_residual, worst_layer);
+             "the sensors are misaligned: hits lie to one side of their tracks, by %.2g errors on average, and by "
+             "%.2g mm in a part of layer %.0f; ",
+             std::sqrt(power / hits), worst_residual, worst_layer) +
+         cure + ", or set alignment_error";
 }
 
 /// The chi2 of all tracks, of the softer and of the stiffer ones, each over what it should be. Resolutions count most
@@ -124,10 +127,13 @@ inline std::string errors_too_small(const Evidence& run) {
   const Chi2Trend chi2{run.health.tracks};
   // Without a field, a high chi2 is as likely a soft particle.
   if (run.geometry.bz == 0 || !chi2.is_high()) return {};
-  if (chi2.stiff.median() > Chi2Trend::trend * chi2.soft.median())
-    return "the resolutions are too small: " + chi2.figures() +
-           "; raise sigma_u and sigma_v, in mm, or alignment_error";
-  return "the material is too thin: " + chi2.figures() + "; raise x_over_x0, or add the passive material";
+  if (!(chi2.stiff.median() > Chi2Trend::trend * chi2.soft.median()))
+    return "the material is too thin: " + chi2.figures() + "; raise x_over_x0, or add the passive material";
+  const std::string cure = "raise sigma_u and sigma_v, in mm, or alignment_error";
+  if (run.geometry.modules.empty()) return "the resolutions are too small: " + chi2.figures() + "; " + cure;
+  // It takes thousands of tracks for `misalignment` to see the shift of a stave.
+  return "the modules are misplaced, or the resolutions are too small: " + chi2.figures() +
+         "; align them with `trellis calibrate`, or " + cure;
 }
 
 /// With errors of millimetres no track stands out, and so there is no chi2 to judge by.
