@@ -21,6 +21,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("built_in_detectors", &io::built_in_detectors);
   module.def("load_detector", &io::load_detector);
   module.def("load_detector_with_modules", &io::load_detector_with_modules);
+  module.def("map_files_of", &io::map_files_of);
 
   python::bind_acts(module);
   python::bind_calibration(module);

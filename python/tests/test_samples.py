@@ -23,6 +23,28 @@ def test_a_simulated_sample_survives_writing(tmp_path: Path) -> None:
         trellis.write_sample(sample, tmp_path / "sample")
 
 
+def test_a_detector_keeps_the_paths_of_its_maps(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    corners = [f"{r},{z}" for r in (0, 500) for z in (-900, 900)]
+    Path("b.csv").write_text("r,z,br,bz\n" + "".join(f"{corner},0,0.4\n" for corner in corners))
+    Path("m.csv").write_text("r,z,x0_per_mm,g_per_cm3\n" + "".join(f"{corner},1e-5,1e-4\n" for corner in corners))
+    made = trellis.simulate(trellis.detector("its2") | {"field_map": "b.csv", "material_map": Path("m.csv")})
+    trellis.write_sample(made, "sample")
+    text = Path("sample/detector.json").read_text()
+    Path("sample/detector.json").write_text(text.replace("field_map.csv", "../b.csv"))
+    Path("sample/field_map.csv").unlink()
+    read = trellis.read_sample("sample")
+    detectors = made.detector, read.detector, trellis.detector("sample"), trellis.simulate("sample").detector
+
+    monkeypatch.chdir(tmp_path.parent)
+    for detector in detectors:
+        assert Path(detector["field_map"]).samefile(tmp_path / "b.csv")
+        assert Path(detector["material_map"]).exists()
+    figures = trellis.score(read, trellis.reconstruct(read.hits, read.detector))
+    assert figures["efficiency"] > 0.9
+    assert figures["bias_pt"] < 0.02  # with `bz` in place of the map, it is 0.25
+
+
 def test_bad_simulation_settings_are_named() -> None:
     with pytest.raises(TypeError, match="pileup"):
         trellis.simulate("its2", pileup=3)

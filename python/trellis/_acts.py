@@ -47,7 +47,7 @@ def read_acts(
     )
     for note in notes:
         warnings.warn(note, stacklevel=2)
-    return Sample(from_geometry(detector), hits, particles, vertices, digits)
+    return Sample(from_geometry(detector, path), hits, particles, vertices, digits)
 
 
 def _read_events(

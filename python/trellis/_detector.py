@@ -11,6 +11,7 @@ from . import _core
 from ._tables import PathLike, digit_columns, module_columns
 
 DetectorLike = PathLike | dict[str, Any]
+MAP_KEYS = ("field_map", "material_map")
 
 
 def detectors() -> list[str]:
@@ -26,18 +27,30 @@ def detector(name_or_path: PathLike, *, depths: bool = False, modules: bool = Fa
     those of a built-in detector that knows them.
     """
     geometry = _core.load_detector_with_modules(os.fspath(name_or_path)) if modules else to_geometry(name_or_path)
-    return from_geometry(geometry, depths)
+    return from_geometry(geometry, name_or_path, depths)
 
 
-def from_geometry(geometry: _core.Geometry, depths: bool = False) -> dict[str, Any]:
-    modules = {"modules": _core.module_table(geometry)} if geometry.has_modules else {}
-    return dict(json.loads(geometry.to_json(depths))) | modules
+def _map_paths(source: DetectorLike) -> dict[str, str]:
+    """Absolute ones, which hold wherever the dict is used."""
+    if not isinstance(source, dict):
+        file = Path(source, "detector.json") if Path(source).is_dir() else Path(source)
+        source = _core.map_files_of(file) if file.exists() else {}
+    paths = {key: source[key] for key in MAP_KEYS if isinstance(source.get(key), str | os.PathLike)}
+    return {key: str(Path(path).absolute()) for key, path in paths.items()}
+
+
+def from_geometry(geometry: _core.Geometry, source: DetectorLike, depths: bool = False) -> dict[str, Any]:
+    """A geometry holds its maps but not their paths, so those come from the source that it was read from."""
+    numbers: dict[str, Any] = json.loads(geometry.to_json(depths))
+    if numbers.keys() & MAP_KEYS:
+        numbers |= _map_paths(source)
+    return numbers | ({"modules": _core.module_table(geometry)} if geometry.has_modules else {})
 
 
 def to_geometry(given: DetectorLike) -> _core.Geometry:
     if not isinstance(given, dict):
         return _core.load_detector(os.fspath(given))
-    numbers = dict(given)
+    numbers = given | _map_paths(given)
     modules, hot_pixels = numbers.pop("modules", None), numbers.pop("hot_pixels", None)
     # By way of a file, a dict gets the checks and messages of the one reader.
     with tempfile.TemporaryDirectory() as folder:

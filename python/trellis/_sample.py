@@ -29,7 +29,7 @@ class Sample:
 def read_sample(folder: PathLike, *, truth: bool = True) -> Sample:
     """Read a sample folder, with its truth if that is there and wanted."""
     geometry, hits, particles, vertices = _core.read_sample(folder, truth)
-    return Sample(from_geometry(geometry), hits, particles, vertices, _core.read_digits(folder))
+    return Sample(from_geometry(geometry, folder), hits, particles, vertices, _core.read_digits(folder))
 
 
 def write_sample(sample: Sample, folder: PathLike) -> None:
@@ -58,7 +58,7 @@ def simulate(detector: DetectorLike, *, seed: int = 1, **settings: Any) -> Sampl
     else:
         given = to_geometry(detector)
     (geometry, hits, particles, vertices), digits = _core.simulate(given, seed, settings)
-    return Sample(from_geometry(geometry), hits, particles, vertices, digits)
+    return Sample(from_geometry(geometry, detector), hits, particles, vertices, digits)
 
 
 def labelled_tables(sample: Sample) -> tuple[_core.Geometry, Table, Table, Table]:

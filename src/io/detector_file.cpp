@@ -55,14 +55,14 @@ Geometry read_detector(const std::filesystem::path& file) {
   return geometry;
 }
 
-std::vector<std::filesystem::path> map_files_of(const std::filesystem::path& file) {
+std::map<std::string, std::filesystem::path> map_files_of(const std::filesystem::path& file) {
   const nlohmann::json document = read_json(file);
   JsonObject top{document, file, "detector"};
-  std::vector<std::filesystem::path> files;
+  std::map<std::string, std::filesystem::path> files;
   for (const char* key : {"field_map", "material_map"}) {
-    if (top.has(key)) files.push_back(file.parent_path() / top.text(key));
+    if (top.has(key)) files[key] = file.parent_path() / top.text(key);
   }
-  if (const auto modules = modules_beside(file)) files.push_back(*modules);
+  if (const auto modules = modules_beside(file)) files["modules"] = *modules;
   return files;
 }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <geometry/geometry.hpp>
 #include <io/files.hpp>
+#include <map>
 #include <string>
 
 namespace trellis::io {
@@ -17,8 +18,8 @@ enum class Envelope : std::uint8_t {
   depths,  ///< depth_inward and depth_outward, so that editing the radius or z alone moves the layer
 };
 
-/// The files of the maps that a detector.json names, and that of its modules.
-std::vector<std::filesystem::path> map_files_of(const std::filesystem::path& file);
+/// The files of the maps that a detector.json names, by their keys, and that of its "modules".
+std::map<std::string, std::filesystem::path> map_files_of(const std::filesystem::path& file);
 
 /// The text of a detector.json. It only names the maps. write_detector puts those beside it, and the modules.
 std::string format_detector(const Geometry& geometry, Envelope envelope = Envelope::bounds);

@@ -32,7 +32,7 @@ std::vector<Job> plan_jobs(const std::vector<std::string>& samples, const std::f
 
 std::vector<io::FileStamp> stamp_inputs(const std::filesystem::path& sample, const io::InputSettings& settings) {
   std::vector stamps{io::FileStamp{io::find_input(sample)}, io::FileStamp{sample / "detector.json"}};
-  for (const auto& map : io::map_files_of(sample / "detector.json")) stamps.emplace_back(map);
+  for (const auto& [key, file] : io::map_files_of(sample / "detector.json")) stamps.emplace_back(file);
   for (const std::string& name : {settings.triggers, settings.peripheral_triggers, settings.vertices}) {
     if (!name.empty()) stamps.emplace_back(io::locate(name, sample));
   }
