@@ -33,8 +33,13 @@ def _tables(result: Result) -> tuple[Table, NDArray[np.uint64], NDArray[np.int64
     return columns_of(result.tracks, "tracks", TRACK_COLUMNS, FIT_COLUMNS), result.hit_ids, result.hit_offsets, vertices
 
 
+def sample_for(sample: Sample, result: Result) -> Sample:
+    """The sample with the hits that the result names, which for a result from digits are its clusters."""
+    return sample if result.clusters is None else with_clusters(sample, result.clusters)
+
+
 def _truth_for(sample: Sample, result: Result) -> tuple[_core.Geometry, Table, Table, Table]:
-    return labelled_tables(sample if result.clusters is None else with_clusters(sample, result.clusters))
+    return labelled_tables(sample_for(sample, result))
 
 
 def score(

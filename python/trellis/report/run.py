@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._sample import Sample, with_clusters
-from .._scoring import FINDABLE_LAYERS, TRACK_COLUMNS, Matching, match, score
+from .._sample import Sample
+from .._scoring import FINDABLE_LAYERS, TRACK_COLUMNS, Matching, match, sample_for, score
 from .._tables import Table, columns_of
 from .._tracker import Result
 
@@ -30,9 +30,8 @@ class Run:
 
     def __post_init__(self) -> None:
         columns_of(self.result.tracks, "tracks", TRACK_COLUMNS)
-        if self.result.clusters is not None:
-            self.sample = with_clusters(self.sample, self.result.clusters)
-            self.result = replace(self.result, clusters=None)
+        self.sample = sample_for(self.sample, self.result)
+        self.result = replace(self.result, clusters=None)  # the sample has them now
 
     @property
     def has_truth(self) -> bool:
