@@ -5,7 +5,7 @@
 
 namespace trellis::bench {
 
-void measure_clustering(benchmark::State& state, const io::DigitSample& sample, std::int64_t million_digits,
+void measure_clustering(benchmark::State& state, const DigitSample& sample, std::int64_t million_digits,
                         bool shuffles) {
   const std::int64_t count = std::ssize(sample.digits);
   const std::int64_t copies = std::max<std::int64_t>(million_digits * 1'000'000 / count, 1);

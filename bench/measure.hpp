@@ -25,7 +25,6 @@ void measure_transfers(benchmark::State& state, const LabelledSample& sample, st
                        bool leaves_result);
 
 /// Times the clustering from digits to hits, both in the execution space's memory. The sample is repeated in time.
-void measure_clustering(benchmark::State& state, const io::DigitSample& sample, std::int64_t million_digits,
-                        bool shuffles);
+void measure_clustering(benchmark::State& state, const DigitSample& sample, std::int64_t million_digits, bool shuffles);
 
 }  // namespace trellis::bench
