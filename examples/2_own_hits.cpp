@@ -1,9 +1,8 @@
 // Passes hits of your own type that are already in device memory, with a cut of your own and your own working memory.
 #include <cstdio>
 #include <geometry/its2.hpp>
+#include <io/files.hpp>
 #include <tracking/tracker.hpp>
-
-#include "read_hits.hpp"
 
 struct Cluster {
   float x, y, z, alpha;
@@ -28,7 +27,7 @@ int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos{argc, argv};
   const Kokkos::DefaultExecutionSpace space;
 
-  const std::vector<trellis::Hit> hits = read_hits("its2-pbpb");
+  const std::vector<trellis::Hit> hits = trellis::io::read_sample("data/its2-pbpb").hits;
   const Kokkos::View<Cluster*> clusters{"clusters", hits.size()};
   const auto host = Kokkos::create_mirror_view(clusters);
   for (std::uint32_t i = 0; i < hits.size(); ++i) {

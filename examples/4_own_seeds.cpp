@@ -1,15 +1,14 @@
 // Follows seeds from elsewhere, as from a TPC, inward through the ITS. Here they are our own tracks, made vaguer.
 #include <cstdio>
 #include <geometry/its2.hpp>
+#include <io/files.hpp>
 #include <tracking/propagator.hpp>
 #include <tracking/tracker.hpp>
-
-#include "read_hits.hpp"
 
 int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos{argc, argv};
   const Kokkos::DefaultExecutionSpace space;
-  const std::vector<trellis::Hit> hits = read_hits("its2-pbpb");
+  const std::vector<trellis::Hit> hits = trellis::io::read_sample("data/its2-pbpb").hits;
   trellis::Tracker<trellis::Its2> tracker{space, trellis::Its2::geometry()};
 
   const trellis::Propagator propagator{tracker.geometry()};

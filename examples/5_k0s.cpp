@@ -3,18 +3,17 @@
 #include <array>
 #include <cstdio>
 #include <geometry/its2.hpp>
+#include <io/files.hpp>
 #include <tracking/decay_fitter.hpp>
 #include <tracking/tracker.hpp>
 #include <tracking/v0_finder.hpp>
-
-#include "read_hits.hpp"
 
 int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos{argc, argv};
   const Kokkos::DefaultExecutionSpace space;
   const trellis::Geometry geometry = trellis::Its2::geometry();
   trellis::Tracker<trellis::Its2> tracker{space, geometry};
-  const trellis::Result& result = tracker.run(space, read_hits("its2-pp"));
+  const trellis::Result& result = tracker.run(space, trellis::io::read_sample("data/its2-pp").hits);
 
   trellis::V0Finder finder{space, geometry};
   const trellis::DecayFitter fitter{geometry};

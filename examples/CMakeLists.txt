@@ -4,13 +4,13 @@ project(TrellisExamples LANGUAGES CXX)
 
 set(CMAKE_CXX_EXTENSIONS OFF) # as Kokkos asks
 if(NOT TARGET Trellis::trellis)
-  find_package(Trellis REQUIRED)
+  find_package(Trellis REQUIRED COMPONENTS io)
 endif()
 
 enable_testing()
 function(add_example name)
   add_executable(example_${name} ${ARGN})
-  target_link_libraries(example_${name} PRIVATE Trellis::trellis)
+  target_link_libraries(example_${name} PRIVATE Trellis::trellis Trellis::io)
   add_test(NAME example_${name} COMMAND example_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/..)
 endfunction()
 

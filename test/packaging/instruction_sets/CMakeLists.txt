@@ -1,12 +1,11 @@
 # Source files built for different instruction sets may share a program. Without optimising nothing is inlined, so the
 # linker would give both files the first copy of any function that has the same name in the two.
 add_compile_options(-O0 -march=x86-64)
-link_libraries(Trellis::trellis)
+link_libraries(Trellis::trellis Trellis::io)
 
 foreach(part main baseline avx2)
   add_library(instruction_sets_${part} OBJECT ${part}.cpp)
 endforeach()
-target_include_directories(instruction_sets_main PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_compile_options(instruction_sets_avx2 PRIVATE -mavx2 -mfma)
 
 function(link_in_order first second)

@@ -1,7 +1,7 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cstdio>
-#include <read_hits.hpp>
+#include <io/files.hpp>
 
 #include "count_tracks.hpp"
 
@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
     return 0;
   }
   const Kokkos::ScopeGuard kokkos{argc, argv};
-  const std::vector<trellis::Hit> hits = read_hits("its2-pp");
+  const std::vector<trellis::Hit> hits = trellis::io::read_sample("data/its2-pp").hits;
   const std::size_t baseline = count_tracks_baseline(hits), avx2 = count_tracks_avx2(hits);
   std::printf("%zu hits give %zu tracks without AVX2, and %zu with it\n", hits.size(), baseline, avx2);
 
