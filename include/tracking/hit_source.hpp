@@ -41,8 +41,9 @@ template <class T>
 concept HitRange =
     !Kokkos::is_view<T>::value && std::ranges::contiguous_range<T> && HitType<std::ranges::range_value_t<T>>;
 
-/// A one-dimensional View in any memory space, or a contiguous range on the host, such as a std::vector.
+/// A one-dimensional View in any memory space, or a contiguous range on the host, such as a std::vector. The remark
+/// stands on the one line that every compiler shows when this fails.
 template <class T>
-concept HitSource = HitView<T> || HitRange<T>;
+concept HitSource = HitView<T> || HitRange<T>;  // for hits of your own type, specialise trellis::HitAccess
 
 }  // namespace trellis

@@ -1,4 +1,4 @@
-# Each way to get Trellis::trellis, tried by the project in this folder.
+# Each way to get Trellis::trellis and Trellis::io, tried by the project in this folder.
 
 set(work ${CMAKE_CURRENT_BINARY_DIR}/packaging)
 
@@ -13,6 +13,9 @@ endfunction()
 
 set(consumer ${CMAKE_CURRENT_LIST_DIR})
 add_consumer_test(use_as_subdirectory ${consumer} consumer -DROUTE=subdirectory -DSOURCE=${PROJECT_SOURCE_DIR})
+add_consumer_test(forgotten_hit_access ${consumer} forgotten_hit_access -DROUTE=subdirectory
+                  -DSOURCE=${PROJECT_SOURCE_DIR})
+set_property(TEST forgotten_hit_access PROPERTY PASS_REGULAR_EXPRESSION "specialise trellis::HitAccess")
 if(EXISTS ${PROJECT_SOURCE_DIR}/.git)
   add_consumer_test(use_by_fetch_content ${consumer} consumer -DROUTE=fetch -DSOURCE=${PROJECT_SOURCE_DIR})
 endif()
@@ -23,7 +26,8 @@ if(TRELLIS_INSTALL AND TRELLIS_BUILD_COMMAND AND PROJECT_IS_TOP_LEVEL)
 
   add_consumer_test(use_installed ${consumer} consumer -DROUTE=kokkos_first -DTrellis_ROOT=${work}/installed)
   add_consumer_test(use_archive ${consumer} consumer -DROUTE=kokkos_last -DTrellis_ROOT=${work}/unpacked)
-  set_property(TEST use_installed use_archive PROPERTY FIXTURES_REQUIRED installed)
+  add_consumer_test(use_installed_io ${consumer} io_consumer -DROUTE=kokkos_last -DTrellis_ROOT=${work}/installed)
+  set_property(TEST use_installed use_archive use_installed_io PROPERTY FIXTURES_REQUIRED installed)
 
   # The build of Trellis compiles them all; one shows that the folder is a project of its own.
   file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cpp)
