@@ -28,7 +28,8 @@ def test_a_detector_keeps_the_paths_of_its_maps(tmp_path: Path, monkeypatch: pyt
     corners = [f"{r},{z}" for r in (0, 500) for z in (-900, 900)]
     Path("b.csv").write_text("r,z,br,bz\n" + "".join(f"{corner},0,0.4\n" for corner in corners))
     Path("m.csv").write_text("r,z,x0_per_mm,g_per_cm3\n" + "".join(f"{corner},1e-5,1e-4\n" for corner in corners))
-    made = trellis.simulate(trellis.detector("its2") | {"field_map": "b.csv", "material_map": Path("m.csv")})
+    mapped = trellis.detector("its2") | {"field_map": "b.csv", "material_map": Path("m.csv")}
+    made = trellis.simulate(mapped, material_map=False)
     trellis.write_sample(made, "sample")
     text = Path("sample/detector.json").read_text()
     Path("sample/detector.json").write_text(text.replace("field_map.csv", "../b.csv"))
