@@ -55,14 +55,14 @@ Geometry read_detector(const std::filesystem::path& file) {
   return geometry;
 }
 
-std::vector<std::filesystem::path> map_files_of(const std::filesystem::path& file) {
+std::map<std::string, std::filesystem::path> map_files_of(const std::filesystem::path& file) {
   const nlohmann::json document = read_json(file);
   JsonObject top{document, file, "detector"};
-  std::vector<std::filesystem::path> files;
+  std::map<std::string, std::filesystem::path> files;
   for (const char* key : {"field_map", "material_map"}) {
-    if (top.has(key)) files.push_back(file.parent_path() / top.text(key));
+    if (top.has(key)) files[key] = file.parent_path() / top.text(key);
   }
-  if (const auto modules = modules_beside(file)) files.push_back(*modules);
+  if (const auto modules = modules_beside(file)) files["modules"] = *modules;
   return files;
 }
 
@@ -82,6 +82,7 @@ std::string format_detector(const Geometry& geometry, Envelope envelope) {
 }
 
 void write_detector(const std::filesystem::path& file, const Geometry& geometry) {
+  validate(geometry);
   write_document(file, format_detector(geometry));
   const std::filesystem::path folder = file.parent_path();
   if (!geometry.field_map.tesla.empty()) write_field_map(folder / field_map_name, geometry.field_map);
