@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <io/module_file.hpp>
 #include <io/sample_digits.hpp>

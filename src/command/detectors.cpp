@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <command/subcommand.hpp>
 #include <io/built_in_detectors.hpp>

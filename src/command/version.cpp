@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <back_end/back_end.hpp>
 #include <command/subcommand.hpp>
