@@ -93,10 +93,14 @@ Parameters outline_parameters(Layer& layer) {
     layer.z_min = middle - value;
     layer.z_max = middle + value;
   };
-  Parameters all = is_barrel ? Parameters{plain("z_min", layer.z_min, true),
-                                          plain("z_max", layer.z_max, true),
-                                          {"half_length", (layer.z_max - layer.z_min) / 2, set_half_length, true}}
-                             : Parameters{plain("r_min", layer.r_min, true), plain("r_max", layer.r_max, true)};
+  Parameters all;
+  if (is_barrel) {
+    all = {plain("z_min", layer.z_min, true),
+           plain("z_max", layer.z_max, true),
+           {"half_length", (layer.z_max - layer.z_min) / 2, set_half_length, true}};
+  } else {
+    all = {plain("r_min", layer.r_min, true), plain("r_max", layer.r_max, true)};
+  }
   all.insert(all.end(), {depth("depth_inward", -outward), depth("depth_outward", outward)});
   return all;
 }
