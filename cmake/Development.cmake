@@ -30,8 +30,8 @@ include(${CMAKE_CURRENT_LIST_DIR}/Optimisation.cmake)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers) # members left out by name keep their defaults
 if(TRELLIS_NATIVE)
   add_compile_options(-march=native)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    add_compile_options(-Wno-uninitialized -Wno-maybe-uninitialized) # its own AVX-512 header sets these off
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-Wno-uninitialized -Wno-maybe-uninitialized) # its own AVX-512 header and Eigen 5's set these off
   endif()
 endif()
 if(TRELLIS_WERROR)
