@@ -59,7 +59,7 @@ target_link_libraries(trellis_calibration_kernels PUBLIC trellis_base PRIVATE Tr
 if(TRELLIS_BUILD_COMMAND)
   find_package(CLI11 REQUIRED)
 
-  add_library(trellis_main OBJECT main.cpp)
+  add_library(trellis_main OBJECT command_line.cpp)
   target_link_libraries(trellis_main PRIVATE trellis_base CLI11::CLI11)
   target_compile_options(trellis_main PRIVATE -O0) # CLI11 is slow to optimise, and runs once
 
@@ -87,7 +87,7 @@ if(TRELLIS_BUILD_COMMAND)
   add_library(trellis_layouts OBJECT ${layout_sources} back_end/back_end.cpp back_end/host_cores.cpp)
   target_link_libraries(trellis_layouts PUBLIC Trellis::trellis trellis_reco)
 
-  add_executable(trellis_command)
+  add_executable(trellis_command main.cpp)
   target_link_libraries(trellis_command PRIVATE trellis_layouts trellis_main trellis_subcommands)
   set_property(TARGET trellis_command PROPERTY OUTPUT_NAME trellis)
 endif()

@@ -11,7 +11,7 @@
 
 /// A subcommand is one file in this folder, with a class derived from Subcommand and a constant
 /// `Register<Class> registered`.
-/// It lists its options as data, so that only main.cpp pays for compiling CLI11.
+/// It lists its options as data, so that only command_line.cpp pays for compiling CLI11.
 namespace trellis::command {
 
 enum class ExitStatus { success = 0, bad_input = 1, bad_usage = 2, frames_skipped = 3, warned = 4 };
