@@ -18,7 +18,7 @@ void calibrate_folders(const std::vector<std::string>& samples, const std::files
   settings.most_tracks = most_tracks.value_or(settings.most_tracks);
   const io::CalibrationOrigin origin{program, samples, calibration::with_tracker(settings, run)};
   start_kokkos_once(threads);
-  without_gil([&] { calibration::calibrate_samples(origin, output, threads, reco::Product::python); });
+  without_gil([&] { calibration::calibrate_samples(origin, output, threads); });
 }
 
 py::dict alignment_table(const std::vector<ModuleCalibration>& modules) {

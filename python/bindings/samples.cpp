@@ -127,7 +127,7 @@ py::tuple score_tables(const SampleTables& sample_tables, const ResultTables& re
 /// The tables, the page, the text and the warnings. `scans` has a list of texts for each key.
 py::dict study_tables(const std::vector<Geometry>& detectors, const py::dict& scans, const io::RunSettings& tracker,
                       const std::optional<std::filesystem::path>& output, const py::dict& given) {
-  study::StudySettings settings{.tracker = tracker.tracker, .product = reco::Product::python};
+  study::StudySettings settings{.tracker = tracker.tracker};
   take_setting(given, "species", settings.species);
   take_setting(given, "pt", settings.pt);
   if (Interval eta; take_setting(given, "eta", eta)) settings.eta = eta;

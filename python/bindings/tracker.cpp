@@ -58,7 +58,7 @@ class BoundTracker {
         layout_{reco::find_layout(geometry_)},
         threads_{threads} {
     if (settings_.output.millepede) throw py::value_error{"only the command writes output.millepede"};
-    if (layout_ == nullptr) throw py::value_error{reco::explain_missing_layout(geometry_, reco::Product::python)};
+    if (layout_ == nullptr) throw py::value_error{reco::explain_missing_layout(geometry_)};
     start_kokkos_once(threads);
     engine_ = layout_->make_engine(threads_, geometry_, settings_.tracker);
   }

@@ -6,6 +6,7 @@
 #include <io/sample_digits.hpp>
 #include <map>
 #include <reco/clustering.hpp>
+#include <reco/layouts.hpp>
 
 namespace trellis::calibration {
 namespace {
@@ -71,11 +72,11 @@ CalibrationSettings with_tracker(CalibrationSettings settings, const io::RunSett
 }
 
 CalibrationReport calibrate_samples(const io::CalibrationOrigin& origin, const std::filesystem::path& output,
-                                    int threads, reco::Product product) {
+                                    int threads) {
   io::check_destination(output, io::FolderKind::calibration);
   const MakeEngine make_engine = [&](const Geometry& geometry, const Settings& settings) {
     const reco::Layout* const layout = reco::find_layout(geometry);
-    if (layout == nullptr) throw std::invalid_argument{reco::explain_missing_layout(geometry, product)};
+    if (layout == nullptr) throw std::invalid_argument{reco::explain_missing_layout(geometry)};
     return layout->make_engine(threads, geometry, settings);
   };
   std::vector<LoadedSample> loaded = load(origin.samples);

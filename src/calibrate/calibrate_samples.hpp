@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <io/calibration_summary.hpp>
 #include <io/run_settings.hpp>
-#include <reco/layouts.hpp>
 
 namespace trellis::calibration {
 
@@ -11,8 +10,8 @@ namespace trellis::calibration {
 CalibrationSettings with_tracker(CalibrationSettings settings, const io::RunSettings& run);
 
 /// Calibrates on the sample folders of `origin`, and writes the result's folder, whole or not at all. Kokkos must be
-/// running. `product` is what a message about a missing layout says to build.
+/// running.
 CalibrationReport calibrate_samples(const io::CalibrationOrigin& origin, const std::filesystem::path& output,
-                                    int threads, reco::Product product = reco::Product::command);
+                                    int threads);
 
 }  // namespace trellis::calibration

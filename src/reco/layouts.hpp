@@ -50,8 +50,13 @@ bool serves(const Layout& layout, const Geometry& geometry);
 const Layout* find_layout(const Geometry& geometry, std::span<const Layout> among = layouts());
 
 enum class Product : std::uint8_t { command, python };
+#ifdef TRELLIS_PYTHON_PACKAGE
+constexpr Product this_product = Product::python;
+#else
+constexpr Product this_product = Product::command;
+#endif
 
 /// Says how to build the product with a layout for the geometry.
-std::string explain_missing_layout(const Geometry& geometry, Product product = Product::command);
+std::string explain_missing_layout(const Geometry& geometry, Product product = this_product);
 
 }  // namespace trellis::reco

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <io/errors.hpp>
+#include <reco/layouts.hpp>
 #include <simulate/simulate.hpp>
 #include <study/analytic.hpp>
 #include <study/grid.hpp>
@@ -163,8 +164,7 @@ Study run_study(std::span<const Geometry> detectors, std::span<const Scan> scans
   for (Variant& variant : variants) {
     fold_in_alignment(variant);
     if (settings.probes > 0 && reco::find_layout(variant.geometry) == nullptr) {
-      throw std::invalid_argument{variant.label + ": " +
-                                  reco::explain_missing_layout(variant.geometry, settings.product) +
+      throw std::invalid_argument{variant.label + ": " + reco::explain_missing_layout(variant.geometry) +
                                   "\nAn analytic study needs no such build."};
     }
     surveys.push_back(survey(variant.geometry, settings.simulation));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <reco/layouts.hpp>
 #include <simulate/settings.hpp>
 #include <study/scan.hpp>
 
@@ -17,7 +16,6 @@ struct StudySettings {
   SimulationSettings simulation{.dn_deta = 7};  ///< the collisions around the probes: by default those of pp at the LHC
   Settings tracker{};
   int threads = 1;
-  reco::Product product = reco::Product::command;  ///< for the advice if no topology serves a layout
 };
 
 /// Whether a study leaves a setting of the simulator to its user.
