@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Trellis VERSION 0.1.0 DESCRIPTION "Particle tracking on CPUs and GPUs" LANGUAGES CXX)
+project(Trellis VERSION 0.2.0 DESCRIPTION "Particle tracking on CPUs and GPUs" LANGUAGES CXX)
 
 option(TRELLIS_BUILD_COMMAND "Build the trellis command" ${PROJECT_IS_TOP_LEVEL})
 option(TRELLIS_BUILD_TESTS "Build the tests and examples" OFF)

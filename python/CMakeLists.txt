@@ -14,7 +14,8 @@ find_package(pybind11 CONFIG REQUIRED)
 include(../cmake/TrellisDependencies.cmake)
 include(../cmake/Optimisation.cmake)
 
-# The module links the command's libraries and has its topologies; the command itself is not built.
+# The module holds the command, which shares its topologies. trellis/__main__.py runs it.
+add_compile_definitions(TRELLIS_PYTHON_PACKAGE)
 set(TRELLIS_BUILD_COMMAND ON)
 add_subdirectory(.. library EXCLUDE_FROM_ALL)
 include(../cmake/UserDetector.cmake)
@@ -30,7 +31,7 @@ set(flags_of_avx512 -march=x86-64-v4)
 set(TRELLIS_VECTOR_WIDTHS "${known_widths}" CACHE STRING "The instructions to build the tracker for; fewer compile faster")
 
 # Only the topologies are compiled for each width.
-file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
+file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp ../src/back_end/*.cpp)
 add_library(bindings OBJECT ${bindings})
 target_link_libraries(bindings PUBLIC pybind11::module Trellis::trellis trellis_calibrate trellis_study trellis_convert)
 set_target_properties(bindings PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
@@ -42,7 +43,7 @@ foreach(width IN LISTS TRELLIS_VECTOR_WIDTHS)
     message(FATAL_ERROR "TRELLIS_VECTOR_WIDTHS: ${width} is not one of ${known_widths}")
   endif()
   pybind11_add_module(_core_${width} NO_EXTRAS ${layout_sources})
-  target_link_libraries(_core_${width} PRIVATE bindings)
+  target_link_libraries(_core_${width} PRIVATE bindings trellis_main trellis_subcommands)
   target_compile_options(_core_${width} PRIVATE ${flags_of_${width}})
   list(APPEND extensions _core_${width})
 endforeach()

@@ -1,3 +1,4 @@
+#include <command_line.hpp>
 #include <io/built_in_detectors.hpp>
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
@@ -21,6 +22,11 @@ PYBIND11_MODULE(_core, module) {
   module.def("built_in_detectors", &io::built_in_detectors);
   module.def("load_detector", &io::load_detector);
   module.def("load_detector_with_modules", &io::load_detector_with_modules);
+  module.def("run_command", [](const std::vector<std::string>& arguments) {
+    std::vector<const char*> argv{"trellis"};
+    for (const std::string& argument : arguments) argv.push_back(argument.c_str());
+    return command::run(static_cast<int>(argv.size()), argv.data());
+  });
 
   python::bind_acts(module);
   python::bind_calibration(module);
