@@ -2,6 +2,7 @@
 
 #include <simulate/settings.hpp>
 #include <study/scan.hpp>
+#include <tracking/settings.hpp>
 
 /// How well layouts track, by simulation and from the Kalman covariance. Manual: docs/study.md.
 namespace trellis::study {
