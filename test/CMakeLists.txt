@@ -20,11 +20,16 @@ target_compile_definitions(trellis_test_support INTERFACE
   TRELLIS_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
   TRELLIS_VALIDATION_DIR="${TRELLIS_VALIDATION_DIR}")
 
+# These need many tracks for their statistics, and would take minutes. Smaller tests run the same code.
+if(TRELLIS_SANITIZERS)
+  set(selection "~[statistical]")
+endif()
+
 function(trellis_add_tests name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE trellis_catch_main trellis_test_support)
   trellis_compile_as_one(${name})
-  add_test(NAME ${name} COMMAND ${name})
+  add_test(NAME ${name} COMMAND ${name} ${selection})
 endfunction()
 
 # The tests of the whole chain see it only through tracking/fixtures.hpp, and so need neither Kokkos nor optimising.
@@ -38,9 +43,6 @@ file(GLOB tracking_sources CONFIGURE_DEPENDS tracking/*.cpp)
 trellis_add_tests(tracking_tests ${tracking_sources} support/kokkos_listener.cpp)
 target_link_libraries(tracking_tests PRIVATE chain_tests trellis_calibration_kernels Trellis::trellis)
 set_source_files_properties(support/kokkos_listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
-if(TRELLIS_GPU_ALGORITHMS)
-  target_compile_options(tracking_tests PRIVATE -O1) # their speed on a host does not matter
-endif()
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER tool_sources EXCLUDE REGEX "^(tracking|support|back_end|fuzz|packaging|compile_failure|release|topologies)/")
@@ -64,31 +66,42 @@ if(Kokkos_ENABLE_OPENMP AND CMAKE_SYSTEM_NAME STREQUAL Linux)
                        ENVIRONMENT_MODIFICATION "OMP_PROC_BIND=set:true;OMP_NUM_THREADS=unset:;OMP_PLACES=unset:")
 endif()
 
+if(TRELLIS_BUILD_COMMAND AND CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT TRELLIS_SANITIZERS)
+  add_library(like_afs MODULE support/like_afs.cpp)
+  add_test(NAME afs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command/afs.sh $<TARGET_FILE:trellis_command> $<TARGET_FILE:like_afs>)
+endif()
+
 if(TRELLIS_MPI AND TRELLIS_BUILD_COMMAND)
   find_package(MPI REQUIRED COMPONENTS CXX)
   add_test(NAME mpi_two_ranks COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command/mpi.sh $<TARGET_FILE:trellis_command>
                                       ${MPIEXEC_EXECUTABLE})
 endif()
 
-# Each header compiles alone, and links with a second source file that includes it.
+# Each public header compiles alone, and links with a source file that includes all headers.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.hpp)
 list(JOIN headers ">\n#include <" all_headers)
 file(CONFIGURE OUTPUT alone/all.cpp CONTENT "#include <${all_headers}>\nint main() {}\n")
-add_executable(headers_alone ${CMAKE_CURRENT_BINARY_DIR}/alone/all.cpp)
-target_link_libraries(headers_alone PRIVATE Trellis::trellis)
-target_compile_options(headers_alone PRIVATE -O0)
-# Reading Kokkos and Eigen would take most of the time, so only the public headers must bring them in themselves.
-if(NOT Kokkos_ENABLE_CUDA)
-  target_precompile_headers(headers_alone PRIVATE <Kokkos_Core.hpp> <Eigen/Core>)
-endif()
 foreach(header IN LISTS headers)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp)
   file(CONFIGURE OUTPUT ${source} CONTENT "#include <${header}>\n")
-  target_sources(headers_alone PRIVATE ${source})
-  if(NOT header MATCHES "/.*/")
-    set_property(SOURCE ${source} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+  if(header MATCHES "/.*/")
+    list(APPEND internal_sources ${source})
+  else()
+    list(APPEND public_sources ${source})
   endif()
 endforeach()
+add_executable(headers_alone ${CMAKE_CURRENT_BINARY_DIR}/alone/all.cpp ${public_sources})
+target_link_libraries(headers_alone PRIVATE Trellis::trellis)
+target_compile_options(headers_alone PRIVATE -O0)
+
+# So does each internal one. Reading Kokkos and Eigen and instantiating their templates would take most of the time, and
+# Clang can leave out both, by precompiling the header on top of them.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND NOT Kokkos_ENABLE_CUDA)
+  add_library(internal_headers_alone OBJECT EXCLUDE_FROM_ALL ${internal_sources})
+  target_link_libraries(internal_headers_alone PRIVATE Trellis::trellis)
+  target_precompile_headers(internal_headers_alone PRIVATE <Kokkos_Core.hpp> <Eigen/Core>)
+  set_source_files_properties(${internal_sources} PROPERTIES COMPILE_FLAGS "-Xclang -emit-pch")
+endif()
 
 add_library(light_header OBJECT packaging/light_header.cpp)
 target_include_directories(light_header PRIVATE ${PROJECT_SOURCE_DIR}/include)
