@@ -1,3 +1,4 @@
+#include <command_line.hpp>
 #include <io/built_in_detectors.hpp>
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
@@ -22,6 +23,11 @@ PYBIND11_MODULE(_core, module) {
   module.def("load_detector", &io::load_detector);
   module.def("load_detector_with_modules", &io::load_detector_with_modules);
   module.def("map_files_of", &io::map_files_of);
+  module.def("run_command", [](const std::vector<std::string>& arguments) {
+    std::vector<const char*> argv{"trellis"};
+    for (const std::string& argument : arguments) argv.push_back(argument.c_str());
+    return command::run(static_cast<int>(argv.size()), argv.data());
+  });
 
   python::bind_acts(module);
   python::bind_calibration(module);

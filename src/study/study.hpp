@@ -1,8 +1,8 @@
 #pragma once
 
-#include <reco/layouts.hpp>
 #include <simulate/settings.hpp>
 #include <study/scan.hpp>
+#include <tracking/settings.hpp>
 
 /// How well layouts track, by simulation and from the Kalman covariance. Manual: docs/study.md.
 namespace trellis::study {
@@ -17,7 +17,6 @@ struct StudySettings {
   SimulationSettings simulation{.dn_deta = 7};  ///< the collisions around the probes: by default those of pp at the LHC
   Settings tracker{};
   int threads = 1;
-  reco::Product product = reco::Product::command;  ///< for the advice if no topology serves a layout
 };
 
 /// Whether a study leaves a setting of the simulator to its user.
