@@ -25,6 +25,7 @@ inline constexpr float curvature_constant = 0.299792458e-3F;  // GeV / (T mm)
 constexpr LayerMask layer_bit(int layer) { return LayerMask{1} << layer; }
 constexpr bool has_layer(LayerMask mask, int layer) { return ((mask >> layer) & 1U) != 0; }
 
+/// A barrel lies about the z axis, and a disk across it.
 enum class LayerKind { barrel, disk };
 
 /// A part of a layer that gives no hits. It wraps through +-pi if phi_min > phi_max.
@@ -34,6 +35,7 @@ struct DeadRegion {
   float r_min = 0, r_max = 0;  ///< both 0 for any radius, as on a barrel
 };
 
+/// A barrel or a disk: the sensors that the search treats as one surface. Lengths are in mm.
 struct Layer {
   LayerKind kind = LayerKind::barrel;
   float position = 0;                                ///< nominal radius of a barrel, or z of a disk
@@ -86,6 +88,7 @@ struct Geometry {
   std::vector<Pixel> hot_pixels{};  ///< their digits are left out
 };
 
+/// The numbers of barrels, of disks at +z and of disks at -z.
 struct LayerCounts {
   int barrels = 0, forward_disks = 0, backward_disks = 0;
 };

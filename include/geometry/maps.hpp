@@ -19,6 +19,7 @@ struct FieldMap {
   std::vector<std::array<float, 3>> tesla{};  ///< the last axis runs fastest; empty for a uniform field
 };
 
+/// The material in one ring of a MaterialMap.
 struct MaterialCell {
   float x0_per_mm = 0;  ///< radiation lengths
   float g_per_cm3 = 0;

@@ -34,15 +34,17 @@ inline Beam estimate_beam(const Geometry& geometry, const Result& result) {
   return beam;
 }
 
+/// The position of the beam as measure_beam found it, with its errors.
 struct BeamEstimate {
-  Beam beam{};
+  Beam beam{};                     ///< that of the geometry, with the measured x and y
   float error_x = 0, error_y = 0;  ///< mm
-  std::int64_t tracks = 0;         ///< that come from it
+  std::int64_t tracks = 0;         ///< tracks that point back to this beam
   bool converged = false;          ///< the last round moved it by no more than its errors and its width allow
 
   /// With fewer, one decay or a few fakes can move it far beyond its errors.
   static constexpr std::int64_t fewest_tracks = 20;
 
+  /// Whether the estimate has converged on enough tracks to be used.
   [[nodiscard]] bool is_sound() const { return converged && tracks >= fewest_tracks; }
 };
 

@@ -19,12 +19,14 @@
 /// A calibration, and how it changes a geometry. calibrate.hpp measures one. Manual: docs/calibration.md.
 namespace trellis {
 
+/// What a Calibration holds for one layer.
 struct LayerCalibration {
   LayerKind kind = LayerKind::barrel;
   float position = 0;     ///< as drawn; with the kind, it tells the detector from others
   double time_shift = 0;  ///< ns; added to Layer::frame_offset
 };
 
+/// What a Calibration holds for one module: how far it is from its drawing, and whether it gives hits.
 struct ModuleCalibration {
   std::uint64_t id = 0;
   int layer = 0;
@@ -149,8 +151,9 @@ struct CalibrationSample {
   std::span<const Hit> hits{};
 };
 
+/// The options of `calibrate`.
 struct CalibrationSettings {
-  Settings tracker{};
+  Settings tracker{};         ///< for finding the tracks to which the detector is fitted
   float uncertainty = 0.3F;   ///< mm; about the most by which sensors may be out of place, as a standard deviation
   float min_pt = 0.2F;        ///< GeV; softer tracks scatter too much to tell anything
   int most_tracks = 200'000;  ///< the stiffest are kept; each takes about 4 kB
@@ -208,6 +211,7 @@ struct CalibrationRound {
   double step = 0;  ///< by which the parameters then moved, in their errors
 };
 
+/// What `calibrate` returns: the calibration, its errors, and the figures by which to judge it.
 struct CalibrationReport {
   Calibration calibration{};
   Beam given_beam{};
@@ -236,7 +240,7 @@ struct MilleRecord {
   std::vector<std::int32_t> labels{};
 };
 
-/// Each is called for one hit, or one track, after another. Either may be empty.
+/// The callbacks of for_each_residual: `residual` gets each hit, and `record` each track. Either may be empty.
 struct ResidualVisitors {
   std::function<void(const HitResidual&)> residual{};
   std::function<void(const MilleRecord&)> record{};

@@ -13,6 +13,7 @@ namespace trellis {
 /// Kokkos.
 class ClusterMonitor {
  public:
+  /// Takes note of the hits and the counters of one call of a Clusterer.
   void add(std::span<const Hit> hits, const DigitCounters& counters) {
     counters_.add(counters);
     for (const Hit& hit : hits) {
@@ -20,7 +21,7 @@ class ClusterMonitor {
     }
   }
 
-  /// Of all parts.
+  /// The counters, summed over all calls of `add`.
   [[nodiscard]] const DigitCounters& counters() const { return counters_; }
 
   /// One line for each fault. Healthy digits have none.

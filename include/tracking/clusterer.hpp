@@ -17,6 +17,7 @@ namespace trellis::inline TRELLIS_TARGET {
 template <class ExecutionSpace = Kokkos::DefaultExecutionSpace>
 class Clusterer {
  public:
+  /// Hits in the execution space's memory, which the clusterer owns.
   using HitView = Kokkos::View<const Hit*, ExecutionSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
   /// Throws std::invalid_argument if the geometry is impossible, or has no modules.
@@ -38,13 +39,13 @@ class Clusterer {
     return detail::find_clusters(executor_, input, counters_);
   }
 
-  /// The same, with the hits in host memory.
+  /// As `run_to_view`, with the hits in host memory.
   template <class Digits>
   std::span<const Hit> run(const ExecutionSpace& space, const Digits& digits, std::uint64_t first_id = 0) {
     return detail::on_the_host(executor_, run_to_view(space, digits, first_id));
   }
 
-  /// Of the last call.
+  /// What became of the digits of the last call.
   [[nodiscard]] const DigitCounters& counters() const { return counters_; }
 
  private:

@@ -25,6 +25,7 @@ namespace trellis {
 template <DetectorType Detector>
 class CompiledTracker {
  public:
+  /// Throws std::invalid_argument if the geometry or a setting is impossible.
   explicit CompiledTracker(const Geometry& geometry, const Settings& settings = {}, int threads = 1);
   CompiledTracker(CompiledTracker&& other) noexcept;
   CompiledTracker& operator=(CompiledTracker&& other) noexcept;

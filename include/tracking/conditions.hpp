@@ -36,10 +36,10 @@ struct Conditions {
   StreamCursor* part = nullptr;  ///< for a Stream, and for the command
 };
 
-/// A start for the follower.
+/// A track from elsewhere, which Tracker::follow extends through the detector's layers.
 struct Seed {
   TrackState state;  ///< anywhere along the track, with a covariance that covers its errors
-  TimeRange time;
+  TimeRange time;    ///< only hits whose frames overlap it are added
 };
 
 /// The default cut on doublets. Yours is a functor `KOKKOS_FUNCTION bool(int inner, int outer) const` of the two hits'

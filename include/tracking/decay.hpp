@@ -23,12 +23,14 @@ struct ParticleState {
   [[nodiscard]] float sigma_mass() const { return std::sqrt(mass_covariance.back()); }
 };
 
+/// A fitted decay: where it happened, and the particle that decayed.
 struct DecayVertex {
   Vertex vertex;  ///< the position, its covariance and the chi2; the contributors are the daughters
   int ndf = 0;
   ParticleState parent;  ///< at the vertex; it can be a daughter in another fit
 };
 
+/// What DecayFitter::fit returns: a decay with its daughters.
 struct DecayFit : DecayVertex {
   std::vector<ParticleState> daughters;  ///< at the vertex, refitted to come from it, in the order given
 };

@@ -40,15 +40,18 @@ class DecayFitter {
       return std::nullopt;
     return decay;
   }
+  /// As the other `fit`, for a list in braces.
   [[nodiscard]] std::optional<DecayFit> fit(std::initializer_list<ParticleState> daughters) const {
     return fit(std::span{daughters});
   }
 
+  /// How far a particle misses a vertex.
   /// If the particle has helped to fit the vertex, a VertexRefitter can take it out first.
   [[nodiscard]] VertexDistance distance(const ParticleState& particle, const Vertex& vertex) const {
     return distance_between(*detector_, particle, vertex);
   }
 
+  /// How far a decay lies from the vertex that made its parent, and how well the parent points back to that.
   [[nodiscard]] DecayLength decay_length(const DecayVertex& decay, const Vertex& origin) const {
     return decay_length_of(*detector_, decay, origin);
   }

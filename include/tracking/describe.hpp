@@ -9,6 +9,7 @@
 /// The name, unit, meaning and range of every setting, for validation, configuration files and help.
 namespace trellis {
 
+/// The name, unit, meaning and allowed range of one setting.
 struct Description {
   std::string_view name, unit, meaning;
   double lowest = 0, highest = 0;  ///< of a number, or of each number in a list

@@ -35,6 +35,7 @@ inline std::vector<std::string> diagnose(const Geometry& geometry, const Setting
   return warnings;
 }
 
+/// The warnings for one result, given the geometry and the settings that made it.
 inline std::vector<std::string> diagnose(const Geometry& geometry, const Settings& settings, const Result& result) {
   return diagnose(geometry, settings, result.counters, result.health);
 }

@@ -11,6 +11,7 @@ struct DigitCounters {
   std::int64_t repeated = 0;  ///< skipped: another has the same frame and pixel, and no less charge
   std::int64_t masked = 0;    ///< of hot pixels
 
+  /// Adds the counts of another input.
   void add(const DigitCounters& other) {
     digits += other.digits;
     invalid += other.invalid;

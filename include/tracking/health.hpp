@@ -26,6 +26,7 @@ struct RegionHealth {
   std::array<tally::Moments<10'000>, 2> residuals{};  ///< mm
   std::array<tally::Moments<100>, 2> pulls{};
 
+  /// The share of the crossings that have a hit; NaN if there was none.
   [[nodiscard]] double efficiency() const {
     return tally::ratio(static_cast<double>(with_hit), static_cast<double>(crossings));
   }
@@ -40,6 +41,7 @@ struct RegionHealth {
   friend bool operator==(const RegionHealth&, const RegionHealth&) = default;
 };
 
+/// The hits of one layer: how many were used, and how well they fit their tracks in each region.
 struct LayerHealth {
   static constexpr int sectors = 12;
 
@@ -51,6 +53,7 @@ struct LayerHealth {
   std::array<RegionHealth, 2 * sectors> regions{};
 
   [[nodiscard]] double used_share() const { return tally::ratio(static_cast<double>(used), static_cast<double>(hits)); }
+  /// The sum over all regions.
   [[nodiscard]] RegionHealth whole() const { return tally::sum_of(regions); }
 
   LayerHealth& operator+=(const LayerHealth& other) {
@@ -64,12 +67,12 @@ struct LayerHealth {
   friend bool operator==(const LayerHealth&, const LayerHealth&) = default;
 };
 
-/// Of all reported tracks.
+/// Histograms of the chi2 and the d0 of all reported tracks.
 struct TrackHealth {
   static constexpr int sectors = 8;
-  using PtHistogram = tally::Histogram<8>;
-  using Chi2Histogram = tally::Histogram<32>;
-  using D0Histogram = tally::Histogram<128, true>;
+  using PtHistogram = tally::Histogram<8>;          ///< of pT in GeV
+  using Chi2Histogram = tally::Histogram<32>;       ///< of a chi2 over its expected median
+  using D0Histogram = tally::Histogram<128, true>;  ///< of a signed d0 in mm
 
   /// A track's chi2 over the median for its degrees of freedom, by the bin of its pT in GeV.
   std::array<Chi2Histogram, PtHistogram::bins> chi2{};
@@ -116,14 +119,16 @@ struct VertexHealth {
   friend bool operator==(const VertexHealth&, const VertexHealth&) = default;
 };
 
+/// The number of a readout frame of one layer, and how many hits it has.
 struct FrameHits {
   std::int64_t number = 0, hits = 0;
 
   friend bool operator==(const FrameHits&, const FrameHits&) = default;
 };
 
+/// The figures that a run measures about itself, without truth, and from which `diagnose` makes its warnings.
 struct Health {
-  /// Of each layer. So many show an offset of a tenth of a frame.
+  /// The frames that are kept for each layer; enough to show a time offset of a tenth of a frame.
   static constexpr std::size_t kept_frames = 512;
 
   std::vector<LayerHealth> layers{};  ///< empty if no hit was searched
@@ -131,6 +136,7 @@ struct Health {
   VertexHealth vertices{};
   std::vector<std::vector<FrameHits>> frames{};  ///< by layer: its first frames that have hits, masked ones too
 
+  /// The sum over all layers.
   [[nodiscard]] LayerHealth all_layers() const { return tally::sum_of(layers); }
 
   /// The frames of a layer must come in the order of time.

@@ -8,10 +8,10 @@ namespace trellis {
 
 /// A measured point on a sensor plane.
 struct Hit {
-  std::uint64_t id = 0;    ///< the caller's; only ever copied into the result
-  std::int64_t frame = 0;  ///< readout frame, counted per layer
-  std::int32_t layer = 0;
-  float x = 0, y = 0, z = 0;
+  std::uint64_t id = 0;       ///< the caller's; only ever copied into the result
+  std::int64_t frame = 0;     ///< readout frame, counted per layer
+  std::int32_t layer = 0;     ///< index in Geometry::layers
+  float x = 0, y = 0, z = 0;  ///< mm
   /// On a barrel, the azimuth of the sensor's normal: u is across z and v along it.
   /// On a disk, the azimuth of u: with 0, u is x and v is y.
   float alpha = 0;
@@ -24,7 +24,7 @@ struct Hit {
   std::uint16_t size_u = 0, size_v = 0;  ///< the extent of its cluster in pixels, or 0; for the caller's own cuts
 };
 
-/// Under half a Hit, which a GPU fetches that much sooner. It has its layer's errors, and no stereo angle or module.
+/// A hit in 24 bytes, for faster copies to a GPU. It has its layer's errors, and no stereo angle or module.
 struct CompactHit {
   static constexpr int layers = 64;
   static constexpr std::int64_t frames = (std::int64_t{1} << 32) / layers;

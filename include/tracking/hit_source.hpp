@@ -11,11 +11,13 @@ namespace trellis {
 template <class T>
 struct HitAccess;
 
+/// A Hit is read as it is.
 template <>
 struct HitAccess<Hit> {
   static KOKKOS_FUNCTION const Hit& get(const Hit& hit) { return hit; }
 };
 
+/// A CompactHit is unpacked as it is read.
 template <>
 struct HitAccess<CompactHit> {
   static KOKKOS_FUNCTION Hit get(const CompactHit& hit) {
@@ -29,14 +31,17 @@ struct HitAccess<CompactHit> {
   }
 };
 
+/// A type that can be copied byte by byte, and has a HitAccess.
 template <class T>
 concept HitType = std::is_trivially_copyable_v<T> && requires(const T& hit) {
   { HitAccess<T>::get(hit) } -> std::convertible_to<Hit>;
 };
 
+/// A Kokkos View of hits.
 template <class T>
 concept HitView = Kokkos::is_view<T>::value && HitType<typename T::non_const_value_type>;
 
+/// A contiguous range of hits in host memory.
 template <class T>
 concept HitRange =
     !Kokkos::is_view<T>::value && std::ranges::contiguous_range<T> && HitType<std::ranges::range_value_t<T>>;

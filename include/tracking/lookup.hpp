@@ -13,6 +13,7 @@ namespace trellis {
 /// It refers to the result, which must stay as it is.
 class Lookup {
  public:
+  /// Indexes the result's hits, which takes a sort; make one for many look-ups.
   explicit Lookup(const Result& result) : result_{&result} {
     for (std::size_t track = 0; track < result.tracks.size(); ++track) {
       for (const std::uint64_t id : result.hits_of(result.tracks[track])) owners_.emplace_back(id, track);

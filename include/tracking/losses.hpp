@@ -57,6 +57,7 @@ struct Loss {
   int joined = 0;              ///< hits that the automaton had joined before
   int particle = -1, pass = -1;
 
+  /// Whether the particle got further along the chain here than in another Loss.
   [[nodiscard]] constexpr bool is_further_than(const Loss& other) const {
     return joined != other.joined && reason < LossReason::road_layers && other.reason < LossReason::road_layers
                ? joined > other.joined
@@ -76,12 +77,14 @@ struct LineRecord {
   float z0, z0_variance, d0, d0_variance, cos_phi, sin_phi, tan_lambda;
 };
 
+/// A pair of hits that a pass has joined; see LossQuery::keep_objects.
 struct DoubletRecord {
   int pass;
   int outer, inner;  ///< indices in the input
   float curvature, tan_lambda;
 };
 
+/// Three hits that a pass has joined; see LossQuery::keep_objects.
 struct CellRecord {
   int pass;
   int outer, middle, inner;  ///< indices in the input
@@ -89,6 +92,7 @@ struct CellRecord {
   int level;  ///< cells in the best chain that leads inward from it
 };
 
+/// What explain_losses returns. The lines, doublets and cells are filled only with LossQuery::keep_objects.
 struct LossReport {
   Result result;  ///< as a Tracker gives it
   /// How far each particle got in each pass of each block of time, whether it was found or not.

@@ -10,19 +10,21 @@
 /// Each covariance is a lower triangle, read with triangle_index. `bz` is the field at the state's point.
 namespace trellis {
 
-/// As ALICE's O2 has them, but in mm: on the plane at `x`, in a frame that is turned about z by `alpha`.
+/// Track parameters as ALICE's O2 has them, but in mm: on the plane at `x`, in a frame turned about z by `alpha`.
 struct LocalParameters {
   float alpha = 0, x = 0;
   float y = 0, z = 0, sin_phi = 0, tan_lambda = 0, q_over_pt = 0;
   std::array<float, 15> covariance{};  ///< over y to q_over_pt
 };
 
-/// At the closest approach to a line along z. `d0` is positive if the track passes on the line's left, as Track::d0.
+/// Track parameters at the closest approach to a line along z.
+/// `d0` is positive if the track passes on the line's left, as Track::d0.
 struct PerigeeParameters {
   float d0 = 0, z0 = 0, phi = 0, theta = 0, q_over_p = 0;
   std::array<float, 15> covariance{};
 };
 
+/// A position in mm and a momentum in GeV, with their covariance.
 struct CartesianParameters {
   float x = 0, y = 0, z = 0, px = 0, py = 0, pz = 0;
   std::array<float, 21> covariance{};  ///< of rank 5: the point has no error along the track's azimuth
@@ -55,6 +57,7 @@ inline double curvature_in(float bz, const TrackState& state) { return -curvatur
 
 }  // namespace detail
 
+/// `bz` is in tesla, where O2 has kilogauss.
 /// Gives nothing unless the track heads towards the frame's +x. With `alpha` = `state.phi` it always does.
 [[nodiscard]] inline std::optional<LocalParameters> to_local(const TrackState& state, float alpha, float bz) {
   const double sine = std::sin(double{state.phi} - alpha), cosine = std::cos(double{state.phi} - alpha);
@@ -101,6 +104,7 @@ inline double curvature_in(float bz, const TrackState& state) { return -curvatur
                            .covariance = detail::converted_covariance(state, derivatives)};
 }
 
+/// The position and the momentum of a state, for a particle of one charge.
 [[nodiscard]] inline CartesianParameters to_cartesian(const TrackState& state) {
   const float sine = std::sin(state.phi), cosine = std::cos(state.phi), pt = state.pt();
   const float px = pt * cosine, py = pt * sine, pz = pt * state.tan_lambda;

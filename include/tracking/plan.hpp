@@ -6,7 +6,7 @@
 /// What the planner has made of a pass on one detector. Tracker::plan gives it; see docs/settings.md#the-plan.
 namespace trellis {
 
-/// For the stiff tracks that leave the centre of the luminous region in a range of eta.
+/// The plan for the stiff tracks that leave the centre of the luminous region in a range of eta.
 struct DirectionPlan {
   float eta_min = 0, eta_max = 0;
   LayerMask crossed = 0;  ///< the active layers that they cross
@@ -15,6 +15,7 @@ struct DirectionPlan {
   int min_layers = 0;     ///< of the shortest track that is kept
 };
 
+/// The layers that one pass uses on one detector, direction by direction.
 struct PassPlan {
   int road_holes = 0;                       ///< the most that both the pass and the detector allow
   std::vector<DirectionPlan> directions{};  ///< by rising eta; a stiff track in any other starts no road

@@ -12,9 +12,10 @@ namespace trellis::inline TRELLIS_TARGET {
 /// backward, by less than half a turn, and gives nothing if the track does not get there.
 class Propagator {
  public:
+  /// x, y and z.
   using Vector = std::array<float, 3>;
 
-  /// Of the settings, the material and the mass count.
+  /// It reads only FitSettings::material and FitSettings::mass.
   explicit Propagator(const Geometry& geometry, const FitSettings& settings = {}) : detector_{geometry, settings} {}
 
   /// The same for particles of another mass, at little cost. Throws std::invalid_argument for an impossible one.

@@ -13,6 +13,7 @@ struct SmoothedHit {
   float residual_u = 0, residual_v = 0, sigma_u = 0, sigma_v = 0;
 };
 
+/// The fit of a list of hits. The states, `d0`, `chi2` and `ndf` mean what they do in a Track.
 struct Refit {
   TrackState at_beam, outermost;
   float d0 = 0, chi2 = 0;

@@ -12,7 +12,7 @@ namespace trellis::inline TRELLIS_TARGET {
 /// The tracker's Kalman fit for hits that the caller chooses, with a smoother, on the host. It keeps every hit.
 class Refitter {
  public:
-  /// Of the settings, the material, the mass and the nominal pT count.
+  /// It reads only FitSettings::material, FitSettings::mass and FitSettings::nominal_pt.
   explicit Refitter(const Geometry& geometry, const FitSettings& settings = {})
       : detector_{geometry, settings, detail::HostDetector::Use::fit} {}
 

@@ -12,6 +12,7 @@
 /// What an alignment of your own needs of a result. Manual: docs/calibration.md#your-own-alignment.
 namespace trellis::inline TRELLIS_TARGET {
 
+/// Gives the visitors each hit's unbiased residual, and each track's Millepede record.
 /// `geometry`, `settings` and `hits` are those that gave the result. Throws std::invalid_argument if a hit id is
 /// repeated or missing.
 template <class ExecutionSpace>

@@ -74,18 +74,20 @@ constexpr int triangle_index(int row, int column) {
 
 /// A point of a track, its momentum there, and their errors.
 struct TrackState {
-  float x = 0, y = 0, z = 0;
-  float phi = 0;
-  float tan_lambda = 0;  ///< pz / pT
-  float q_over_pt = 0;
+  float x = 0, y = 0, z = 0;           ///< mm
+  float phi = 0;                       ///< rad; azimuth of the momentum
+  float tan_lambda = 0;                ///< pz / pT
+  float q_over_pt = 0;                 ///< 1 / GeV
   std::array<float, 15> covariance{};  ///< lower triangle, in the order of Parameter
 
   [[nodiscard]] float pt() const { return 1 / std::abs(q_over_pt); }
   [[nodiscard]] float eta() const { return std::asinh(tan_lambda); }
   [[nodiscard]] int charge() const { return q_over_pt < 0 ? -1 : 1; }
+  /// The standard deviation of one parameter.
   [[nodiscard]] float sigma(Parameter which) const { return std::sqrt(covariance[triangle_index(which, which)]); }
 };
 
+/// How far a track can be trusted, from least to most.
 enum class Quality : std::uint8_t {
   duplicate,   ///< lost its hits to a better track; kept only on request
   loose,       ///< a triplet, or a poor fit
@@ -93,12 +95,13 @@ enum class Quality : std::uint8_t {
   high_purity  ///< tight, and far more likely a particle than a chance alignment
 };
 
+/// A fitted track. Result::hits_of gives the ids of its hits.
 struct Track {
-  TrackState at_beam;    ///< at the closest approach to the beam line, from the hits alone
-  TrackState outermost;  ///< at the outermost hit, after the material of its layer
-  float d0 = 0;          ///< signed distance from the beam line
-  float chi2 = 0;
-  std::int32_t ndf = 0;
+  TrackState at_beam;          ///< at the closest approach to the beam line, from the hits alone
+  TrackState outermost;        ///< at the outermost hit, after the material of its layer
+  float d0 = 0;                ///< signed distance from the beam line
+  float chi2 = 0;              ///< of the fit
+  std::int32_t ndf = 0;        ///< degrees of freedom of the fit
   float score = 0;             ///< log of the odds of a particle against a chance alignment
   float mass = 0;              ///< the hypothesis that the fit used
   std::int32_t vertex = -1;    ///< index in Result::vertices, or -1
@@ -106,24 +109,26 @@ struct Track {
   std::int32_t seed = -1;      ///< index of the caller's seed or hit list, or -1
   LayerMask layers = 0;        ///< layers with a hit
   LayerMask added_layers = 0;  ///< those of them that the follower added to the seed
-  TimeRange time;
+  TimeRange time;              ///< the time that its hits' frames allow
   std::int64_t first_hit = 0;  ///< index in Result::hit_ids
   std::int32_t hit_count = 0;
   Quality quality = Quality::loose;
-  bool shares_hits = false;
-  bool pt_measured = true;  ///< false without a field: pT is then FitSettings::nominal_pt
+  bool shares_hits = false;  ///< whether another track has one of its hits
+  bool pt_measured = true;   ///< false without a field: pT is then FitSettings::nominal_pt
 };
 
+/// A collision point, or the point of a decay.
 struct Vertex {
   float x = 0, y = 0, z = 0;
   std::array<float, 6> covariance{};  ///< lower triangle over x, y, z
   float chi2 = 0;
-  float sum_pt2 = 0;  ///< GeV^2, over its contributors
-  std::int32_t contributors = 0;
-  bool peripheral = false;  ///< a seed vertex from the looser search in otherwise empty frames
+  float sum_pt2 = 0;              ///< GeV^2, over its contributors
+  std::int32_t contributors = 0;  ///< number of tracks
+  bool peripheral = false;        ///< a seed vertex from the looser search in otherwise empty frames
   TimeRange time;
 };
 
+/// The steps of a reconstruction, as StageCounters names them.
 enum class Stage : std::uint8_t {
   hits,
   seed_vertices,
@@ -138,6 +143,7 @@ enum class Stage : std::uint8_t {
   health
 };
 
+/// The name of each Stage.
 inline constexpr std::array<std::string_view, 11> stage_names{
     "hits", "seed_vertices", "grids", "doublets", "cells", "roads", "follow", "resolve", "fit", "vertices", "health"};
 
@@ -153,6 +159,7 @@ struct StageCounters {
   std::int64_t searches = 0;  ///< all searches that such a setting bounds
 };
 
+/// What each stage did, and how many hits and tracks were left out, by cause.
 struct Counters {
   std::vector<StageCounters> stages;
   std::int64_t invalid_hits = 0;    ///< skipped: not finite, on no layer or module, or in a frame beyond 64-bit time
@@ -163,6 +170,7 @@ struct Counters {
   std::int64_t removed_hits = 0;    ///< that the fit took off tracks, as outliers or as their ends
   std::int64_t joined_pieces = 0;   ///< tracks that were found to be pieces of others
 
+  /// The counters of a stage, which are added if there are none yet.
   StageCounters& of(Stage stage, int pass = -1) {
     const auto found = std::ranges::find_if(stages, [&](const auto& s) { return s.stage == stage && s.pass == pass; });
     return found != stages.end() ? *found : stages.emplace_back(StageCounters{stage, pass});
@@ -176,6 +184,7 @@ struct Counters {
     return tally::ratio(static_cast<double>(found->limited), static_cast<double>(found->searches));
   }
 
+  /// Adds the counters of another result.
   void add(const Counters& other) {
     for (const StageCounters& part : other.stages) {
       StageCounters& sum = of(part.stage, part.pass);
@@ -211,10 +220,11 @@ struct Result {
   std::vector<std::uint64_t> hit_ids;  ///< of all tracks, each from the inside out
   std::vector<Vertex> vertices;        ///< fitted from the tracks
   std::vector<Vertex> seed_vertices;   ///< those that guided the search
-  std::vector<SkippedFrame> skipped;
+  std::vector<SkippedFrame> skipped;   ///< frames that did not fit in the memory allowed
   Counters counters;
   Health health{};
 
+  /// The ids of a track's hits, from the inside out.
   [[nodiscard]] std::span<const std::uint64_t> hits_of(const Track& track) const {
     return std::span{hit_ids}.subspan(track.first_hit, track.hit_count);
   }

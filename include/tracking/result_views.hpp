@@ -9,6 +9,7 @@ namespace trellis {
 /// The tables of a Result, where the kernels of an execution space can read them. The tracker owns their memory.
 template <class ExecutionSpace>
 struct ResultViews {
+  /// A read-only View in the execution space's memory.
   template <class T>
   using Table = Kokkos::View<const T*, typename ExecutionSpace::memory_space, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 

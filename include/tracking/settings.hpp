@@ -20,6 +20,7 @@ inline constexpr int automatic = 0;
 
 /// Where a pass takes tracks to come from.
 enum class Pointing { vertices, luminous_region, peripheral_vertices };
+/// Which description of the material the fit uses: none, that of the layers and passives, or Geometry::material_map.
 enum class MaterialMode { none, per_layer, map };
 
 constexpr std::array<std::string_view, 3> names_of(Pointing /*unused*/) {
@@ -60,6 +61,7 @@ struct Pass {
   float busy_effort = 1;  ///< share of max_partners that is left in a busy frame; 0 leaves such frames to other passes
 };
 
+/// The search for seed vertices, which runs before the passes and guides them.
 struct VertexerSettings {
   float min_pt = 0.25F;             ///< GeV; softest track that makes a line
   int sampled_hits = 200;           ///< hits of a frame at which lines start, roughly; 0 takes all
@@ -69,6 +71,7 @@ struct VertexerSettings {
   float peripheral_min_pt = 0.08F;  ///< GeV; softest track of that second search
 };
 
+/// The follower: the combinatorial Kalman filter that extends roads to further layers.
 struct FollowerSettings {
   int hypotheses = 2;             ///< branches of one seed alive at a time
   int branches_per_layer = 2;     ///< most hits that one branch tries on a layer
@@ -82,6 +85,7 @@ struct FollowerSettings {
   bool overlaps = true;           ///< whether a second hit is added where sensors overlap
 };
 
+/// The resolver, which chooses among candidates that share hits.
 struct ResolverSettings {
   bool enabled = true;           ///< whether shared hits are settled; if not, every candidate becomes a track
   int max_shared_hits = 0;       ///< most hits shared with better tracks of a pass
@@ -90,6 +94,7 @@ struct ResolverSettings {
   bool join_pieces = true;       ///< whether the pieces of one particle, such as a looper's turns, become one track
 };
 
+/// The final Kalman fit of the tracks.
 struct FitSettings {
   MaterialMode material = MaterialMode::per_layer;  ///< description of the material that scatters and slows tracks
   float mass = pion_mass;                           ///< GeV; mass hypothesis
@@ -101,10 +106,12 @@ struct FitSettings {
   float nominal_pt = 0.6F;                          ///< GeV; pT assumed when there is no field to measure it
 };
 
+/// The final vertices, which are fitted from the tracks.
 struct VertexSettings {
   float min_significance = 2;  ///< lowest log odds of a final vertex
 };
 
+/// How time is cut into blocks, and which frames and hits are left out or searched less.
 struct FrameSettings {
   int block_hits = 4096;       ///< hits in one independent block of time, roughly
   int multiplicity_layer = 0;  ///< layer whose hits measure a frame's multiplicity
@@ -197,6 +204,7 @@ inline std::vector<Pass> default_passes() {
   return {stiff, primaries, pairs, early_secondaries, late_secondaries, hard_cases, without_vertex};
 }
 
+/// All settings of a tracker. As constructed, they are the preset "default".
 struct Settings {
   std::vector<Pass> passes = default_passes();  ///< passes, in the order in which they run
   VertexerSettings vertexer{};                  ///< search for the seed vertices that guide the passes
@@ -208,9 +216,10 @@ struct Settings {
   std::size_t max_memory = 0;                   ///< bytes of working memory allowed; 0 for no limit
 };
 
+/// The names that `preset` takes.
 inline constexpr std::array<std::string_view, 4> preset_names{"online", "default", "thorough", "cosmics"};
 
-/// Throws std::invalid_argument for a name that is not in preset_names.
+/// The settings of a preset. Throws std::invalid_argument for a name that is not in preset_names.
 inline Settings preset(std::string_view name) {
   Settings settings;
   if (name == "online") {

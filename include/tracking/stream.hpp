@@ -56,7 +56,7 @@ class Stream {
     });
   }
 
-  /// The same on a Tracker.
+  /// As the other `pull`, on a Tracker.
   template <class ExecutionSpace, class Tracker>
   [[nodiscard]] Result pull(const ExecutionSpace& space, Tracker& tracker) {
     return pull_with([&](std::span<const Hit> hits, const Conditions& conditions) -> const Result& {

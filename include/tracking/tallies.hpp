@@ -15,7 +15,7 @@ inline constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
 inline double ratio(double part, double whole) { return whole > 0 ? part / whole : unknown; }
 
-/// Its bins are equal in x / (1 + |x|): fine below 1, and reaching to infinity.
+/// A histogram whose bins are equal in x / (1 + |x|): fine below 1, and reaching to infinity.
 template <int Bins, bool Signed = false>
 struct Histogram {
   static constexpr int bins = Bins;

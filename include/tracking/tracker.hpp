@@ -73,7 +73,9 @@ class Tracker {
   /// Which layers each pass seeds on, and how many its tracks need, in each direction.
   [[nodiscard]] std::vector<PassPlan> plan() const { return pipeline_.config.pass_plans(); }
 
+  /// The geometry that it was made with.
   [[nodiscard]] const Geometry& geometry() const { return pipeline_.config.geometry; }
+  /// The settings that it was made with.
   [[nodiscard]] const Settings& settings() const { return pipeline_.config.settings; }
 
  private:

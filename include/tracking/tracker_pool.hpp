@@ -57,7 +57,9 @@ class TrackerPool {
   /// As Tracker::plan.
   [[nodiscard]] std::vector<PassPlan> plan() const { return threaded_.pipeline.config.pass_plans(); }
 
+  /// The geometry that it was made with.
   [[nodiscard]] const Geometry& geometry() const { return threaded_.pipeline.config.geometry; }
+  /// The settings that it was made with.
   [[nodiscard]] const Settings& settings() const { return threaded_.pipeline.config.settings; }
 
  private:

@@ -11,7 +11,7 @@ namespace trellis {
 inline constexpr float k0s_mass = 0.497611F, lambda_mass = 1.115683F;  // GeV
 inline constexpr int k0s_pdg = 310, lambda_pdg = 3122;
 
-/// The cuts are loose, and leave the last word to the analysis.
+/// The cuts of a V0Finder. They are loose, and leave the last word to the analysis.
 struct V0Settings {
   float min_daughter_chi2 = 9;   ///< a track that misses any primary vertex by less is no daughter
   float max_chi2 = 12;           ///< largest chi2 of the decay vertex, which has one degree of freedom
@@ -37,14 +37,15 @@ void describe(V0Settings& v0s, Visit&& visit) {
 
 /// A K0s, Lambda or anti-Lambda candidate. A pair of tracks gives one for each of them that it may be.
 struct V0 : DecayVertex {
-  std::int32_t pdg = 0;
+  std::int32_t pdg = 0;                     ///< k0s_pdg, lambda_pdg or -lambda_pdg
   std::int32_t positive = 0, negative = 0;  ///< indices in Result::tracks
   std::int32_t primary_vertex = -1;         ///< index in Result::vertices; -1 for the beam line, at a time without one
-  DecayLength flight;
+  DecayLength flight;                       ///< from the primary vertex
   float pointing_chi2 = 0;  ///< by which the parent misses the primary vertex, of two degrees of freedom
   TrackState positive_state, negative_state;  ///< at the vertex, refitted
 };
 
+/// What V0Finder::run returns.
 struct V0List {
   std::vector<V0> v0s;              ///< in the order of their earlier track
   std::int64_t crowded_tracks = 0;  ///< that V0Settings::max_partners kept from being paired
