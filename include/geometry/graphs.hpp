@@ -170,7 +170,7 @@ constexpr auto collect(Generate generate) {
 
 }  // namespace detail
 
-/// The graphs of a detector type, built at compile time. See docs/algorithm.md#links-and-cell-types.
+/// The graphs of a detector type, built at compile time. See docs/seeding.md#links-and-cell-types.
 ///
 /// A link is a pair of layers on which the automaton looks for doublets. A cell type is a pair of links that meet on a
 /// layer; two such doublets that share their hit there may form a cell. Two cells are neighbours if the outer doublet

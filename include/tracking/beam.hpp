@@ -76,7 +76,7 @@ struct BeamEquations {
 };
 
 /// Fits the beam to the tracks of a result. The spread shrinks from `uncertainty`, in mm, to the beam's own width.
-/// Derivation: docs/algorithm.md#the-beam.
+/// Derivation: docs/vertexing.md#the-beam.
 inline BeamEstimate fit_beam(const Result& result, const Beam& start, double uncertainty) {
   constexpr int rounds = 16;
   constexpr double shrinking = 0.6;                      // for each round; in all a factor of 2,000

@@ -9,7 +9,7 @@
 #include <tracking/settings.hpp>
 
 /// Settles shared hits. In each round, a candidate wins if no better one that is still undecided wants any of its hits.
-/// The outcome is that of accepting candidates one by one, best first. Method: docs/algorithm.md#the-resolver.
+/// The outcome is that of accepting candidates one by one, best first. Method: docs/finding.md#the-resolver.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 enum class CandidateStatus : std::uint8_t { undecided, won, lost, empty };

@@ -10,7 +10,7 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// Finds the tracks that are pieces of one particle, so that it is reported once. Method: docs/algorithm.md#pieces.
+/// Finds the tracks that are pieces of one particle, so that it is reported once. Method: docs/fitting.md#pieces.
 
 /// How a piece belongs to another track: it goes on after a kink or a gap, or it is another leg of a looper.
 enum class Joint { kink, turn };

@@ -8,7 +8,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Whether two fitted tracks are pieces of one particle. Each test returns a mismatch, which is below 1 if they are.
-/// Method: docs/algorithm.md#pieces.
+/// Method: docs/fitting.md#pieces.
 
 /// A track's helices at its two ends, about the beam line.
 struct Piece {

@@ -4,7 +4,7 @@
 #include <tracking/clustering/pixel_tables.hpp>
 #include <tracking/hit.hpp>
 
-/// From a cluster's pixels to a position and its errors. Derivation: docs/algorithm.md#cluster-errors.
+/// From a cluster's pixels to a position and its errors. Derivation: docs/pixels.md#cluster-errors.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// A cluster along its columns or its rows, counted from its first pixel.

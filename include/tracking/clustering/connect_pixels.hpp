@@ -4,7 +4,7 @@
 #include <tracking/kokkos_ext/back_end.hpp>
 #include <tracking/kokkos_ext/relaxed_atomics.hpp>
 
-/// Connected components of sorted digits, by union-find on runs of pixels. See docs/algorithm.md#clusters.
+/// Connected components of sorted digits, by union-find on runs of pixels. See docs/pixels.md#clusters.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Pixels in consecutive rows of one column.

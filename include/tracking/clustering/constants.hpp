@@ -2,7 +2,7 @@
 
 #include <tracking/simd/target.hpp>
 
-/// Derivation: docs/algorithm.md#cluster-errors.
+/// Derivation: docs/pixels.md#cluster-errors.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 struct ClusteringConstants {

@@ -10,7 +10,7 @@
 #include <vector>
 
 /// Shoots ideal tracks, without scattering, from the luminous region through a detector. What they cross stands in for
-/// tables of cuts. Method: docs/algorithm.md#links-and-cell-types.
+/// tables of cuts. Method: docs/seeding.md#links-and-cell-types.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Where an ideal track crosses a surface.

@@ -4,7 +4,7 @@
 #include <tracking/detector/shear.hpp>
 #include <tracking/kalman/helix.hpp>
 
-/// What the loading of hits needs of a module. Derivation: docs/algorithm.md#modules.
+/// What the loading of hits needs of a module. Derivation: docs/kalman.md#modules.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// A module's alignment, as a motion about the detector's origin.

@@ -6,7 +6,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// A test beam runs along z, where a track has no azimuth and an endless tan lambda. Without a field, the tracker
 /// therefore works with x + slope (z - origin) in place of x. Straight lines stay straight and planes stay planes, but
-/// the beam becomes a forward spray from a point upstream. Derivation: docs/algorithm.md#telescopes.
+/// the beam becomes a forward spray from a point upstream. Derivation: docs/kalman.md#telescopes.
 struct Shear {
   float slope = 0;                           ///< 0 for any other detector
   float origin = 0;                          ///< mm; the z of that point

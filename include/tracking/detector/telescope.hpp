@@ -9,7 +9,7 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// Between a telescope's own coordinates and the sheared ones. Derivation: docs/algorithm.md#telescopes.
+/// Between a telescope's own coordinates and the sheared ones. Derivation: docs/kalman.md#telescopes.
 
 /// Small enough to change scattering angles by only 4%, and twice the steepest track that is searched.
 inline constexpr float telescope_slope = 0.2F;

@@ -6,7 +6,7 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// The track state of a branch, and the steps of its Kalman filter. Derivation: docs/algorithm.md#decoupled-filter.
+/// The track state of a branch, and the steps of its Kalman filter. Derivation: docs/finding.md#decoupled-filter.
 template <class Real>
 struct BranchState {
   DecoupledState<Real> state;

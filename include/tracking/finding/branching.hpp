@@ -5,7 +5,7 @@
 #include <tracking/finding/input.hpp>
 
 /// The follower's decisions: how a branch can go on at a surface, and what each way costs.
-/// Derivation: docs/algorithm.md#branch-score.
+/// Derivation: docs/finding.md#branch-score.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// What differs between the runs of the combinatorial Kalman filter.

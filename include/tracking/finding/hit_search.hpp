@@ -10,7 +10,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// What a branch judges the hits in its window by. The chi2 and the odds take all variances as some factor larger.
-/// Derivation: docs/algorithm.md#branch-score.
+/// Derivation: docs/finding.md#branch-score.
 template <class Real>
 struct HitQuery {
   Index<Real> branch;
@@ -37,7 +37,7 @@ struct HitQuery {
 };
 
 /// The surroundings of the point where a branch is expected to cross a layer.
-/// Derivation: docs/algorithm.md#search-window.
+/// Derivation: docs/finding.md#search-window.
 template <class Real, class Space>
 struct HitSearch {
   const FindingInput<Space>& input;

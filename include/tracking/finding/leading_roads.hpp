@@ -8,7 +8,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// A particle makes many roads: from each of its hits at which one may start, and with each of two overlap hits. So the
-/// best are followed first, and most others have lost their hits by then. Method: docs/algorithm.md#the-resolver.
+/// best are followed first, and most others have lost their hits by then. Method: docs/finding.md#the-resolver.
 
 /// Whether a road is the best on each of its hits.
 template <class Space>

@@ -8,7 +8,7 @@
 #include <tracking/kokkos_ext/top_k.hpp>
 
 /// Adds the second hit that a track leaves where two sensors of a layer overlap. Doing so last keeps such hits from
-/// multiplying the branches. Derivation: docs/algorithm.md#overlap-hits.
+/// multiplying the branches. Derivation: docs/finding.md#overlap-hits.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// A hit of a candidate that may have an overlap hit beside it.

@@ -2,7 +2,7 @@
 
 #include <tracking/kalman/decoupled_state.hpp>
 
-/// Where a branch expects its next hit. Derivation: docs/algorithm.md#search-window.
+/// Where a branch expects its next hit. Derivation: docs/finding.md#search-window.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// One coordinate of a track near a point, as a linear function of the distance along it.

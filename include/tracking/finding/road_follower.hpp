@@ -163,7 +163,7 @@ struct RoadFollower {
   }
 
   /// A particle that curls up near eta = 0 passes the luminous region again on each turn, as if it came from there.
-  /// Derivation: docs/algorithm.md#loopers.
+  /// Derivation: docs/finding.md#loopers.
   [[nodiscard]] KOKKOS_FUNCTION bool may_be_looper(const Candidate<layers>& candidate) const {
     const DetectorView<Space>& detector = input.detector;
     const float curvature = detector.model.curvature_per_qopt * candidate.q_over_pt;

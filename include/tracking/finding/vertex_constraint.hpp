@@ -6,7 +6,7 @@
 #include <tracking/kalman/student.hpp>
 
 /// On the way in, a prediction is narrowed by where the track has to end: at a seed vertex, or else on the beam line.
-/// The state itself stays free of the vertex. Derivation: docs/algorithm.md#vertex-constraint.
+/// The state itself stays free of the vertex. Derivation: docs/finding.md#vertex-constraint.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The seed vertices that a track may end at, as one. Those that it cannot tell apart make it as wide as they are

@@ -7,7 +7,7 @@
 #include <tracking/kalman/track_state.hpp>
 
 /// The Kalman fit: outward for the state at the outermost hit, then afresh inward for the state at the beam. It uses no
-/// vertex. Method: docs/algorithm.md#the-fit.
+/// vertex. Method: docs/fitting.md.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The chi2 of one run of a filter.

@@ -10,7 +10,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Fits a doubtful track again without some of its hits, and keeps the variant whose chi2 falls by more than those hits
-/// are worth. Method: docs/algorithm.md#outliers.
+/// are worth. Method: docs/fitting.md#outliers.
 
 /// A candidate without the hits at some places.
 template <int Layers, class Space>

@@ -21,7 +21,7 @@ struct SymmetricMatrix {
 
 /// The Kalman filter of the follower. It takes a helix's errors in the bending plane and along z as independent, which
 /// is a third of the work of a KalmanState, and good enough to choose hits. A test compares each step with its dense
-/// Eigen form. Derivation: docs/algorithm.md#decoupled-filter.
+/// Eigen form. Derivation: docs/finding.md#decoupled-filter.
 template <class Real>
 struct DecoupledState {
   Helix<Real> helix;

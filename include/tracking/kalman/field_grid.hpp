@@ -81,7 +81,7 @@ struct FieldGrid {
   }
 };
 
-/// The Lorentz force on a track, for each unit of q/pT and mm of arc. Derivation: docs/algorithm.md#mapped-fields.
+/// The Lorentz force on a track, for each unit of q/pT and mm of arc. Derivation: docs/kalman.md#mapped-fields.
 template <class Real>
 struct Bending {
   Real turn;  ///< the change of the azimuth

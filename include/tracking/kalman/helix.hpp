@@ -5,7 +5,7 @@
 #include <tracking/simd/records.hpp>
 
 /// Tracks in a field along z. Lengths called `arc` are measured in the transverse plane.
-/// Derivation: docs/algorithm.md#track-parameters and #helix-step.
+/// Derivation: docs/kalman.md#track-parameters and #helix-step.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 template <class Real>

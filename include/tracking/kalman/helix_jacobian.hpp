@@ -15,7 +15,7 @@ struct BendingVector {
 };
 
 /// The derivatives of a helix step that are not 0 or 1, for small errors in a uniform field along z.
-/// Derivation: docs/algorithm.md#helix-step.
+/// Derivation: docs/kalman.md#helix-step.
 template <class Real>
 struct HelixJacobian {
   BendingVector<Real> of_across, of_azimuth;

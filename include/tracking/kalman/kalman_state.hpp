@@ -15,7 +15,7 @@ struct KalmanState {
   Helix<Real> helix;
   Matrix5<Real> covariance;
 
-  /// The prediction in a uniform field: C = J C J'. Derivation: docs/algorithm.md#helix-step.
+  /// The prediction in a uniform field: C = J C J'. Derivation: docs/kalman.md#helix-step.
   KOKKOS_FORCEINLINE_FUNCTION void move(const Step<Real>& step, Real curvature_per_qopt) {
     const HelixJacobian<Real> jacobian{step, curvature_per_qopt};
     // Thirteen of the 25 derivatives are zero, so J is applied by hand, to the columns and then to the rows.
@@ -32,7 +32,7 @@ struct KalmanState {
     helix.move(step);
   }
 
-  /// The material lies `ahead` by a short arc, along the flight. Derivation: docs/algorithm.md#material.
+  /// The material lies `ahead` by a short arc, along the flight. Derivation: docs/kalman.md#material.
   KOKKOS_FORCEINLINE_FUNCTION void apply_material(const MaterialEffect<Real>& effect, Real ahead = 0.F) {
     const ProcessNoise<Real> noise{helix, effect};
     covariance(across, across) += noise.azimuth * square(ahead);
@@ -51,7 +51,7 @@ struct KalmanState {
   /// The Kalman update, in gain-matrix form; it returns the hit's chi2. It assumes Gaussian errors, and a track that is
   /// at its closest approach to the hit, so that the hit measures the first two parameters: H = (I 0).
   /// `weight` is 1, or 0 to leave the state as it is. So does a covariance that rounding has broken; the chi2 is then
-  /// `huge`. Derivation: docs/algorithm.md#kalman-update.
+  /// `huge`. Derivation: docs/kalman.md#kalman-update.
   KOKKOS_FORCEINLINE_FUNCTION Real update(const Residual<Real>& hit, Real weight) {
     Matrix5<Real>& c = covariance;
     // R = H C H' + V is the covariance of the residual, and w holds its inverse.

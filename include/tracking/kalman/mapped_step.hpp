@@ -3,7 +3,7 @@
 #include <tracking/kalman/field_grid.hpp>
 
 /// How the filters cross a mapped field: by a helix in the local field, and a correction of first order from the field
-/// at its middle and its end. Derivation: docs/algorithm.md#mapped-fields.
+/// at its middle and its end. Derivation: docs/kalman.md#mapped-fields.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 namespace mapped {

@@ -4,7 +4,7 @@
 #include <tracking/simd/math.hpp>
 
 /// What matter does to a track. The formulas are those of the Particle Data Group's "Passage of particles through
-/// matter". Assumptions: docs/algorithm.md#material.
+/// matter". Assumptions: docs/kalman.md#material.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 inline constexpr float silicon_radiation_length = 21.82F;  // g/cm^2

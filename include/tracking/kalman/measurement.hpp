@@ -73,7 +73,7 @@ struct Measurement {
 
 /// A hit as a track at its closest approach sees it: slid along the track into the plane of the track's parameters.
 /// Barrels, disks, tilted sensors and strips all become the same two numbers.
-/// Derivation: docs/algorithm.md#measurements.
+/// Derivation: docs/kalman.md#measurements.
 template <class Real>
 struct Residual {
   Real across, height;                                ///< mm; the hit minus the track, to its left and along z

@@ -7,7 +7,7 @@
 /// The variances that a Kalman filter starts with, and those that it gains on its way.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// What a thin scatterer adds. Derivation: docs/algorithm.md#material.
+/// What a thin scatterer adds. Derivation: docs/kalman.md#material.
 template <class Real>
 struct ProcessNoise {
   Real azimuth, dip, inverse_pt;  ///< variances
@@ -25,7 +25,7 @@ struct ProcessNoise {
 
 /// The errors with which a filter starts: wide enough to forget the seed, narrow enough for single precision. The
 /// bending plane and z have their own, since strips measure one a thousand times better than the other.
-/// Derivation: docs/algorithm.md#priors.
+/// Derivation: docs/kalman.md#priors.
 template <class Real>
 struct Prior {
   Real across, height, azimuth, dip, inverse_pt;  ///< variances

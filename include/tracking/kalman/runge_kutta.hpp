@@ -6,7 +6,7 @@
 #include <tracking/result.hpp>
 
 /// Precise motion in a mapped field, for the Propagator: fourth-order Runge-Kutta in the transverse arc, with an
-/// adaptive step. Derivation: docs/algorithm.md#mapped-fields.
+/// adaptive step. Derivation: docs/kalman.md#mapped-fields.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 template <class Space>

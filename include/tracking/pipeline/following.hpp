@@ -6,7 +6,7 @@
 #include <tracking/pipeline/batch.hpp>
 
 /// The rounds in which seeds are followed and their candidates compete for hits. Method:
-/// docs/algorithm.md#the-resolver.
+/// docs/finding.md#the-resolver.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The candidates that all passes so far have accepted.

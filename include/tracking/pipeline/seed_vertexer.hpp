@@ -12,7 +12,7 @@
 #include <tracking/vertexing/vertex_list.hpp>
 
 /// Vertices before there are tracks: the automaton's own roads on the innermost layers serve as lines.
-/// Method: docs/algorithm.md#seed-vertices.
+/// Method: docs/vertexing.md#seed-vertices.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 template <class Space>

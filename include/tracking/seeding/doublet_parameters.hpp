@@ -11,7 +11,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The helix from the beam line through two hits. It assumes the central field, and a track that has turned by less
 /// than half a circle. Its curvature gives the pair its own scattering. Derivation:
-/// docs/algorithm.md#doublet-parameters.
+/// docs/seeding.md#doublet-parameters.
 template <class Real>
 struct DoubletParameters {
   SpacePoint<Real> outer, inner;
@@ -61,7 +61,7 @@ struct DoubletParameters {
   }
 
   /// Whether the two hits make a doublet: stiff enough, heading outward, and pointing at an origin that they miss by
-  /// `z_miss`. Derivation: docs/algorithm.md#doublet-cuts.
+  /// `z_miss`. Derivation: docs/seeding.md#doublet-cuts.
   template <class Policy>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> passes_cuts(const SeedingConfig& config, Real z_miss,
                                                                    Real largest_curvature, const Policy& cuts) const {

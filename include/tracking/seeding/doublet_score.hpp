@@ -30,7 +30,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real z0_density(const SeedingInput<Detector, Space>&
 }
 
 /// The log odds that a doublet's inner hit belongs to its outer one: priors in pT and z0 against the density of hits.
-/// Derivation: docs/algorithm.md#road-score.
+/// Derivation: docs/seeding.md#road-score.
 template <class Real, class Detector, class Space>
 KOKKOS_FORCEINLINE_FUNCTION Real doublet_score(const SeedingInput<Detector, Space>& input,
                                                const Doublet<Real>& doublet) {

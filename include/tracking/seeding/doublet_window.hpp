@@ -7,7 +7,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 /// The doublet window: where the tracks through an outer hit cross a link's inner layer. It assumes the central field,
 /// and tracks with 1/pT below `inverse_pt` that come from a range of the beam line, head outward, and scatter by less
 /// than `doublet_sigmas`. The caller centres it on the outer hit's azimuth.
-/// Derivation: docs/algorithm.md#doublet-window.
+/// Derivation: docs/seeding.md#doublet-window.
 template <class Real>
 TRELLIS_LARGE_STEP Window<Real> window_toward(const SeedingConfig& config, const LinkParameters<Real>& link,
                                               const SpacePoint<Real>& outer, const ZRange<Real>& origins,

@@ -7,7 +7,7 @@
 #include <tracking/seeding/input.hpp>
 
 /// The cellular automaton proper. Each cell keeps the best chain of neighbours that leads inward from it, so a road is
-/// read off without a search. Derivation: docs/algorithm.md#neighbours.
+/// read off without a search. Derivation: docs/seeding.md#neighbours.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The most layers on a road in a detector type.

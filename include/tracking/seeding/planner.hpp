@@ -9,7 +9,7 @@
 
 /// Works out which of a detector's links and cell types a pass uses, and where on their layers. It assumes that real
 /// tracks go where ideal ones from the luminous region do, straight or bent as far as Pass::min_pt allows.
-/// Method: docs/algorithm.md#links-and-cell-types.
+/// Method: docs/seeding.md#links-and-cell-types.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The graphs of a detector type, laid over one geometry. The topology's layers are called nodes here.

@@ -5,7 +5,7 @@
 #include <tracking/seeding/doublet_parameters.hpp>
 #include <tracking/seeding/triplet_compatibility.hpp>
 
-/// Turns roads of three hits into lines for the seed vertexer. Derivation: docs/algorithm.md#seed-vertices.
+/// Turns roads of three hits into lines for the seed vertexer. Derivation: docs/vertexing.md#seed-vertices.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Roads that share hits would agree on a vertex that is not there, so only the best of them makes a line.

@@ -7,7 +7,7 @@
 #include <tracking/seeding/doublet_score.hpp>
 #include <tracking/seeding/neighbours.hpp>
 
-/// Reads the roads off the automaton's chains of cells. Derivation: docs/algorithm.md#road-score.
+/// Reads the roads off the automaton's chains of cells. Derivation: docs/seeding.md#road-score.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The first cell of a road that is good enough to be followed.

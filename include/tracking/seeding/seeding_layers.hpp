@@ -8,7 +8,7 @@
 #include <tracking/seeding/constants.hpp>
 #include <vector>
 
-/// Chooses the layers on which the roads of a pass lie. Method: docs/algorithm.md#the-plan.
+/// Chooses the layers on which the roads of a pass lie. Method: docs/seeding.md#the-plan.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Those of the `allowed` layers that measure both coordinates well enough to seed. If fewer than two do, strips are

@@ -10,7 +10,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Whether two doublets that meet at a hit belong to one track. It needs no track state: the two kinks at the middle
 /// hit are compared with what scattering and resolution let one expect. It assumes the central field, small kinks, and
-/// no energy loss. Derivation: docs/algorithm.md#cell-kinks.
+/// no energy loss. Derivation: docs/seeding.md#cell-kinks.
 template <class Real>
 struct TripletCompatibility {
   Real azimuth, azimuth_variance;  ///< rad; the kink in the bending plane

@@ -8,7 +8,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// A quick test before TripletCompatibility: the inner doublet's curvature and tan lambda must lie in an ellipse about
 /// the outer one's. The ellipse is that of the worst cell type.
-/// Derivation: docs/algorithm.md#cell-precut.
+/// Derivation: docs/seeding.md#cell-precut.
 template <class Real>
 struct TripletPrecut {
   Real tan_lambda, curvature;         ///< of the outer doublet

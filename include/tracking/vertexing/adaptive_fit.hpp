@@ -8,7 +8,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The robust fit of one vertex, with the beam spot as a constraint. Lines weigh by their chance to be its own, and
-/// less the further they miss it. Derivation: docs/algorithm.md#vertex-fit.
+/// less the further they miss it. Derivation: docs/vertexing.md#vertex-fit.
 template <class Space>
 struct AdaptiveVertexFit {
   Mixture<Space> mixture;

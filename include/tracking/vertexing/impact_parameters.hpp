@@ -7,7 +7,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// How a line misses a vertex. It takes the track as straight between the beam line and the vertex, and its errors in
-/// d0 and z0 as independent. Derivation: docs/algorithm.md#vertex-mixture.
+/// d0 and z0 as independent. Derivation: docs/vertexing.md#vertex-mixture.
 template <class Real>
 struct ImpactParameters {
   Real across, height;  ///< mm; in the bending plane and along z

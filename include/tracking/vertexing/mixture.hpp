@@ -6,7 +6,7 @@
 #include <tracking/vertexing/sort_in_z.hpp>
 
 /// The lines are taken as a mixture of vertices, their halos and a flat background. A vertex is worth adding if it
-/// makes the lines much more likely. Derivation: docs/algorithm.md#vertex-mixture.
+/// makes the lines much more likely. Derivation: docs/vertexing.md#vertex-mixture.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 template <class Space>

@@ -6,7 +6,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Judges each ROF by the seed vertices of its time. It is crowded if it has too many collisions for their vertices to
-/// help, and settled if it needs no further search for them. Method: docs/algorithm.md#seed-vertices.
+/// help, and settled if it needs no further search for them. Method: docs/vertexing.md#seed-vertices.
 template <class Space>
 struct ClassifyPileup {
   SortedVertices<Space> vertices;
@@ -33,7 +33,7 @@ struct ClassifyPileup {
   }
 };
 
-/// A busy ROF has many hits from few collisions. Method: docs/algorithm.md#busy-frames.
+/// A busy ROF has many hits from few collisions. Method: docs/seeding.md#busy-frames.
 template <class Space>
 TRELLIS_LAUNCHER View<const bool, Space> mark_busy_rofs(Executor<Space>& executor, const RofTable<Space>& table,
                                                         const View<const bool, Space>& crowded, int busy_hits) {

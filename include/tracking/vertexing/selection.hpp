@@ -6,7 +6,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Judges each vertex by the others of its time, and emits the seeds of those that stand.
-/// Method: docs/algorithm.md#vertex-selection.
+/// Method: docs/vertexing.md#vertex-selection.
 template <class Space>
 struct VertexSelection {
   Mixture<Space> mixture;

@@ -6,7 +6,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Two collisions a track's resolution apart first pass for one. This tries each vertex as two, and keeps the two if
-/// they explain its lines much better. Derivation: docs/algorithm.md#vertex-splitting.
+/// they explain its lines much better. Derivation: docs/vertexing.md#vertex-splitting.
 template <class Space>
 struct VertexSplitting {
   Mixture<Space> mixture;

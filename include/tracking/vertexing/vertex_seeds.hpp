@@ -4,7 +4,7 @@
 #include <tracking/kokkos_ext/team.hpp>
 #include <tracking/vertexing/mixture.hpp>
 
-/// Chooses the lines at which vertices are fitted in a round. Derivation: docs/algorithm.md#vertex-seeds.
+/// Chooses the lines at which vertices are fitted in a round. Derivation: docs/vertexing.md#vertex-seeds.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The significance of a line that will never seed a vertex.
