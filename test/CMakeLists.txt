@@ -94,6 +94,12 @@ add_library(light_header OBJECT packaging/light_header.cpp)
 target_include_directories(light_header PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(light_header PRIVATE Eigen3::Eigen)
 
+if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_OPENMP AND NOT TRELLIS_SANITIZERS)
+  add_test(NAME manual_code COMMAND_EXPAND_LISTS
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/compile_code.sh ${CMAKE_CXX_COMPILER}
+                   "-I$<JOIN:$<TARGET_PROPERTY:headers_alone,INCLUDE_DIRECTORIES>,;-I>")
+endif()
+
 # A whole tracker for each of several unusual detector types.
 if(NOT TRELLIS_SANITIZERS)
   trellis_add_tests(topology_tests topologies/topologies.cpp support/kokkos_listener.cpp)
