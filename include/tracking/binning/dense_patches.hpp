@@ -30,13 +30,18 @@ struct DenseRun {
 
 template <class Space>
 struct DenseRunSearch {
+  /// Few runs are dense, so a GPU's thread also looks at several.
+  static constexpr int chunk_size = std::max(LoadChunks<Space>::size, 8);
+
   SortedHits<Space> hits;
   HitGrid<Space> grid;
   float max_density;
 
+  [[nodiscard]] int chunks() const { return (grid.size() + chunk_size - 1) / chunk_size; }
+
   KOKKOS_FUNCTION void operator()(int chunk, Emitter<DenseRun>& emit) const {
     constexpr int gaps = patches::run_hits - 1;
-    for (IndexRange places = LoadChunks<Space>{grid.size()}[chunk]; !places.empty();) {
+    for (IndexRange places{chunk * chunk_size, min((chunk + 1) * chunk_size, grid.size())}; !places.empty();) {
       const int rof = hits.rofs(grid.hits(places.begin));
       const IndexRange row = grid.row_at(hits.rof_table.rofs(rof), places.begin);
       // As a fraction of the circle. A wider run is neither dense nor hopeless.
@@ -78,9 +83,9 @@ template <class Space>
 TRELLIS_LAUNCHER bool mark_dense_patches(Executor<Space>& executor, LoadedHits<Space>& loaded,
                                          const HitGrid<Space>& grid, float max_density) {
   WorkspaceScope scope{executor.workspace};
+  const DenseRunSearch<Space> search{.hits = loaded.hits, .grid = grid, .max_density = max_density};
   const View<const DenseRun, Space> runs =
-      expand<DenseRun>(executor, "trellis::hits::dense_runs", LoadChunks<Space>{grid.size()}.count(),
-                       DenseRunSearch<Space>{.hits = loaded.hits, .grid = grid, .max_density = max_density});
+      expand<DenseRun>(executor, "trellis::hits::dense_runs", search.chunks(), search);
   if (size_of(runs) < patches::many_runs) return false;
 
   const int rofs = size_of(loaded.hits.rof_table.rofs);

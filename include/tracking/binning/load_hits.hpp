@@ -145,7 +145,7 @@ struct StoreHits {
 
   KOKKOS_FORCEINLINE_FUNCTION void note_variances(Index<Real> of_rofs, const HitVariances<Real>& variances) const {
     const auto raise = [](float& largest, float variance) {
-      if (variance > load_relaxed(largest)) Kokkos::atomic_fetch_max(&largest, variance);
+      if (variance > load_relaxed(largest)) raise_positive(largest, variance);
     };
     const auto known = look_up<HitVariances>(of_rofs, all_lanes<Real>, [&](int rof) {
       const HitVariances<float>& largest = out.largest_variances(rof);

@@ -42,7 +42,7 @@ class LossObserver {
                                              .hits = upload(executor, particle_hits_),
                                              .particles = upload(executor, particles_),
                                              .losses = allocate<Loss>(executor, count)};
-    executor.for_each_shared("trellis::explain", count, tracer);
+    executor.for_each_large("trellis::explain", count, tracer);
     const std::span<const Loss> losses = on_the_host(executor, tracer.losses);
     for (int i = 0; i < count; ++i) note(losses[i], particle_of(particle_hits_[particles_[i].begin]), pass);
     if (query_.keep_objects) keep_doublets_and_cells(automaton, pass);

@@ -41,12 +41,18 @@ class WindowQueue {
                                        const Window<Real>& window, unsigned lanes, const Index<Real>& excluded = -1) {
     if (lanes == 0) return;
     const Real half_width = min(window.half_angle * (0.5F / pi), Real{0.5F});
-    const int vector = known(size_);
-    storage_.queries[vector] = query;
-    storage_.bins[vector] = WindowBins<Real>::of(binning, window, half_width, few_columns_);
-    storage_.limits[vector] = {window.low, window.high, window.phi_fraction, 0.5F - half_width - tiny, excluded};
-    storage_.lanes[vector] = lanes;
-    if ((size_ = vector + 1) == queued_vectors<Real>) search();
+    const auto bins = WindowBins<Real>::of(binning, window, half_width, few_columns_);
+    const WindowLimits<Real> limits{window.low, window.high, window.phi_fraction, 0.5F - half_width - tiny, excluded};
+    if constexpr (has_lanes<Real>) {
+      const int vector = size_;
+      storage_.queries[vector] = query;
+      storage_.bins[vector] = bins;
+      storage_.limits[vector] = limits;
+      storage_.lanes[vector] = lanes;
+      if ((size_ = vector + 1) == queued_vectors<Real>) search();
+    } else {
+      search_one(query, bins, limits);
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void flush() {
@@ -56,13 +62,21 @@ class WindowQueue {
   }
 
  private:
-  static constexpr bool side_by_side = has_lanes<Real> && Kind == Windows::narrow;
+  static constexpr bool side_by_side = Kind == Windows::narrow;
   static constexpr int short_run = 4;  // hits; so many of each run are taken side by side
 
-  /// Seeing that it has one window, a GPU keeps that in registers.
-  template <class Indices>
-  KOKKOS_FORCEINLINE_FUNCTION static Indices known(const Indices& window) {
-    return has_lanes<Real> ? window : Indices{0};
+  /// A GPU's thread has one window at a time, and keeps it in registers.
+  KOKKOS_FORCEINLINE_FUNCTION void search_one(const Query<Real>& query, const WindowBins<Real>& bins,
+                                              const WindowLimits<Real>& limits) const {
+    const auto places_of = [&](int run) {
+      const IndexRanges<Real> own = bins.run(run);
+      return IndexRanges<Real>{grid_.first_of_bin(own.begin), grid_.first_of_bin(own.end)};
+    };
+    const auto test = [&](int place) {
+      const int hit = grid_.hits(place);
+      return Tested<Real>{hit, limits.hold(hit, grid_.z_or_r(place), grid_.phi_fractions(place))};
+    };
+    search_ranges(bins.runs, places_of, test, [&](int hit) { visit_(query, hit, 1U); });
   }
 
   /// Of one window against consecutive places of the grid.
@@ -73,7 +87,7 @@ class WindowQueue {
 
     KOKKOS_FORCEINLINE_FUNCTION Tested<Real> operator()(unsigned window, int place) const {
       const auto own = load<Index<Real>>(hits + place);
-      return {own, limits[known(window) / width<Real>]
+      return {own, limits[window / width<Real>]
                        .broadcast(window % width<Real>)
                        .hold(own, load<Real>(z_or_r + place), load<Real>(phi_fractions + place))};
     }
@@ -82,9 +96,9 @@ class WindowQueue {
   /// Windows become runs of bins, those become places of the grid, and the hits there are tested and visited.
   TRELLIS_LARGE_STEP void search() {
     const auto visit_hits = [&](Index<Real> windows, Index<Real> hits, unsigned lanes) {
-      visit_(gather_lanes(storage_.queries, known(windows)), hits, lanes);
+      visit_(gather_lanes(storage_.queries, windows), hits, lanes);
     };
-    RangeStorage<Real, Kind == Windows::wide ? Deferred::always : Deferred::in_lanes> for_ranges;
+    RangeStorage<Real> for_ranges;
     const Test test{storage_.limits, grid_.hits.data(), grid_.z_or_r.data(), grid_.phi_fractions.data()};
     RangeQueue ranges{for_ranges, test, visit_hits, prefetch_};
 
@@ -99,7 +113,7 @@ class WindowQueue {
     CompactionQueue places{for_places, test_places};
 
     const auto look_up_runs = [&](Index<Real> windows, Index<Real> runs, unsigned lanes) {
-      const IndexRanges<Real> bins = gather_lanes(storage_.bins, known(windows)).run(runs);
+      const IndexRanges<Real> bins = gather_lanes(storage_.bins, windows).run(runs);
       const Index<Real> begin = gather(grid_.first_of_bin, bins.begin), end = gather(grid_.first_of_bin, bins.end);
       lanes &= bits(begin < end);
       if constexpr (side_by_side) {
@@ -113,7 +127,7 @@ class WindowQueue {
     QueueStorage<Real> for_runs;
     CompactionQueue runs{for_runs, look_up_runs};
 
-    for (int vector = 0; vector < (has_lanes<Real> ? size_ : 1); ++vector) list_runs(vector, runs);
+    for (int vector = 0; vector < size_; ++vector) list_runs(vector, runs);
     runs.flush();
     if constexpr (side_by_side) places.flush();
     ranges.flush();
@@ -125,7 +139,7 @@ class WindowQueue {
     const Index<Real>& counts = storage_.bins[vector].runs;
     const int first = vector * width<Real>;
     unsigned lanes = storage_.lanes[vector];
-    if constexpr (has_lanes<Real> && !side_by_side) {
+    if constexpr (!side_by_side) {
       if ((lanes & bits(counts > 1)) != 0)
         return for_each_lane<Real>(lanes, [&](int i) { runs.add_first(first + i, lane(counts, i)); });
     }

@@ -68,8 +68,8 @@ class CombinatorialKalmanFilter {
       for (Mask<Real> adjacent; any(adjacent = has_adjacent_hit(branch));) {
         const Index<Real> hits = select(adjacent, branch.next_known, Index<Real>{-1});
         pass_known_hit(branch, adjacent);
-        BranchState<Real> passed = state;
-        filter(passed, hits, branch.surface);
+        BranchState<Real> passed;
+        filter(state, hits, branch.surface, passed);
         state = select(adjacent, passed, state);
       }
       pool_->branches[first / width<Real>] = branch;
@@ -88,12 +88,19 @@ class CombinatorialKalmanFilter {
   }
 
  private:
-  /// A CPU is quicker to copy a whole list than to count.
+  /// A CPU is quicker to copy a whole list than to count. A GPU waits once for each few hits.
   KOKKOS_FORCEINLINE_FUNCTION static void copy_hits(const int* from, int count, int* to) {
     if constexpr (has_lanes<Real>) {
       memcpy(to, from, layers * sizeof(int));
     } else {
-      for (int i = 0; i < count; ++i) to[i] = from[i];
+      constexpr int few = 4;
+      for (int first = 0; first < count; first += few) {
+        int hits[few];
+        unrolled<few>([&](int i) { hits[i] = first + i < count ? from[first + i] : 0; });
+        unrolled<few>([&](int i) {
+          if (first + i < count) to[first + i] = hits[i];
+        });
+      }
     }
   }
 
@@ -218,23 +225,25 @@ class CombinatorialKalmanFilter {
     pool_->size = count;
     for (int first = 0; first < count; first += width<Real>) {
       const Child<Real> child = gather<Child>(children, consecutive<Real>(first, count));
-      Branch<Real>& branch = pool_->branches[first / width<Real>] = gather_lanes(old.branches, child.parent);
+      Branch<Real> branch = gather_lanes(old.branches, child.parent);
       Branching<Real>::extend(input_.hits, branch, child.extension);
       find_next_known(branch, child.extension.is(Extension<Real>::known_hit));
-      filter(pool_->states[first / width<Real>] = gather_lanes(old.states, child.parent), child.extension.hit,
-             branch.surface);
+      pool_->branches[first / width<Real>] = branch;
+      filter(gather_lanes(old.states, child.parent), child.extension.hit, branch.surface,
+             pool_->states[first / width<Real>]);
     }
   }
 
   /// The Kalman update by a hit, in the lanes that have one, and then the material of a surface.
-  TRELLIS_LARGE_STEP void filter(BranchState<Real>& result, Index<Real> hits, Index<Real> surfaces) const {
-    BranchState<Real> state = result;
+  TRELLIS_LARGE_STEP void filter(const BranchState<Real>& before, Index<Real> hits, Index<Real> surfaces,
+                                 BranchState<Real>& result) const {
+    BranchState<Real> state = before;
     if (const Mask<Real> has_hit = hits >= 0; any(has_hit)) {
-      const Helix<Real>& helix = result.state.helix;
+      const Helix<Real>& helix = before.state.helix;
       Measurement<Real> hit = input_.hits.measurement(max(hits, Index<Real>{0}));
       hit.position = select(has_hit, hit.position, Point<Real>{helix.x, helix.y, helix.z});
       state.filter(input_.detector, hit, as_real(options_.direction));
-      state = select(has_hit, state, result);
+      state = select(has_hit, state, before);
     }
     state.apply_material(input_.detector.model, look_up<SurfaceParameters>(input_.detector.surfaces, surfaces),
                          as_real(options_.direction));

@@ -39,7 +39,7 @@ TRELLIS_LAUNCHER void retry_heavier(Executor<Space>& executor, Fitter fitter, co
         executor, "trellis::fit::poor", size_of(fitter.fits),
         IsPoorFit<Space>{fitter.fits, std::min(settings.good_chi2, fitting::heavier_chi2), mass, settings.retry_chi2});
     fitter.mass = mass;
-    executor.for_each_shared("trellis::fit::heavier", fitter.groups(), fitter);
+    executor.for_each_large("trellis::fit::heavier", fitter.groups(), fitter);
   }
 }
 
@@ -57,7 +57,7 @@ TRELLIS_LAUNCHER View<FitResult, Space> fit_candidates(Executor<Space>& executor
                                                           .selected = in_order_of_length(executor, candidates),
                                                           .fits = fits,
                                                           .mass = settings.mass};
-  executor.for_each_shared("trellis::fit", fitter.groups(), fitter);
+  executor.for_each_large("trellis::fit", fitter.groups(), fitter);
   if (settings.retry_heavier) retry_heavier(executor, fitter, settings);
   remove_outliers(executor, fitter, candidates, settings);
   return fits;

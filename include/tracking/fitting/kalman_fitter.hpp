@@ -116,8 +116,8 @@ struct KalmanFitter {
 
   /// Filters all nodes in one direction and returns the chi2. `observe` sees each prediction, as a smoother needs to.
   template <class Observer>
-  TRELLIS_FLATTEN TRELLIS_OUT_OF_LINE FilterChi2<Real> filter_pass(const Sequence& sequence, int direction,
-                                                                   KalmanState<Real>& result, Observer observe) const {
+  TRELLIS_LARGE_STEP FilterChi2<Real> filter_pass(const Sequence& sequence, int direction, KalmanState<Real>& result,
+                                                  Observer observe) const {
     KalmanState<Real> state = result;
     // Material acts on the momentum that the pass starts with: the filter's own is wild for its first hits.
     Real inverse_p2 = square(state.helix.q_over_pt) / state.helix.secant2();

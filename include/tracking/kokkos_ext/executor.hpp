@@ -4,27 +4,14 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <tracking/kokkos_ext/back_end.hpp>
 #include <tracking/kokkos_ext/compatibility.hpp>
+#include <tracking/kokkos_ext/large_kernel.hpp>
 #include <tracking/kokkos_ext/view.hpp>
 #include <tracking/kokkos_ext/workspace.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
-
-/// Lets all threads of a kernel run one copy of its body. Only every `spacing`-th thread works.
-template <class Body>
-struct SharedBody {
-  const Body* __restrict__ body;
-  int spacing;
-
-  KOKKOS_FUNCTION void operator()(int thread) const {
-    if (thread % spacing == 0) (*body)(thread / spacing);
-  }
-};
-
-/// A large kernel waits mostly for its code and its stack, so more threads at a time are worth fewer registers for
-/// each.
-using LargeKernel = Kokkos::LaunchBounds<128, 5>;
 
 /// A kernel for a CPU, which runs a body on one part of its indices. With the body's type hidden, all kernels share one
 /// instantiation of Kokkos::parallel_for, which is slow to compile.
@@ -62,6 +49,13 @@ template <class Space>
   Kokkos::parallel_for(label, Policy(space, 0, kernel.parts, Kokkos::ChunkSize{1}), kernel);
 }
 
+/// Bytes serve every type with one deep_copy, which is slow to compile.
+template <class To, class From, class Space>
+void copy_bytes(const Space& space, void* to, const void* from, std::size_t bytes) {
+  Kokkos::deep_copy(space, View<char, To>(static_cast<char*>(to), bytes),
+                    View<const char, From>(static_cast<const char*>(from), bytes));
+}
+
 /// What the teams of a kernel count together. The last to finish sets both back to zero.
 struct TileProgress {
   std::int64_t items;
@@ -78,51 +72,54 @@ struct Executor {
   Workspace<PinnedSpace> pinned_staging{};           ///< where downloads from a GPU arrive
   Kokkos::View<TileProgress*, Space> progress{};     ///< one, once a kernel needs it
   Kokkos::View<std::int64_t*, PinnedSpace> total{};  ///< one; a kernel writes a count straight to the host here
+  std::optional<Space> beside{};                     ///< an instance for copies that overlap the kernels
   bool is_profiled = true;                           ///< whether a Kokkos tool may be listening
 
   [[nodiscard]] int threads() const { return is_sequential<Space> ? 1 : space.concurrency(); }
 
   /// Launches `body(index)` for the indices below `count`.
-  template <class Body, class Bounds = Kokkos::LaunchBounds<>>
+  template <class Body>
   void for_each(const char* label, int count, const Body& body) const {
     if (count == 0) return;
     if constexpr (on_host<Space>) {
       for_each_on_host(space, label, HostKernel::of(body, count), is_profiled);
     } else {
-      const Kokkos::RangePolicy<Space, Kokkos::IndexType<int>, Bounds> policy(space, 0, count);
+      const Kokkos::RangePolicy<Space, Kokkos::IndexType<int>> policy(space, 0, count);
       Kokkos::parallel_for(
           label, Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), body);
     }
   }
 
-  /// The same for a large body that takes its own address: a GPU would give every thread a copy of it.
+  /// The same for a large body that takes its own address.
   template <class Body>
-  void for_each_shared(const char* label, int count, const Body& body) {
-    if constexpr (like_gpu<Space>) {
-      if (count == 0) return;
-      auto* const shared = reinterpret_cast<Body*>(workspace.allocate(sizeof(Body)));
-      copy<Memory, Kokkos::HostSpace>(shared, &body, 1);
-      // The threads of a warp take turns where they branch apart, so few indices are spread over many warps.
-      constexpr int warp = 32, resident_threads = 1 << 15;  // about what a GPU holds of a large kernel
-      int spacing = 1;
-      while (spacing < warp && count < resident_threads / (2 * spacing)) spacing *= 2;
-      for_each<SharedBody<Body>, LargeKernel>(label, count * spacing, {shared, spacing});
-    } else {
+  void for_each_large(const char* label, int count, const Body& body) const {
+    if constexpr (on_host<Space>) {
       for_each(label, count, body);
+    } else if (count > 0) {
+      launch_large(space, label, SpreadBody{body, count});
     }
   }
 
-  /// Copies between two memory spaces, in the order of this instance's work. Bytes serve every T with one deep_copy,
-  /// which is slow to compile.
+  /// Copies between two memory spaces, in the order of this instance's work.
   template <class To, class From, class T>
   void copy(T* to, const T* from, std::size_t count) const {
     if (count == 0) return;
     if constexpr (!like_gpu<Space> && Kokkos::SpaceAccessibility<Space, From>::accessible) {
       std::memcpy(to, from, count * sizeof(T));
     } else {
-      Kokkos::deep_copy(space, View<char, To>(reinterpret_cast<char*>(to), count * sizeof(T)),
-                        View<const char, From>(reinterpret_cast<const char*>(from), count * sizeof(T)));
+      copy_bytes<To, From>(space, to, from, count * sizeof(T));
     }
+  }
+
+  /// Starts to copy finished values to the host, while later kernels run. They are there after `wait_for_sent`.
+  template <class T>
+  void send(T* host, const View<T, Space>& values) {
+    if (!beside) beside = independent_instances<Space>(1)[0];
+    copy_bytes<Kokkos::HostSpace, Memory>(*beside, host, values.data(), values.size() * sizeof(T));
+  }
+
+  void wait_for_sent() const {
+    if (beside) beside->fence();
   }
 
   /// Returns once all work launched so far is done. A host's kernels are done when their launch returns.

@@ -9,12 +9,13 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Appends to `output` what `search(source, emit)` emits for each source, in the order of the sources. A search may run
-/// twice, and must then do the same again.
-template <class T, class Space, class Search>
-void expand(Executor<Space>& executor, const char* label, int sources, const Search& search, Buffer<T, Space>& output) {
+/// twice, and must then do the same again. `Shape` is that of a GPU's tiles.
+template <class Shape = UsualTiles, class T, class Space, class Search>
+void expand_into(Executor<Space>& executor, const char* label, int sources, const Search& search,
+                 Buffer<T, Space>& output) {
   if (sources == 0) return;
   if constexpr (like_gpu<Space>) {
-    expand_on_gpu(executor, label, sources, search, output);
+    expand_on_gpu<Shape>(executor, label, sources, search, output);
   } else {
     const HostSearch<T> hidden{&search, HostSearch<T>::template run_range<Search>};
     if constexpr (!is_sequential<Space>) {
@@ -28,7 +29,7 @@ void expand(Executor<Space>& executor, const char* label, int sources, const Sea
 template <class T, class Space, class Search>
 View<T, Space> expand(Executor<Space>& executor, const char* label, int sources, const Search& search) {
   Buffer<T, Space> output{executor};
-  expand(executor, label, sources, search, output);
+  expand_into(executor, label, sources, search, output);
   return output.view();
 }
 

@@ -54,11 +54,11 @@ struct PlaceTiles {
   }
 };
 
-template <class T, class Space, class Search>
+template <class Shape, class T, class Space, class Search>
 void expand_on_gpu(Executor<Space>& executor, const char* label, int sources, const Search& search,
                    Buffer<T, Space>& output) {
   static_assert(sizeof(T) % sizeof(int) == 0);
-  const int first = output.size(), threads = tile_size<Space>, tiles = tiles_for<Space>(sources);
+  const int first = output.size(), threads = tile_size<Space, Shape>, tiles = tiles_for<Space, Shape>(sources);
   const auto for_tiles = static_cast<int>((tiles + 1) * sizeof(Tile) / sizeof(T) + 1);
   // The free memory behind the output holds the new items, then the same as they are staged, and then the tiles.
   for (std::int64_t total = 0, capacity = -1; total > capacity;) {
@@ -71,7 +71,7 @@ void expand_on_gpu(Executor<Space>& executor, const char* label, int sources, co
     const View<Tile, Space> notes(reinterpret_cast<Tile*>(behind + skip), tiles);
     const View<T, Space> staged(tiles == 1 ? free : free + capacity, capacity);
     const auto scan = TileScan<Space>::over(executor, notes);
-    launch_teams(executor, label, tiles, threads, StageItems<T, Search, Space>{search, sources, scan, staged});
+    launch_teams<Shape>(executor, label, tiles, threads, StageItems<T, Search, Space>{search, sources, scan, staged});
     scan.finish(executor);
     // Waiting here lets the host go on while the items are placed.
     executor.wait();

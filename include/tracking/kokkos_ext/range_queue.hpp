@@ -6,12 +6,12 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Ranges of consecutive items, cut into pieces of at most a vector.
-template <class Real, Deferred When = Deferred::in_lanes>
+template <class Real>
 struct RangeStorage {
   static constexpr int capacity = has_lanes<Real> ? 256 : 0, room = capacity + 2 * width<Real>;
   int queries[room], firsts[room];
   int lanes[room];  ///< a bit for each item of a piece
-  QueueStorage<Real, When> matches;
+  QueueStorage<Real> matches;
 };
 
 /// Starts to bring the elements of an array into a CPU's cache.
@@ -28,13 +28,42 @@ struct Tested {
   Mask<Real> passed;
 };
 
+/// For a GPU's thread: calls `visit(item)` for what passes `test(index)` in the ranges `range_of(0)` to
+/// `range_of(count - 1)`. It lists some items before it visits them, so that the threads of a warp do each in step, and
+/// it reads ahead, so that it waits for several things at once.
+template <class RangeOf, class Test, class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void search_ranges(int count, RangeOf range_of, Test test, Visit visit) {
+  constexpr int at_once = 4, capacity = 32;  // items
+  if (count <= 0) return;
+  int passed[capacity];
+  IndexRanges<float> rest{0, 0}, ahead = range_of(0);
+  int begun = 0;  // ranges
+  const auto has_more = [&] { return rest.begin < rest.end || begun < count; };
+  while (has_more()) {
+    int size = 0;
+    for (; size + at_once <= capacity && has_more(); rest.begin += at_once) {
+      if (rest.begin >= rest.end) {
+        rest = ahead;
+        if (++begun < count) ahead = range_of(begun);
+        if (rest.begin >= rest.end) continue;
+      }
+      Tested<float> tested[at_once];
+      unrolled<at_once>([&](int i) { tested[i] = test(min(rest.begin + i, rest.end - 1)); });
+      unrolled<at_once>([&](int i) {
+        if (tested[i].passed && rest.begin + i < rest.end) passed[size++] = tested[i].items;
+      });
+    }
+    for (int i = 0; i < size; ++i) visit(passed[i]);
+  }
+}
+
 /// Puts ranges of items to a cheap test, and hands those that pass to `visit` as a CompactionQueue does. A CPU cannot
 /// predict the length of a range, so it first cuts many into vectors, and then tests those in one loop.
 /// `test(query, first item)` gives a Tested, and may read beyond the end of a range.
-template <class Real, class Test, class Visit, Deferred When, class Prefetch>
+template <class Real, class Test, class Visit, class Prefetch>
 class RangeQueue {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION RangeQueue(RangeStorage<Real, When>& storage, const Test& test, const Visit& visit,
+  KOKKOS_FORCEINLINE_FUNCTION RangeQueue(RangeStorage<Real>& storage, const Test& test, const Visit& visit,
                                          const Prefetch& prefetch)
       : test_{test}, storage_{&storage}, matches_{storage.matches, visit, prefetch} {}
 
@@ -51,7 +80,9 @@ class RangeQueue {
         }
       });
     } else if (lanes != 0) {
-      for (; items.begin < items.end; ++items.begin) test(queries, items.begin, 1, matches_);
+      search_ranges(
+          1, [&](int) { return items; }, [&](int item) { return test_(queries, item); },
+          [&](int item) { matches_.add(queries, item, 1); });
     }
   }
 
@@ -66,7 +97,7 @@ class RangeQueue {
   }
 
  private:
-  using Matches = CompactionQueue<Real, Visit, When, Prefetch>;
+  using Matches = CompactionQueue<Real, Visit, Prefetch>;
 
   /// For ranges of at most two pieces.
   KOKKOS_FORCEINLINE_FUNCTION void add_pairs(Index<Real> queries, IndexRanges<Real> items, unsigned lanes) {
@@ -86,17 +117,12 @@ class RangeQueue {
     store(queries, storage_->queries + size);
     store(firsts, storage_->firsts + size);
     store((Index<Real>{1} << sizes) - 1, storage_->lanes + size);
-    if ((size_ = size + count) >= RangeStorage<Real, When>::capacity) test_pieces();
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void test(int query, int first, unsigned lanes, Matches& matches) const {
-    const Tested<Real> tested = test_(query, first);
-    matches.add(query, tested.items, bits(tested.passed) & lanes);
+    if ((size_ = size + count) >= RangeStorage<Real>::capacity) test_pieces();
   }
 
   TRELLIS_LARGE_STEP void test_pieces() {
     RangeQueue own = *this;  // a copy stays in registers
-    RangeStorage<Real, When>& pieces = *storage_;
+    RangeStorage<Real>& pieces = *storage_;
     // No address in this loop depends on a test, so a CPU can run many of them at once.
     for (int i = 0; i < own.size_; ++i) pieces.lanes[i] &= bits(own.test_(pieces.queries[i], pieces.firsts[i]).passed);
     for (int first = 0; first < own.size_; first += width<Real>) {
@@ -113,7 +139,7 @@ class RangeQueue {
   }
 
   Test test_;
-  RangeStorage<Real, When>* storage_;
+  RangeStorage<Real>* storage_;
   int size_ = 0;
   Matches matches_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <Kokkos_Core.hpp>
 #include <tracking/simd/target.hpp>
 #include <type_traits>
 
@@ -24,6 +25,16 @@ KOKKOS_FORCEINLINE_FUNCTION void store_relaxed(T& shared, std::type_identity_t<T
   static_cast<volatile T&>(shared) = value;
 #else
   __atomic_store(&shared, &value, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Makes `shared` at least `value`; neither is negative. Such floats have the order of their bits, for whose maximum a
+/// GPU needs no loop.
+KOKKOS_FORCEINLINE_FUNCTION void raise_positive(float& shared, float value) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  Kokkos::atomic_fetch_max(reinterpret_cast<int*>(&shared), __builtin_bit_cast(int, value));
+#else
+  Kokkos::atomic_fetch_max(&shared, value);
 #endif
 }
 

@@ -96,10 +96,10 @@ struct TeamKernel {
 };
 
 /// Runs `kernel(member)` on some teams. On the host, which only tests ask for, a team is one thread.
-template <class Space, class Kernel>
+template <class Bounds = Kokkos::LaunchBounds<>, class Space, class Kernel>
 void launch_teams(const Executor<Space>& executor, const char* label, int teams, int threads, const Kernel& kernel) {
   if (teams == 0) return;
-  const Kokkos::TeamPolicy<Space> policy(executor.space, teams, on_host<Space> ? 1 : threads);
+  const Kokkos::TeamPolicy<Space, Bounds> policy(executor.space, teams, on_host<Space> ? 1 : threads);
   Kokkos::parallel_for(
       label, Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), kernel);
 }

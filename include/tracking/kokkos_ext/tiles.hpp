@@ -11,13 +11,18 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 template <class Space>
 using TeamMember = typename Kokkos::TeamPolicy<Space>::member_type;
 
-/// The threads of a tile. On the host, which only tests ask for, it is one.
-template <class Space>
-inline constexpr int tile_size = on_host<Space> ? 1 : 256;
+/// The threads of a tile, and how many tiles share the registers of a multiprocessor.
+using UsualTiles = Kokkos::LaunchBounds<256, 4>;
+/// For searches whose work differs much from thread to thread: a tile lasts as long as its slowest.
+using SmallTiles = Kokkos::LaunchBounds<64, 10>;
 
-template <class Space>
+/// On the host, which only tests ask for, a tile is one thread.
+template <class Space, class Shape = UsualTiles>
+inline constexpr int tile_size = on_host<Space> ? 1 : Shape::maxTperB;
+
+template <class Space, class Shape = UsualTiles>
 int tiles_for(int threads) {
-  return (threads + tile_size<Space> - 1) / tile_size<Space>;
+  return (threads + tile_size<Space, Shape> - 1) / tile_size<Space, Shape>;
 }
 
 /// A thread's place among the items of its tile.
@@ -79,8 +84,8 @@ struct TileScan {
   }
 
   void finish(const Executor<Space>& executor) const {
-    constexpr int threads = 512;
-    if (!has_few_tiles()) launch_teams(executor, "trellis::scan", 1, threads, *this);
+    constexpr int threads = 1024;
+    if (!has_few_tiles()) launch_teams<Kokkos::LaunchBounds<threads>>(executor, "trellis::scan", 1, threads, *this);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool has_few_tiles() const {

@@ -104,7 +104,8 @@ class BatchRunner {
       task(load(job, frames, blocks, output));
       return true;
     } catch (const OutOfMemory&) {
-      executor.wait();  // a copy into the output may be under way
+      executor.wait();
+      executor.wait_for_sent();  // a copy into the output may be under way
       output.roll_back();
       return false;
     }

@@ -60,7 +60,7 @@ TRELLIS_LAUNCHER Losers<Detector, Space> follow_once(const Batch<Detector, Space
   StageTimer following = batch.start(Stage::follow, pass);
   const View<Track, Space> candidates = allocate<Track>(executor, count + carried);
   follower.candidates = View<Track, Space>(candidates.data(), count);
-  executor.for_each_shared("trellis::follow", SeedChunks<Space>{count}.count(), follower);
+  executor.for_each_large("trellis::follow", SeedChunks<Space>{count}.count(), follower);
   executor.for_each(
       "trellis::follow::carry", carried,
       KOKKOS_LAMBDA(int i) { waiting.candidates(i).copy_to(candidates(count + i)); });

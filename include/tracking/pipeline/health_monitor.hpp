@@ -36,7 +36,7 @@ TRELLIS_LAUNCHER void monitor_health(const Batch<Detector, Space>& batch, const 
       .fits = allocate<FitResult>(executor, tracks.size()),
       .mass = tracks.settings.mass,
       .innovations = allocate<TrackInnovations<Layers>>(executor, size_of(sample))};
-  executor.for_each_shared("trellis::health::fit", fitter.groups(), fitter);
+  executor.for_each_large("trellis::health::fit", fitter.groups(), fitter);
 
   // A CPU's kernels add straight to the result.
   Health& health = batch.output.result.health;
@@ -52,14 +52,14 @@ TRELLIS_LAUNCHER void monitor_health(const Batch<Detector, Space>& batch, const 
                           .keys = keys,
                           .beam = detector.beam,
                           .health = like_gpu<Space> ? for_tracks : View<TrackHealth, Space>(&health.tracks, 1)});
-  executor.for_each("trellis::health::layers", size_of(sample),
-                    LayerMonitor<Layers, Space>{.detector = detector,
-                                                .hits = tracks.hits,
-                                                .candidates = tracks.candidates,
-                                                .fits = tracks.fits,
-                                                .sample = sample,
-                                                .innovations = fitter.innovations,
-                                                .layers = layers});
+  executor.for_each_large("trellis::health::layers", size_of(sample),
+                          LayerMonitor<Layers, Space>{.detector = detector,
+                                                      .hits = tracks.hits,
+                                                      .candidates = tracks.candidates,
+                                                      .fits = tracks.fits,
+                                                      .sample = sample,
+                                                      .innovations = fitter.innovations,
+                                                      .layers = layers});
 
   if constexpr (like_gpu<Space>) {
     Health own{.tracks = read(executor, for_tracks)};

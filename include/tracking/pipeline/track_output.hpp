@@ -48,8 +48,22 @@ TRELLIS_LAUNCHER TrackSelection<Space> select_tracks(Executor<Space>& executor,
   return {.times = times, .keys = keys, .failures = failures};
 }
 
+/// One of some threads copies its share of a state.
+template <int Threads>
+KOKKOS_FORCEINLINE_FUNCTION void copy_part(const TrackState& from, TrackState& to, int part) {
+  if constexpr (Threads == 1) {
+    to = from;
+  } else {
+    for (int i = part; i < int{sizeof(TrackState) / sizeof(float)}; i += Threads)
+      reinterpret_cast<float*>(&to)[i] = reinterpret_cast<const float*>(&from)[i];
+  }
+}
+
 template <int Layers, class Space>
 struct StoreTracks {
+  /// A GPU gives a track several threads, which move neighbouring words.
+  static constexpr int threads = like_gpu<Space> ? 8 : 1;
+
   FittedTracks<Layers, Space> fitted;
   Buckets<Space> order;
   View<const IndexRange, Space> times;  ///< by candidate
@@ -61,8 +75,9 @@ struct StoreTracks {
   View<Track, Space> tracks;
   View<std::uint64_t, Space> hit_ids;
 
-  KOKKOS_FUNCTION void operator()(int i) const {
+  KOKKOS_FUNCTION void operator()(int thread) const {
     constexpr int tracks_ahead = 8;
+    const int i = thread / threads, part = thread % threads;
     if (has_lanes<RealOn<Space>> && i + 2 * tracks_ahead < order.size()) {
       prefetch(&fitted.candidates(order(i + 2 * tracks_ahead)));
       fitted.candidates(order(i + tracks_ahead)).prefetch_from(fitted.hits.ids.data());
@@ -73,8 +88,11 @@ struct StoreTracks {
     const FitResult& fit = fitted.fits(index);
     prefetch_ahead(&fit);
     Track& track = tracks(i);  // nvcc would copy a whole one byte by byte
-    track.at_beam = fit.at_beam;
-    track.outermost = fit.outermost;
+    copy_part<threads>(fit.at_beam, track.at_beam, part);
+    copy_part<threads>(fit.outermost, track.outermost, part);
+    for (int hit = part; hit < candidate.size; hit += threads)
+      hit_ids(first_hits(i) + hit) = fitted.hits.ids(candidate.hits[hit]);
+    if (part > 0) return;
     track.d0 = fit.d0;
     track.chi2 = fit.chi2;
     track.ndf = fit.ndf;
@@ -91,7 +109,6 @@ struct StoreTracks {
     track.quality = fitted.quality_of(index);
     track.shares_hits = candidate.shares_hits;
     track.pt_measured = pt_measured;
-    for (int hit = 0; hit < candidate.size; ++hit) hit_ids(first_hits(i) + hit) = fitted.hits.ids(candidate.hits[hit]);
   }
 };
 
@@ -107,20 +124,19 @@ View<T, Space> output_view(Executor<Space>& executor, OutputBuffer<T>& output, D
   return like_gpu<Space> ? allocate<T>(executor, size) : View<T, Space>(output.template extend<Space>(size), size);
 }
 
-/// Completes an output_view that is not kept. The values have arrived after the executor's next wait.
+/// Completes an output_view that is not kept.
 template <class Space, class T>
 void send(Executor<Space>& executor, const View<T, Space>& values, OutputBuffer<T>& output) {
-  if constexpr (like_gpu<Space>) {
-    executor.template copy<Kokkos::HostSpace, typename Space::memory_space>(
-        output.template extend<Space>(values.size()), values.data(), values.size());
-  }
+  if constexpr (like_gpu<Space>) executor.send(output.template extend<Space>(values.size()), values);
 }
 
-/// Appends the selected tracks, by time. It must come before their `vertices` are appended.
+/// Appends the selected tracks, by time, and their `vertices`; `of_track` has indices in those. The tracks have arrived
+/// after the executor's `wait_for_sent`.
 template <class Space, int Layers>
 TRELLIS_LAUNCHER void append_tracks(Executor<Space>& executor, const FittedTracks<Layers, Space>& fitted,
-                                    const TrackSelection<Space>& selection, const View<const int, Space>& vertices,
-                                    bool pt_measured, ResultBuilder& output, DeviceOutput<Space>& device) {
+                                    const TrackSelection<Space>& selection, const View<const Vertex, Space>& vertices,
+                                    const View<const int, Space>& of_track, bool pt_measured, ResultBuilder& output,
+                                    DeviceOutput<Space>& device) {
   const Buckets<Space> order = sort_into_buckets(executor, selection.keys, size_of(fitted.hits.rof_table.time_bins));
   const View<const Candidate<Layers>, Space> candidates = fitted.candidates;
   const View<int, Space> first_hits = allocate_padded<int>(executor, order.size());
@@ -131,14 +147,15 @@ TRELLIS_LAUNCHER void append_tracks(Executor<Space>& executor, const FittedTrack
       .fitted = fitted,
       .order = order,
       .times = selection.times,
-      .vertices = vertices,
+      .vertices = of_track,
       .first_hits = first_hits,
       .earlier_vertices = static_cast<int>(output.result.vertices.size()),
       .earlier_hits = static_cast<std::int64_t>(output.hit_ids.size()),
       .pt_measured = pt_measured,
       .tracks = output_view(executor, output.tracks, device.is_wanted ? &device.tracks : nullptr, order.size()),
       .hit_ids = output_view(executor, output.hit_ids, device.is_wanted ? &device.hit_ids : nullptr, hits)};
-  executor.for_each("trellis::tracks::store", order.size(), store);
+  executor.for_each("trellis::tracks::store", order.size() * store.threads, store);
+  download(executor, vertices, output.result.vertices);  // which waits for the tracks too
   if (device.is_wanted) return;
   send(executor, store.tracks, output.tracks);
   send(executor, store.hit_ids, output.hit_ids);

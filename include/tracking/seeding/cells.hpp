@@ -30,7 +30,7 @@ struct CellSearch {
       return Tested<Real>{lane_numbers<Real>() + first,
                           (*own)[outer].passes(load<Real>(tan_lambda + first), load<Real>(curvature + first))};
     };
-    RangeStorage<Real, Deferred::always> storage;
+    RangeStorage<Real> storage;
     RangeQueue pairs{storage, precut, join_pairs, ElementPrefetch<Doublet<float>>{doublets.all.data()}};
     for (int first = range.begin; first < range.end; first += width<Real>) {
       prefetch_ahead<width<Real>>(&doublets.all(first));

@@ -347,7 +347,8 @@ TRELLIS_LAUNCHER Doublets<Space> find_doublets(Executor<Space>& executor, const 
   for (const int links = input.config.road_layers - 1; search.depth < links; ++search.depth) {
     const int first = all.size(), next = search.depth + 1;
     if constexpr (like_gpu<Space>) search.listed = list_outer_hits(executor, search, room);
-    expand(executor, "trellis::doublets", size_of(room) > 0 ? size_of(search.listed) : chunks, search, all);
+    expand_into<SmallTiles>(executor, "trellis::doublets", size_of(room) > 0 ? size_of(search.listed) : chunks, search,
+                            all);
     if (all.size() == first) break;
     if (next < links) reach_inner_hits<Space>(executor, all.view(), first, notes.depths, next);
     if (search.depth == 0) starting = all.size();

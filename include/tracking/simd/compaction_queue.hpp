@@ -5,15 +5,11 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// Whether a single lane also collects its items. The threads of a GPU then visit theirs in step, but the code of the
-/// visit is there twice.
-enum class Deferred { in_lanes, always };
-
-/// It lies apart from its queue, since a GPU keeps an object with such arrays in memory, and all that it refers to.
-template <class Real, Deferred When = Deferred::in_lanes>
+/// A single lane needs no queue.
+template <class Real>
 struct QueueStorage {
-  /// On a CPU, long enough for prefetched items to arrive.
-  static constexpr int capacity = has_lanes<Real> || When == Deferred::always ? 32 * width<Real> : 0;
+  /// Long enough for prefetched items to arrive.
+  static constexpr int capacity = has_lanes<Real> ? 32 * width<Real> : 0;
 
   int queries[capacity + 2 * width<Real>], items[capacity + 2 * width<Real>];
 };
@@ -25,10 +21,10 @@ struct NoPrefetch {
 /// Collects the (query, item) pairs that a cheap test lets through until they fill whole lanes, which spares a CPU both
 /// idle lanes and branches. `visit(queries, items, lanes)` gets them in their order, with a bit for each lane in use.
 /// `prefetch(item)` is told of them a little earlier.
-template <class Real, class Visit, Deferred When, class Prefetch = NoPrefetch>
+template <class Real, class Visit, class Prefetch = NoPrefetch>
 class CompactionQueue {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION CompactionQueue(QueueStorage<Real, When>& storage, const Visit& visit,
+  KOKKOS_FORCEINLINE_FUNCTION CompactionQueue(QueueStorage<Real>& storage, const Visit& visit,
                                               const Prefetch& prefetch = {})
       : visit_{&visit}, prefetch_{prefetch}, queries_{storage.queries}, items_{storage.items} {}
 
@@ -74,16 +70,14 @@ class CompactionQueue {
   }
 
  private:
-  static constexpr int capacity = QueueStorage<Real, When>::capacity;
+  static constexpr int capacity = QueueStorage<Real>::capacity;
 
   /// It does not see the queue, which can so stay in registers.
   TRELLIS_LARGE_STEP static void visit_all(const Visit& visit, Prefetch prefetch, int* queries, int* items, int size) {
-    if constexpr (has_lanes<Real>) {
-      store(Index<Real>{queries[size - 1]}, queries + size);
-      store(Index<Real>{items[size - 1]}, items + size);
-    }
+    store(Index<Real>{queries[size - 1]}, queries + size);
+    store(Index<Real>{items[size - 1]}, items + size);
     const auto announce = [&](int first) TRELLIS_INLINE {
-      if (has_lanes<Real> && first < size) unrolled<width<Real>>([&](int i) { prefetch(items[first + i]); });
+      if (first < size) unrolled<width<Real>>([&](int i) { prefetch(items[first + i]); });
     };
     announce(width<Real>);
     for (int first = 0; first < size; first += width<Real>) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <numeric>
 #include <tracking/simd/memory.hpp>
 #include <tracking/simd/transpose.hpp>
 
@@ -182,7 +183,10 @@ KOKKOS_FORCEINLINE_FUNCTION Record<RealOf<Indices>> gather(const Kokkos::View<Pr
 #ifdef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK
   for (int i = 0; i < width<RealOf<Indices>>; ++i) records(lane(indices, i));
 #endif
-  return gather<Record>(records.data(), indices);
+  // A View's memory is aligned, so a GPU can read up to four words of a record at once.
+  constexpr std::size_t alignment = std::gcd(sizeof(*records.data()), 4 * sizeof(float));
+  using Pointer = decltype(records.data());
+  return gather<Record>(static_cast<Pointer>(__builtin_assume_aligned(records.data(), alignment)), indices);
 }
 
 /// The same for the `consecutive` indices from `first` up to an end.
