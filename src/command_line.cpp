@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <command/subcommand.hpp>
 #include <command_line.hpp>
 #include <csignal>
@@ -40,14 +41,15 @@ CLI::Option* bind(CLI::App& app, const Option& option, std::vector<std::string>&
   return app.add_option(option.name, values, option.help)->allow_extra_args(!option.name.starts_with('-'));
 }
 
+/// It is no footer of CLI11's, which newer releases rewrap.
 std::string format_examples(const std::vector<std::string>& examples) {
   std::string text = "Examples:";
   for (const std::string& example : examples) text += "\n  " + example;
-  return text;
+  return text + "\n";
 }
 
 CLI::App* add_subcommand(CLI::App& app, const Usage& usage) {
-  CLI::App* subcommand = app.add_subcommand(usage.name, usage.summary)->footer(format_examples(usage.examples));
+  CLI::App* subcommand = app.add_subcommand(usage.name, usage.summary);
   for (const Option& option : usage.options) {
     CLI::Option* added = std::visit([&](auto* target) { return bind(*subcommand, option, *target); }, option.target);
     added->required(option.required);
@@ -60,21 +62,26 @@ ExitStatus dispatch(int argc, const char* const* argv) {
   CLI::App app{"Finds and fits the tracks and vertices of charged particles in silicon detectors.", "trellis"};
   app.set_version_flag("--version", version());
   app.require_subcommand(0, 1);
-  app.footer(
+  const std::string end_of_help =
       format_examples(
           {"trellis reco data/its2-pbpb -o result", "trellis score data/its2-pbpb result", "trellis reco --help"}) +
-      "\n\nExit status: 0 success, 1 bad input, 2 bad usage, 3 frames were skipped, 4 a warning under --strict.");
+      "\nExit status: 0 success, 1 bad input, 2 bad usage, 3 frames were skipped, 4 a warning under --strict.\n";
   std::vector<CLI::App*> parsers;
   for (const auto& subcommand : subcommands()) parsers.push_back(add_subcommand(app, subcommand->usage()));
+  const auto chosen = [&]() -> Subcommand* {
+    const auto parser = std::ranges::find_if(parsers, [](const CLI::App* one) { return one->parsed(); });
+    return parser == parsers.end() ? nullptr : &*subcommands()[parser - parsers.begin()];
+  };
   try {
     app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    std::cout << app.help() << (chosen() != nullptr ? format_examples(chosen()->usage().examples) : end_of_help);
+    return ExitStatus::success;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::success : ExitStatus::bad_usage;
   }
-  for (std::size_t i = 0; i < parsers.size(); ++i) {
-    if (parsers[i]->parsed()) return subcommands()[i]->run();
-  }
-  std::cerr << app.help();
+  if (chosen() != nullptr) return chosen()->run();
+  std::cerr << app.help() << end_of_help;
   return ExitStatus::bad_usage;
 }
 

@@ -42,6 +42,8 @@ trellis_compile_as_one(chain_tests)
 file(GLOB tracking_sources CONFIGURE_DEPENDS tracking/*.cpp)
 trellis_add_tests(tracking_tests ${tracking_sources} support/kokkos_listener.cpp)
 target_link_libraries(tracking_tests PRIVATE chain_tests trellis_calibration_kernels Trellis::trellis)
+# Some tests look for floating-point exceptions, which Clang is otherwise free to raise in results that it drops.
+target_compile_options(tracking_tests PRIVATE $<$<CXX_COMPILER_ID:Clang>:-ffp-exception-behavior=maytrap>)
 set_source_files_properties(support/kokkos_listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)

@@ -15,6 +15,9 @@
 /// Reconstructs any layout through the command, which has the pipeline compiled for each.
 namespace trellis::test {
 
+template <class One, class... Detectors>
+inline constexpr bool is_among = (std::is_same_v<One, Detectors> || ...);
+
 template <class... Detectors>
 bool fits_one_of(const Geometry& geometry) {
   return (reco::serves(reco::layout_of<Detectors>(""), geometry) || ...);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <command/any_layout.hpp>
 #include <command/workspace.hpp>
 #include <csignal>
 #include <geometry/its2.hpp>
@@ -157,7 +158,7 @@ TEST_CASE_METHOD(Workspace, "A frame of noise changes no other, and is named wit
   succeed("reco sample -o result");
   CHECK(contents(path() / "result/tracks.csv").starts_with(clean));
 
-  const Outcome outcome = run_trellis(*this, "reco sample -o result --max-memory 2M");
+  const Outcome outcome = run_trellis(*this, "reco sample -o result --max-memory 3M");
   CHECK(outcome.status == 3);
   CHECK_THAT(outcome.errors, Contains("frame 1000 of layer") && Contains("was skipped"));
   CHECK(contents(path() / "result/tracks.csv").starts_with(clean));
@@ -181,7 +182,7 @@ TEST_CASE_METHOD(Workspace, "The layout follows from the layers, not from the na
   io::write_detector(path() / "five.json", geometry);
   simulate("five", "--detector five.json");
   succeed("reco five -o result");
-  CHECK(summary().at("topology") == "Its2");
+  CHECK(summary().at("topology") == (is_among<Its2, TRELLIS_BUILT_TOPOLOGIES> ? "Its2" : "AnyLayout"));
   CHECK(count("tracks") > 100);
 
   geometry.layers.resize(40, geometry.layers.back());

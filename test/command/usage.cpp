@@ -8,7 +8,7 @@ using Catch::Contains;
 
 TEST_CASE("Bad usage exits with 2 and says why") {
   const auto [arguments, message] = GENERATE(table<std::string, std::string>({
-      {"", "Usage"},
+      {"", "trellis [OPTIONS] [SUBCOMMAND]"},
       {"rekon", "rekon"},
       {"reco sample", "--output"},
       {"reco sample -o result --threads 0", "--threads"},

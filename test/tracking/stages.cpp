@@ -58,7 +58,7 @@ TEST_CASE("An expansion keeps the order of its sources, with or without room beh
   std::vector<int> expected, found;
   for (int round = 0; round < 2; ++round) {
     const View<int, TestSpace> neighbour = filled(executor, is_hemmed_in ? 1 : 0, -7);
-    expand(executor, "trellis::test", sources, UnevenSearch{}, output);
+    expand_into(executor, "trellis::test", sources, UnevenSearch{}, output);
     if (is_hemmed_in) CHECK(read(executor, neighbour) == -7);
     for (int source = 0; source < sources; ++source) {
       for (int i = 0; i < UnevenSearch::count_of(source); ++i) expected.push_back(source + i);

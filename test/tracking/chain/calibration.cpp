@@ -59,7 +59,7 @@ TEST_CASE("Displaced groups are found with sound pulls, and the resolution comes
   CHECK(report.residuals[2].width_after < 0.2 * report.residuals[2].width_before);
 }
 
-TEST_CASE("Modules that are displaced within their groups are found too") {
+TEST_CASE("Modules that are displaced within their groups are found too", "[statistical]") {
   LabelledSample sample = collisions(80);
   const Score ideal = score(sample, reconstruct(sample));
   misalign(sample, &Module::id, 0.04, 0);
@@ -71,7 +71,7 @@ TEST_CASE("Modules that are displaced within their groups are found too") {
   CHECK(found.chi2 < 1.1 * ideal.chi2);
 }
 
-TEST_CASE("A detector that is as described is left exactly so") {
+TEST_CASE("A detector that is as described is left exactly so", "[statistical]") {
   const LabelledSample sample = collisions(40);
   const CalibrationReport report = calibrate(sample, {.uncertainty = 0.05F});
   CHECK(report.warnings.empty());

@@ -79,7 +79,8 @@ TEST_CASE("Staggered frames fit in the memory of one block unchanged, and in hal
   CHECK(halved.counters.stages[0].made > same.counters.stages[0].made);  // the halves overlap
 }
 
-TEST_CASE("A pass spends less on a large collision, and as much as ever on a small one or on pile-up") {
+TEST_CASE("A pass spends less on a large collision, and as much as ever on a small one or on pile-up",
+          "[statistical]") {
   const auto doublets = [](const SimulationSettings& collisions, float effort) {
     const Settings settings{.passes = {Pass{.min_pt = 0.05F, .max_partners = 8, .busy_effort = effort}},
                             .frames = {.busy_hits = 500}};

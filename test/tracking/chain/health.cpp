@@ -29,7 +29,7 @@ void scale(Geometry& geometry, std::initializer_list<float Layer::*> numbers, fl
 
 }  // namespace
 
-TEST_CASE("A healthy run is silent, however short") {
+TEST_CASE("A healthy run is silent, however short", "[statistical]") {
   CHECK(first_warning(healthy_run()) == "none");
   CHECK(first_warning({Its2::geometry()}) == "none");
   for (std::uint64_t seed = 1; seed <= 30; ++seed) {
