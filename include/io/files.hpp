@@ -32,6 +32,7 @@ TRELLIS_IO_EXPORT LabelledSample read_labelled_sample(const std::filesystem::pat
 /// Reads the detector with its modules, and the digits.
 TRELLIS_IO_EXPORT DigitSample read_digit_sample(const std::filesystem::path& folder);
 
+/// Which of `hits.csv`, `hits.csv.gz` and `hits.bin` a sample gets.
 enum class HitsFormat { csv, gzipped_csv, binary };
 
 /// Creates a sample folder, whole or not at all. A folder that holds anything is refused.
@@ -41,6 +42,7 @@ TRELLIS_IO_EXPORT void write_sample(const std::filesystem::path& folder, const S
 TRELLIS_IO_EXPORT void write_sample(const std::filesystem::path& folder, const LabelledSample& sample,
                                     HitsFormat format = HitsFormat::gzipped_csv);
 
+/// Whether a result's tables are text or NumPy files.
 enum class TableFormat { csv, npy };
 
 /// Reads the tracks and vertices of a result folder, but not its summary. The files hold pT, eta and errors, so what

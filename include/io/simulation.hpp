@@ -12,11 +12,13 @@
 /// The fast simulator (docs/simulation.md). Link Trellis::io.
 namespace trellis {
 
+/// x, y and z.
 using Triple = std::array<double, 3>;
 
 /// The field in T at a position in mm.
 using FieldFunction = std::function<Triple(const Triple&)>;
 
+/// The values between which a quantity is drawn.
 struct Interval {
   double low = 0, high = 0;
 };

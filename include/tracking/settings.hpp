@@ -186,7 +186,7 @@ inline std::vector<Pass> default_passes() {
                         .max_holes = 2,
                         .min_score = 2,
                         .min_pt_by_length = {0.04F},
-                        .busy_effort = 0.5F};
+                        .busy_effort = 0.4F};
   // Primaries of the collisions that the seed vertexer missed, and short tracks that miss their vertex a little.
   const Pass without_vertex{.pointing = Pointing::luminous_region,
                             .min_pt = 0.15F,

@@ -145,4 +145,22 @@ TEST_CASE("AddressSanitizer sees the end of each View in a workspace") {
 }
 #endif
 
+TEST_CASE("A thread of a GPU visits what passes in its ranges, in order, however much that is") {
+  const std::vector<detail::IndexRanges<float>> ranges{{5, 5}, {0, 3}, {3, 3}, {9, 9}, {10, 131}, {7, 8}, {2, 2}};
+  const int count = GENERATE(0, 1, 2, 4, 5, 7), divisor = GENERATE(1, 3, 1000);
+  std::vector<int> expected, visited;
+  for (int range = 0; range < count; ++range) {
+    for (int i = ranges[range].begin; i < ranges[range].end; ++i) {
+      if (i % divisor == 0) expected.push_back(-i);
+    }
+  }
+  detail::search_ranges(
+      count, [&](int range) { return ranges[range]; },
+      [&](int i) {
+        return detail::Tested<float>{-i, i % divisor == 0};
+      },
+      [&](int item) { visited.push_back(item); });
+  CHECK(visited == expected);
+}
+
 }  // namespace trellis::detail

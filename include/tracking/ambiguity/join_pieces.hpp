@@ -5,6 +5,7 @@
 #include <tracking/edm/hits.hpp>
 #include <tracking/edm/priority_key.hpp>
 #include <tracking/kalman/track_state.hpp>
+#include <tracking/kokkos_ext/columns.hpp>
 #include <tracking/kokkos_ext/expand.hpp>
 #include <tracking/kokkos_ext/sort.hpp>
 
@@ -21,13 +22,21 @@ struct PieceMatch {
   Joint joint;
 };
 
+/// What rules out most tracks as the partner of a piece.
+template <class Real>
+struct PartnerOutline {
+  Real azimuth;  ///< see PieceSearch::azimuth_of
+  IndexRanges<Real> time;
+  Index<Real> candidate;
+  MomentumAtEnd<Real> momentum;
+};
+
 /// The tracks that a piece may belong to by one kind of joint.
 template <class Space>
 struct Partners {
-  Buckets<Space> order;                 ///< by ROF group, then |tan lambda|
-  View<const float, Space> azimuths;    ///< in that order, and padded; see PieceSearch::azimuth_of
-  View<const Piece, Space> pieces;      ///< in that order
-  View<const IndexRange, Space> times;  ///< in that order
+  Buckets<Space> order;                     ///< by ROF group, then |tan lambda|
+  Columns<PartnerOutline, Space> outlines;  ///< in that order
+  View<const Piece, Space> pieces;          ///< in that order
 };
 
 template <int Layers, class Space>
@@ -92,15 +101,18 @@ struct PieceSearch {
     using Real = RealOn<Space>;
     for (IndexRange rest{first_from(slope - dip_reach), first_from(slope + dip_reach)}; !rest.empty();
          rest.begin += width<Real>) {
-      const Real from_opposite = abs(abs(load<Real>(&partners.azimuths(rest.begin)) - azimuth) - pi);
-      for_each_lane<Real>(bits(!(from_opposite < Real{pi - azimuth_reach})) & first_lanes<Real>(rest.size()),
-                          [&](int i) {
-                            const int place = rest.begin + i, other = order(place);
-                            if (other == index || !time.overlaps(partners.times(place))) return;
-                            ++rivals;
-                            const float mismatch = mismatch_of(index, piece, other, partners.pieces(place), joint);
-                            if (mismatch < best.mismatch) best = {other, mismatch, joint};
-                          });
+      const PartnerOutline<Real> other = partners.outlines(lane_numbers<Real>() + rest.begin);
+      const Real from_opposite = abs(abs(other.azimuth - azimuth) - pi);
+      unsigned lanes = first_lanes<Real>(rest.size()) & ~bits(from_opposite < Real{pi - azimuth_reach});
+      if (width<Real> == 1 && lanes == 0) continue;
+      lanes &= bits(both(!(other.candidate == index), other.time.overlaps({time.begin, time.end})));
+      rivals += count_bits(lanes);
+      if (joint == Joint::kink && lanes != 0) lanes &= ~bits(momentum_mismatch(other.momentum, piece) > Real{1.F});
+      for_each_lane<Real>(lanes, [&](int i) {
+        const int place = rest.begin + i;
+        const float mismatch = mismatch_of(index, piece, order(place), partners.pieces(place), joint);
+        if (mismatch < best.mismatch) best = {order(place), mismatch, joint};
+      });
     }
     // The more tracks there are to choose from, the better one of them fits by chance.
     const float share = joint == Joint::kink ? joining::chance_of_kink : joining::chance_of_turn;
@@ -170,18 +182,23 @@ TRELLIS_LAUNCHER void match_pieces(Executor<Space>& executor, const PieceSearch<
         keys(i) = search.key_of(i, joint);
       });
   const Buckets<Space> order = sort_into_buckets(executor, keys, size_of(search.hits.rof_table.groups));
-  const View<float, Space> azimuths = allocate_padded<float>(executor, order.size());
+  if (order.size() == 0) return;
+  const auto outlines = Columns<PartnerOutline, Space>::for_records(executor, order.size());
   const View<Piece, Space> pieces = allocate<Piece>(executor, order.size());
-  const View<IndexRange, Space> times = allocate<IndexRange>(executor, order.size());
   executor.for_each(
-      "trellis::join::partners", order.size(), KOKKOS_LAMBDA(int i) {
-        azimuths(i) = search.azimuth_of(order(i), joint);
-        pieces(i) = search.piece_of(order(i));
-        times(i) = search.time_of(order(i));
+      "trellis::join::partners", outlines.rows, KOKKOS_LAMBDA(int i) {
+        const int index = order(min(i, order.size() - 1));
+        const Piece piece = search.piece_of(index);
+        outlines.set(i, {search.azimuth_of(index, joint), in_one_lane(search.time_of(index)), index,
+                         MomentumAtEnd<float>::of(piece)});
+        if (i < order.size()) pieces(i) = piece;
       });
-  const Partners<Space> partners{order, azimuths, pieces, times};
+  const Partners<Space> partners{order, outlines, pieces};
   executor.for_each(
-      "trellis::join::match", count, KOKKOS_LAMBDA(int i) { search.match(i, joint, partners); });
+      "trellis::join::match", count, KOKKOS_LAMBDA(int i) {
+        prefetch_ahead(&search.fits(i));
+        search.match(i, joint, partners);
+      });
 }
 
 /// The pieces that go on from other tracks.

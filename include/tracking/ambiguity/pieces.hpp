@@ -23,14 +23,30 @@ KOKKOS_INLINE_FUNCTION float largest_kink_of(const Helix<float>& helix) {
   return min(joining::largest_kink, joining::largest_kick * abs(helix.q_over_pt) / sqrt(helix.secant2()));
 }
 
+/// What a track has at its outermost hit, for another piece to go on with.
+template <class Real>
+struct MomentumAtEnd {
+  Real q_over_p;
+  Real q_over_pt_variance, cos2_lambda;
+
+  KOKKOS_FUNCTION static MomentumAtEnd of(const Piece& piece) {
+    const float cos2 = 1 / piece.outermost.secant2();
+    return {piece.outermost.q_over_pt * sqrt(cos2), piece.q_over_pt_variance, cos2};
+  }
+};
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real momentum_mismatch(const MomentumAtEnd<Real>& inner, const Piece& outer) {
+  const Real error = sqrt((inner.q_over_pt_variance + outer.q_over_pt_variance) * inner.cos2_lambda);
+  return abs(inner.q_over_p - outer.at_beam.q_over_pt / sqrt(outer.at_beam.secant2())) /
+         (joining::momentum_change * abs(inner.q_over_p) + joining::momentum_sigmas * error + tiny);
+}
+
 /// For a particle that scattered hard, or crossed a gap: `outer` goes on where `inner` ends, with the same momentum,
 /// and the two helices meet in between.
 KOKKOS_INLINE_FUNCTION float kink_mismatch(const Piece& inner, const Piece& outer, float curvature_per_qopt) {
   const Helix<float>& before = inner.outermost;
-  const float inverse_p = before.q_over_pt / sqrt(before.secant2());
-  const float momentum_error = sqrt((inner.q_over_pt_variance + outer.q_over_pt_variance) / before.secant2());
-  const float momentum = abs(outer.at_beam.q_over_pt / sqrt(outer.at_beam.secant2()) - inverse_p) /
-                         (joining::momentum_change * abs(inverse_p) + joining::momentum_sigmas * momentum_error);
+  const float momentum = momentum_mismatch(MomentumAtEnd<float>::of(inner), outer);
   if (momentum > 1) return huge;
 
   const auto moved = [&](Helix<float> helix, float x, float y) {

@@ -78,8 +78,9 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_equivalent_scatterer(const MaterialSum
 
 /// Calls `visit(scatterer)` for the material between two points, the second further out.
 template <class Space, class Visit>
-TRELLIS_OUT_OF_LINE void for_each_scatterer_between(const DetectorView<Space>& detector, const Point<float>& from,
-                                                    const Point<float>& to, LayerMask skipped, Visit visit) {
+TRELLIS_FLATTEN TRELLIS_OUT_OF_LINE void for_each_scatterer_between(const DetectorView<Space>& detector,
+                                                                    const Point<float>& from, const Point<float>& to,
+                                                                    LayerMask skipped, Visit visit) {
   const Beam& beam = detector.beam;
   if (detector.material.is_mapped()) {
     const MaterialSum sum =

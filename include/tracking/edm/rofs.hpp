@@ -77,6 +77,10 @@ struct RofTable {
     return {at(time.begin).begin, at(time.end).end};
   }
 
+  [[nodiscard]] KOKKOS_FUNCTION IndexRange rofs_of(int layer) const {
+    return rofs_during(layer, {0, size_of(time_bins) - 1});
+  }
+
   [[nodiscard]] KOKKOS_FUNCTION TimeRange nanoseconds(IndexRange time) const {
     return {time_bins(time.begin).start, time_bins(time.end).start};
   }

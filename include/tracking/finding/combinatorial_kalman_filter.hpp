@@ -225,10 +225,9 @@ class CombinatorialKalmanFilter {
     pool_->size = count;
     for (int first = 0; first < count; first += width<Real>) {
       const Child<Real> child = gather<Child>(children, consecutive<Real>(first, count));
-      Branch<Real> branch = gather_lanes(old.branches, child.parent);
+      Branch<Real>& branch = pool_->branches[first / width<Real>] = gather_lanes(old.branches, child.parent);
       Branching<Real>::extend(input_.hits, branch, child.extension);
       find_next_known(branch, child.extension.is(Extension<Real>::known_hit));
-      pool_->branches[first / width<Real>] = branch;
       filter(gather_lanes(old.states, child.parent), child.extension.hit, branch.surface,
              pool_->states[first / width<Real>]);
     }

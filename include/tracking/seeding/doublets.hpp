@@ -36,12 +36,13 @@ struct SearchNotes {
 template <class Detector, class Space, class Visit>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_layer_in(const SeedingInput<Detector, Space>& input, IndexRange places,
                                                    Visit visit) {
+  const RofTable<Space>& table = input.hits.rof_table;
   const auto layer_at = [&](int place) { return input.hits.layers(input.grid.hits(place)); };
   while (!places.empty()) {
     const int layer = layer_at(places.begin);
     const int end = layer_at(places.end - 1) == layer
                         ? places.end
-                        : partition_point(places, [&](int place) { return layer_at(place) == layer; });
+                        : input.grid.places_of(table.rofs(table.rofs_of(layer).end - 1)).end;
     visit(input.plan.layers(layer), IndexRange{places.begin, end});
     places.begin = end;
   }

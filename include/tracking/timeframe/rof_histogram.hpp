@@ -127,12 +127,14 @@ template <class Space, class UserHit>
 TRELLIS_LAUNCHER void fill_histogram(Executor<Space>& executor, const View<const Surface, Space>& surfaces, int layers,
                                      const View<const UserHit, Space>& hits, RofHistogram<Space>& histogram) {
   using Kernel = CountRofHits<UserHit, Space>;
-  constexpr int typical_frame = 32;  // hits; sparser input makes the table grow
+  constexpr std::int64_t typical_frame = 32;  // hits; sparser input makes the table grow
   const int count = size_of(hits);
+  // An input is mostly as sparse as the one before it.
+  const std::int64_t frames = std::ssize(histogram.rofs) * count / std::max(size_of(histogram.slots), count + 1);
   const View<RofSlot, Space> slots = allocate<RofSlot>(executor, count);
   histogram.slots = slots;
   int table_size = 256;
-  while (table_size < count / typical_frame) table_size *= 2;
+  while (table_size < std::max(count / typical_frame, frames + frames / 2)) table_size *= 2;
   for (;; table_size *= 4) {
     const WorkspaceScope scope{executor.workspace};
     const Kernel kernel{.hits = hits,

@@ -11,16 +11,14 @@ template <class Space>
 struct SortedVertices {
   RofTable<Space> rof_table;
   View<const TimedVertex, Space> vertices;
+  View<const int, Space> first_of_group;
 
   /// Calls `visit(vertex)` for the ordinary, or the peripheral, vertices of a ROF's time.
   template <class Visit>
   KOKKOS_FUNCTION void for_each_during(int rof, bool peripheral, Visit visit) const {
     const IndexRange time = rof_table.rofs(rof).time;
     const int group = rof_table.group_of(time);
-    const auto group_of = [&](int vertex) { return rof_table.group_of(vertices(vertex).time); };
-    const int count = size_of(vertices);
-    for (int i = partition_point({0, count}, [&](int vertex) { return group_of(vertex) < group; });
-         i < count && group_of(i) == group; ++i) {
+    for (int i = first_of_group(group); i < first_of_group(group + 1); ++i) {
       if (vertices(i).peripheral == peripheral && vertices(i).time.overlaps(time)) visit(vertices(i));
     }
   }
@@ -30,12 +28,11 @@ template <class Space>
 TRELLIS_LAUNCHER SortedVertices<Space> sort_vertices(Executor<Space>& executor, const RofTable<Space>& rof_table,
                                                      const View<VertexCandidate, Space>& candidates) {
   const View<TimedVertex, Space> vertices = allocate<TimedVertex>(executor, size_of(candidates));
-  const WorkspaceScope scope{executor.workspace};
   const Buckets<Space> order = sort_by_group_and_z<VertexCandidate, Space>(executor, rof_table, candidates);
   executor.for_each(
       "trellis::seed_vertices::sort", size_of(vertices),
       KOKKOS_LAMBDA(int i) { vertices(i) = candidates(order(i)).vertex; });
-  return {rof_table, vertices};
+  return {rof_table, vertices, order.first};
 }
 
 template <class Space>
