@@ -30,7 +30,7 @@ def test_a_failure_has_its_status_and_no_traceback(arguments: list[str], status:
 def test_a_path_need_not_be_unicode(tmp_path: Path) -> None:
     sample = tmp_path / os.fsdecode(b"caf\xe9")
     subprocess.run([SCRIPT, "simulate", "--detector", "its2", "-o", sample], check=True, capture_output=True)
-    assert (sample / "hits.csv").exists()
+    assert (sample / "hits.csv.gz").exists()
 
 
 def test_an_interrupt_ends_the_command(tmp_path: Path) -> None:
@@ -49,12 +49,11 @@ def test_the_advice_for_a_missing_layout_is_for_pip(tmp_path: Path) -> None:
     detector = trellis.detector("its2")
     outermost = detector["layers"][-1]
     detector["layers"] = [
-        outermost | {"name": f"barrel {i}", "radius": 20 * i, "r_min": 20 * i - 1, "r_max": 20 * i + 1}
-        for i in range(2, 22)
+        outermost | {"radius": 20 * i, "r_min": 20 * i - 1, "r_max": 20 * i + 1} for i in range(2, 22)
     ]
     sample = trellis.simulate(detector, dn_deta=2)
     with pytest.raises(ValueError, match="pip install"):
         trellis.reconstruct(sample.hits, sample.detector)
-    trellis.write_sample(tmp_path / "sample", sample)
+    trellis.write_sample(sample, tmp_path / "sample")
     outcome = subprocess.run([SCRIPT, "reco", "sample", "-o", "result"], cwd=tmp_path, capture_output=True, text=True)
     assert "pip install" in outcome.stderr
