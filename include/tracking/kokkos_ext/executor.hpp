@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <optional>
 #include <tracking/kokkos_ext/back_end.hpp>
 #include <tracking/kokkos_ext/compatibility.hpp>
 #include <tracking/kokkos_ext/large_kernel.hpp>
@@ -39,21 +38,14 @@ struct HostKernel {
 
 template <class Space>
 [[gnu::noinline]] void for_each_on_host(const Space& space, const char* label, HostKernel kernel, bool is_profiled) {
-  // One collision can have a hundred times the work per hit of the next, so each thread takes many small parts.
-  constexpr int parts_per_thread = 32;
+  // Parts differ in their work, so each thread takes several. More would cost a small kernel more than its work.
+  constexpr int parts_per_thread = 4;
   const int threads = space.concurrency();
   // A launch on one thread only tells the profiler, and costs as much as many a kernel.
-  if (threads == 1 && !is_profiled) return kernel(0);
+  if ((threads == 1 || kernel.count == 1) && !is_profiled) return kernel(0);
   if (threads > 1) kernel.parts = std::min(kernel.count, threads * parts_per_thread);
   using Policy = Kokkos::RangePolicy<Space, Kokkos::IndexType<int>, Kokkos::Schedule<Kokkos::Dynamic>>;
   Kokkos::parallel_for(label, Policy(space, 0, kernel.parts, Kokkos::ChunkSize{1}), kernel);
-}
-
-/// Bytes serve every type with one deep_copy, which is slow to compile.
-template <class To, class From, class Space>
-void copy_bytes(const Space& space, void* to, const void* from, std::size_t bytes) {
-  Kokkos::deep_copy(space, View<char, To>(static_cast<char*>(to), bytes),
-                    View<const char, From>(static_cast<const char*>(from), bytes));
 }
 
 /// What the teams of a kernel count together. The last to finish sets both back to zero.
@@ -72,7 +64,6 @@ struct Executor {
   Workspace<PinnedSpace> pinned_staging{};           ///< where downloads from a GPU arrive
   Kokkos::View<TileProgress*, Space> progress{};     ///< one, once a kernel needs it
   Kokkos::View<std::int64_t*, PinnedSpace> total{};  ///< one; a kernel writes a count straight to the host here
-  std::optional<Space> beside{};                     ///< an instance for copies that overlap the kernels
   bool is_profiled = true;                           ///< whether a Kokkos tool may be listening
 
   [[nodiscard]] int threads() const { return is_sequential<Space> ? 1 : space.concurrency(); }
@@ -100,26 +91,17 @@ struct Executor {
     }
   }
 
-  /// Copies between two memory spaces, in the order of this instance's work.
+  /// Copies between two memory spaces, in the order of this instance's work. Bytes serve every T with one deep_copy,
+  /// which is slow to compile.
   template <class To, class From, class T>
   void copy(T* to, const T* from, std::size_t count) const {
     if (count == 0) return;
     if constexpr (!like_gpu<Space> && Kokkos::SpaceAccessibility<Space, From>::accessible) {
       std::memcpy(to, from, count * sizeof(T));
     } else {
-      copy_bytes<To, From>(space, to, from, count * sizeof(T));
+      Kokkos::deep_copy(space, View<char, To>(reinterpret_cast<char*>(to), count * sizeof(T)),
+                        View<const char, From>(reinterpret_cast<const char*>(from), count * sizeof(T)));
     }
-  }
-
-  /// Starts to copy finished values to the host, while later kernels run. They are there after `wait_for_sent`.
-  template <class T>
-  void send(T* host, const View<T, Space>& values) {
-    if (!beside) beside = independent_instances<Space>(1)[0];
-    copy_bytes<Kokkos::HostSpace, Memory>(*beside, host, values.data(), values.size() * sizeof(T));
-  }
-
-  void wait_for_sent() const {
-    if (beside) beside->fence();
   }
 
   /// Returns once all work launched so far is done. A host's kernels are done when their launch returns.

@@ -104,8 +104,7 @@ class BatchRunner {
       task(load(job, frames, blocks, output));
       return true;
     } catch (const OutOfMemory&) {
-      executor.wait();
-      executor.wait_for_sent();  // a copy into the output may be under way
+      executor.wait();  // a copy into the output may be under way
       output.roll_back();
       return false;
     }

@@ -42,9 +42,10 @@ TRELLIS_LAUNCHER FittedTracks<track_layers<Detector>, Space> fit_and_report(
   const FinalVertices<Space> found = find_final_vertices(executor, fitted, detector, settings.vertices);
   const TrackSelection<Space> selection = select_tracks(executor, fitted, found.times);
   const auto earlier_tracks = std::ssize(output.tracks);
-  const FitFailures failures = read(executor, selection.failures);
-  append_tracks(executor, fitted, selection, found.vertices, found.of_track, detector.model.has_field(), output,
+  append_tracks(executor, fitted, selection, found.of_track, batch.tables.detector.model.has_field(), output,
                 batch.device_output);
+  download(executor, found.vertices, output.result.vertices);
+  const FitFailures failures = read(executor, selection.failures);
   vertexing.stop({.made = size_of(found.vertices)});
 
   const auto reported = std::ssize(output.tracks) - earlier_tracks;
@@ -54,7 +55,6 @@ TRELLIS_LAUNCHER FittedTracks<track_layers<Detector>, Space> fit_and_report(
   batch.counters().joined_pieces += failures.joined_pieces;
   batch.counters().removed_hits += failures.removed_hits;
   monitor_health(batch, fitted, selection.keys, std::span{output.result.vertices}.last(found.vertices.size()));
-  executor.wait_for_sent();
   return fitted;
 }
 

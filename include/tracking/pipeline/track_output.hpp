@@ -124,19 +124,20 @@ View<T, Space> output_view(Executor<Space>& executor, OutputBuffer<T>& output, D
   return like_gpu<Space> ? allocate<T>(executor, size) : View<T, Space>(output.template extend<Space>(size), size);
 }
 
-/// Completes an output_view that is not kept.
+/// Completes an output_view that is not kept. The values have arrived after the executor's next wait.
 template <class Space, class T>
 void send(Executor<Space>& executor, const View<T, Space>& values, OutputBuffer<T>& output) {
-  if constexpr (like_gpu<Space>) executor.send(output.template extend<Space>(values.size()), values);
+  if constexpr (like_gpu<Space>) {
+    executor.template copy<Kokkos::HostSpace, typename Space::memory_space>(
+        output.template extend<Space>(values.size()), values.data(), values.size());
+  }
 }
 
-/// Appends the selected tracks, by time, and their `vertices`; `of_track` has indices in those. The tracks have arrived
-/// after the executor's `wait_for_sent`.
+/// Appends the selected tracks, by time. It must come before their `vertices` are appended.
 template <class Space, int Layers>
 TRELLIS_LAUNCHER void append_tracks(Executor<Space>& executor, const FittedTracks<Layers, Space>& fitted,
-                                    const TrackSelection<Space>& selection, const View<const Vertex, Space>& vertices,
-                                    const View<const int, Space>& of_track, bool pt_measured, ResultBuilder& output,
-                                    DeviceOutput<Space>& device) {
+                                    const TrackSelection<Space>& selection, const View<const int, Space>& vertices,
+                                    bool pt_measured, ResultBuilder& output, DeviceOutput<Space>& device) {
   const Buckets<Space> order = sort_into_buckets(executor, selection.keys, size_of(fitted.hits.rof_table.time_bins));
   const View<const Candidate<Layers>, Space> candidates = fitted.candidates;
   const View<int, Space> first_hits = allocate_padded<int>(executor, order.size());
@@ -147,7 +148,7 @@ TRELLIS_LAUNCHER void append_tracks(Executor<Space>& executor, const FittedTrack
       .fitted = fitted,
       .order = order,
       .times = selection.times,
-      .vertices = of_track,
+      .vertices = vertices,
       .first_hits = first_hits,
       .earlier_vertices = static_cast<int>(output.result.vertices.size()),
       .earlier_hits = static_cast<std::int64_t>(output.hit_ids.size()),
@@ -155,7 +156,6 @@ TRELLIS_LAUNCHER void append_tracks(Executor<Space>& executor, const FittedTrack
       .tracks = output_view(executor, output.tracks, device.is_wanted ? &device.tracks : nullptr, order.size()),
       .hit_ids = output_view(executor, output.hit_ids, device.is_wanted ? &device.hit_ids : nullptr, hits)};
   executor.for_each("trellis::tracks::store", order.size() * store.threads, store);
-  download(executor, vertices, output.result.vertices);  // which waits for the tracks too
   if (device.is_wanted) return;
   send(executor, store.tracks, output.tracks);
   send(executor, store.hit_ids, output.hit_ids);

@@ -265,9 +265,11 @@ TRELLIS_LAUNCHER void reach_inner_hits(Executor<Space>& executor, const View<con
         const View<std::uint8_t, Space> of_hit = depths;
         const int reached = depth;
         for (const Doublet<float>*one = &all(first + own.begin), *end = one + own.size(); one != end; ++one) {
-          // All threads that reach a hit store the same.
+          // All threads that reach a hit store the same. They spare each other needless stores, and a lone one a
+          // branch.
           std::uint8_t& known = of_hit(one->inner);
-          store_relaxed(known, min(int{load_relaxed(known)}, reached));
+          const int before = load_relaxed(known);
+          if (is_sequential<Space> || reached < before) store_relaxed(known, min(before, reached));
         }
       });
 }
