@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <cstdint>
 #include <tracking/simd/target.hpp>
 
 /// Kernels with a large body that takes its own address, such as the follower and the fit.
@@ -35,7 +36,8 @@ void launch_large(const Space& space, const char* label, const SpreadBody<Body>&
                        kernel);
 }
 
-#ifdef __NVCC__
+// Grid constants came with Volta.
+#if defined(__NVCC__) && defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ARCH_PASCAL) && !defined(KOKKOS_ARCH_MAXWELL)
 
 /// Kokkos would give every thread a copy of the body. As a grid constant it is read from the constant cache, and the
 /// compiler knows that its Views cannot point into the stack.
