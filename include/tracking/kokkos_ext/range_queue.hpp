@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tracking/kokkos_ext/compatibility.hpp>
 #include <tracking/kokkos_ext/index_range.hpp>
 #include <tracking/simd/compaction_queue.hpp>
 
