@@ -41,9 +41,6 @@ inline constexpr float trial_tracks = 2;
 /// mm in z0; the lines that a trial vertex is judged by. It spans a few errors of a soft track.
 inline constexpr float seed_reach = 1;
 
-/// Lines on either side in z0 to which a trial may give way. A collision then makes few trials, and most are precise.
-inline constexpr int seed_neighbours = 4;
-
 /// Lines. A trial is judged by a sample of at most so many, which bounds its cost in a large collision.
 inline constexpr int seed_sample = 24;
 
