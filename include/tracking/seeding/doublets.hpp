@@ -262,11 +262,11 @@ TRELLIS_LAUNCHER void reach_inner_hits(Executor<Space>& executor, const View<con
   executor.for_each(
       "trellis::doublets::reach", chunks.count(), KOKKOS_LAMBDA(int chunk) {
         const IndexRange own = chunks[chunk];
+        // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a store of a byte cannot change a copy
         const View<std::uint8_t, Space> of_hit = depths;
         const int reached = depth;
         for (const Doublet<float>*one = &all(first + own.begin), *end = one + own.size(); one != end; ++one) {
-          // All threads that reach a hit store the same. They spare each other needless stores, and a lone one a
-          // branch.
+          // All threads that reach a hit store the same. Only a lone one is quicker without the test.
           std::uint8_t& known = of_hit(one->inner);
           const int before = load_relaxed(known);
           if (is_sequential<Space> || reached < before) store_relaxed(known, min(before, reached));

@@ -26,7 +26,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store(const Value& value, Number* to) {
   if constexpr (std::is_same_v<Value, Number>) {
     *to = value;
   } else {
-    memcpy(to, &value, sizeof value);
+    memcpy(to, static_cast<const void*>(&value), sizeof value);
   }
 }
 
