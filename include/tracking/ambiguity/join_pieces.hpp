@@ -25,7 +25,9 @@ struct PieceMatch {
 /// What rules out most tracks as the partner of a piece.
 template <class Real>
 struct PartnerOutline {
-  Real azimuth;  ///< see PieceSearch::azimuth_of
+  Real slope;       ///< |tan lambda|
+  Real azimuth;     ///< see PieceSearch::azimuth_of
+  Real inverse_pt;  ///< 1/GeV, at the beam
   IndexRanges<Real> time;
   Index<Real> candidate;
   MomentumAtEnd<Real> momentum;
@@ -36,7 +38,6 @@ template <class Space>
 struct Partners {
   Buckets<Space> order;                     ///< by ROF group, then |tan lambda|
   Columns<PartnerOutline, Space> outlines;  ///< in that order
-  View<const Piece, Space> pieces;          ///< in that order
 };
 
 template <int Layers, class Space>
@@ -71,7 +72,7 @@ struct PieceSearch {
     return joint == Joint::kink || state.q_over_pt > 0 ? state.phi : state.phi - with_sign_of(state.phi, pi);
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION Piece piece_of(int index) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Piece piece_of(int index) const {
     const FitResult& fit = fits(index);
     return {.at_beam = helix_of(fit.at_beam, detector.beam),
             .outermost = helix_of(fit.outermost, detector.beam),
@@ -92,26 +93,25 @@ struct PieceSearch {
     const Buckets<Space>& order = partners.order;
     const IndexRange time = time_of(index);
     const int group = hits.rof_table.group_of(time);
-    const auto first_from = [&](float key) {
-      return partition_point({order.first(group), order.first(group + 1)},
-                             [&](int i) { return order.items(i).key < key; });
-    };
+    IndexRange rest{order.first(group), order.first(group + 1)};
+    rest.begin = partition_point(rest, [&](int i) { return order.items(i).key < slope - dip_reach; });
     PieceMatch best{.partner = -1, .mismatch = 1, .joint = joint};
     int rivals = 0;
     using Real = RealOn<Space>;
-    for (IndexRange rest{first_from(slope - dip_reach), first_from(slope + dip_reach)}; !rest.empty();
-         rest.begin += width<Real>) {
+    for (; !rest.empty() && order.items(rest.begin).key < slope + dip_reach; rest.begin += width<Real>) {
       const PartnerOutline<Real> other = partners.outlines(lane_numbers<Real>() + rest.begin);
       const Real from_opposite = abs(abs(other.azimuth - azimuth) - pi);
-      unsigned lanes = first_lanes<Real>(rest.size()) & ~bits(from_opposite < Real{pi - azimuth_reach});
+      unsigned lanes = first_lanes<Real>(rest.size()) & bits(other.slope < Real{slope + dip_reach}) & ~bits(from_opposite < Real{pi - azimuth_reach});
       if (width<Real> == 1 && lanes == 0) continue;
       lanes &= bits(both(!(other.candidate == index), other.time.overlaps({time.begin, time.end})));
       rivals += count_bits(lanes);
-      if (joint == Joint::kink && lanes != 0) lanes &= ~bits(momentum_mismatch(other.momentum, piece) > Real{1.F});
-      for_each_lane<Real>(lanes, [&](int i) {
-        const int place = rest.begin + i;
-        const float mismatch = mismatch_of(index, piece, order(place), partners.pieces(place), joint);
-        if (mismatch < best.mismatch) best = {order(place), mismatch, joint};
+      if (lanes == 0) continue;
+      const Real at_least = joint == Joint::kink ? momentum_mismatch(other.momentum, piece)
+                                                 : size_mismatch<Real>(other.inverse_pt, abs(piece.at_beam.q_over_pt));
+      for_each_lane<Real>(lanes & ~bits(at_least > Real{1.F}), [&](int i) {
+        const int partner = order(rest.begin + i);
+        const float mismatch = mismatch_of(index, piece, partner, joint);
+        if (mismatch < best.mismatch) best = {partner, mismatch, joint};
       });
     }
     // The more tracks there are to choose from, the better one of them fits by chance.
@@ -153,9 +153,8 @@ struct PieceSearch {
     return detector.model.has_field() && fits(index).beam_chi2(detector.beam.sigma_xy) > joining::beam_chi2;
   }
 
-  /// The candidates are looked at only if their pieces match, which is rare.
-  [[nodiscard]] KOKKOS_FUNCTION float mismatch_of(int index, const Piece& piece, int other, const Piece& others,
-                                                  Joint joint) const {
+  [[nodiscard]] KOKKOS_FUNCTION float mismatch_of(int index, const Piece& piece, int other, Joint joint) const {
+    const Piece others = piece_of(other);
     const float curvature_per_qopt = detector.model.curvature_per_qopt;
     const float mismatch = joint == Joint::kink
                                ? kink_mismatch(others, piece, curvature_per_qopt)
@@ -178,25 +177,23 @@ TRELLIS_LAUNCHER void match_pieces(Executor<Space>& executor, const PieceSearch<
   const View<SortKey, Space> keys = allocate<SortKey>(executor, count);
   executor.for_each(
       "trellis::join::keys", count, KOKKOS_LAMBDA(int i) {
-        prefetch_ahead(&search.fits(i));
+        prefetch_head_ahead(&search.fits(i));
         keys(i) = search.key_of(i, joint);
       });
   const Buckets<Space> order = sort_into_buckets(executor, keys, size_of(search.hits.rof_table.groups));
   if (order.size() == 0) return;
   const auto outlines = Columns<PartnerOutline, Space>::for_records(executor, order.size());
-  const View<Piece, Space> pieces = allocate<Piece>(executor, order.size());
   executor.for_each(
       "trellis::join::partners", outlines.rows, KOKKOS_LAMBDA(int i) {
-        const int index = order(min(i, order.size() - 1));
-        const Piece piece = search.piece_of(index);
-        outlines.set(i, {search.azimuth_of(index, joint), in_one_lane(search.time_of(index)), index,
-                         MomentumAtEnd<float>::of(piece)});
-        if (i < order.size()) pieces(i) = piece;
+        const SortedItem item = order.items(min(i, order.size() - 1));
+        const Piece piece = search.piece_of(item.index);
+        outlines.set(i, {item.key, search.azimuth_of(item.index, joint), abs(piece.at_beam.q_over_pt),
+                         in_one_lane(search.time_of(item.index)), item.index, MomentumAtEnd<float>::of(piece)});
       });
-  const Partners<Space> partners{order, outlines, pieces};
+  const Partners<Space> partners{order, outlines};
   executor.for_each(
       "trellis::join::match", count, KOKKOS_LAMBDA(int i) {
-        prefetch_ahead(&search.fits(i));
+        prefetch_head_ahead(&search.fits(i));
         search.match(i, joint, partners);
       });
 }

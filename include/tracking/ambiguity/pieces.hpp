@@ -29,7 +29,7 @@ struct MomentumAtEnd {
   Real q_over_p;
   Real q_over_pt_variance, cos2_lambda;
 
-  KOKKOS_FUNCTION static MomentumAtEnd of(const Piece& piece) {
+  KOKKOS_FORCEINLINE_FUNCTION static MomentumAtEnd of(const Piece& piece) {
     const float cos2 = 1 / piece.outermost.secant2();
     return {piece.outermost.q_over_pt * sqrt(cos2), piece.q_over_pt_variance, cos2};
   }
@@ -81,6 +81,12 @@ KOKKOS_INLINE_FUNCTION bool comes_back(float curvature, float outer_radius) {
   return abs(curvature) * outer_radius * joining::reach_of_field > 2;
 }
 
+/// Of the radii of two tracks with these values of 1/pT.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real size_mismatch(Real one, Real other) {
+  return abs(one - other) / (0.5F * joining::radius_change * (one + other));
+}
+
 /// For a particle that curls: both tracks lie on one circle, a whole number of turns apart. A leg that flies toward the
 /// beam has been fitted backward, with the opposite charge and dip.
 KOKKOS_INLINE_FUNCTION float turn_mismatch(const Piece& one, const Piece& other, float curvature_per_qopt,
@@ -94,7 +100,7 @@ KOKKOS_INLINE_FUNCTION float turn_mismatch(const Piece& one, const Piece& other,
   const float radius_a = 1 / nonzero(curvature_per_qopt * a.q_over_pt),
               radius_b = 1 / nonzero(curvature_per_qopt * b.q_over_pt);
   const float radius = 0.5F * (abs(radius_a) + abs(radius_b));
-  const float size = abs(abs(radius_a) - abs(radius_b)) / (joining::radius_change * radius);
+  const float size = size_mismatch(abs(a.q_over_pt), abs(b.q_over_pt));
   const float shift = sqrt(square(a.x - radius_a * a.sin_phi - b.x + radius_b * b.sin_phi) +
                            square(a.y + radius_a * a.cos_phi - b.y - radius_b * b.cos_phi)) /
                       (joining::centre_shift * radius);

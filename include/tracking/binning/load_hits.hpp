@@ -13,6 +13,18 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 template <class Space>
 using LoadChunks = Chunks<RealOn<Space>, 32>;
 
+/// For a loop over a chunk of listed hits, at the vector from `first` on: fetches the hits of one further on. Fetching
+/// the whole chunk at once would stall a CPU.
+template <class UserHit, class Space>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_listed(const View<const UserHit, Space>& input, const View<int, Space>& list,
+                                                 IndexRange chunk, int first) {
+  if constexpr (has_lanes<RealOn<Space>>) {
+    constexpr int ahead = 32;  // hits
+    const int end = min(first + ahead + width<RealOn<Space>>, chunk.end);
+    for (int i = first == chunk.begin ? first : first + ahead; i < end; ++i) prefetch_whole(input(list(i)));
+  }
+}
+
 /// Gives each hit of a batch its ROF, its layer and its bin. Sorting keeps a hit within its ROF, so the first two go
 /// with a place after the sort as before it.
 template <class UserHit, class Space>
@@ -28,21 +40,33 @@ struct BinHits {
   int barrels;
   View<int, Space> input_indices, rofs;
   View<std::uint8_t, Space> layers;
-  View<SortKey, Space> keys;
+  View<SortKey, Space> keys;  ///< padded
 
   KOKKOS_FUNCTION void operator()(int chunk) const {
     const IndexRange places = LoadChunks<Space>{size_of(keys)}[chunk];
     find_rofs(places);
     for (int first = places.begin; first < places.end; first += width<Real>) {
+      prefetch_listed(input, input_indices, places, first);
       const Index<Real> own = consecutive<Real>(first, places.end);
       const SpacePoint<Real> point =
           RawHit<Real>::at(input, load_up_to(input_indices, own, places.end)).point(modules, beam, shear);
       const Binning<Real> binning = look_up<Binning>(layer_rofs, load_up_to(rofs, own, places.end));
       const Real phi_fraction = phi_fraction_of(point.position.x, point.position.y);
-      const Index<Real> row = binning.row_of(point.z_or_r(gather(layers, own) >= barrels));
+      const Index<Real> row = binning.row_of(point.z_or_r(load_bytes<Real>(&layers(first)) >= barrels));
       const Index<Real> bin = binning.first_bin_of(row) + truncated(phi_fraction * as_real(binning.columns));
-      for (int i = 0; i < min(width<Real>, places.end - first); ++i)
-        keys(first + i) = {lane(bin, i), lane(phi_fraction, i)};
+      store_keys(bin, phi_fraction, &keys(first));
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void store_keys(Index<Real> bins, Real phi_fractions, SortKey* to) {
+    if constexpr (has_lanes<Real>) {
+      unrolled<2>([&](int half) TRELLIS_INLINE {
+        const Index<Real> from = (lane_numbers<Real>() >> 1) + half * (width<Real> / 2);
+        store(select((lane_numbers<Real>() & 1) > 0, permuted(phi_fractions, from), recast(permuted(bins, from))),
+              to + half * (width<Real> / 2));
+      });
+    } else {
+      *to = {bins, phi_fractions};
     }
   }
 
@@ -51,12 +75,15 @@ struct BinHits {
         partition_point({0, size_of(layer_rofs)}, [&](int i) { return layer_rofs(i).hits.end <= places.begin; });
     for (int place = places.begin; place < places.end; ++index) {
       const LayerRof rof = layer_rofs(index);
-      for (; place < min(places.end, rof.hits.end); ++place) {
-        input_indices(place) = by_frame(rof.first_input + place - rof.hits.begin);
-        prefetch_whole(input(input_indices(place)));
-        rofs(place) = index;
-        layers(place) = rof.layer;
+      const IndexRange own{place, min(places.end, rof.hits.end)};
+      place = own.end;
+      const int* const from = &by_frame(rof.first_input + own.begin - rof.hits.begin);
+      int *const to = &input_indices(own.begin), *const of_hit = &rofs(own.begin);
+      for (int i = 0; i < own.size(); ++i) {
+        to[i] = from[i];
+        of_hit[i] = index;
       }
+      set_all(layers, own, static_cast<std::uint8_t>(rof.layer));
     }
   }
 };
@@ -122,15 +149,15 @@ struct StoreHits {
       const SortedItem item = sorted.items(hit);
       out.input_indices(hit) = unsorted_input_indices(item.index);
       out.phi_fractions(hit) = item.key;
-      prefetch_whole(input(unsorted_input_indices(item.index)));
       // A hit given twice would give its track twice.
       const bool is_repeat = hit > 0 && sorted.items(hit - 1).key == item.key && repeats_previous(hit);
       out.usage(hit) = is_repeat ? HitUsage::repeated : HitUsage::free;
     }
     for (int first = hits.begin; first < hits.end; first += width<Real>) {
+      prefetch_listed(input, out.input_indices, hits, first);
       const Index<Real> own = consecutive<Real>(first, hits.end);
       const RawHit<Real> raw = RawHit<Real>::at(input, load_up_to(out.input_indices, own, hits.end));
-      const SurfaceParameters<Real> layer = look_up<SurfaceParameters>(surfaces, gather(layers, own));
+      const SurfaceParameters<Real> layer = look_up<SurfaceParameters>(surfaces, load_bytes<Real>(&layers(first)), first_lanes<Real>(hits.end - first));
       const SpacePoint<Real> point = raw.point(modules, beam, shear);
       unpack(point, &out.points(first));
       const ErrorAxes<Real> axes = raw.axes(modules, layer);
@@ -183,7 +210,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
   const HitColumns<Space> columns{executor, size.hits, size_of(rof_table.rofs)};
   const View<int, Space> rofs = allocate<int>(executor, size.hits),
                          first_of_bin = allocate<int>(executor, size.bins + 1);
-  const View<std::uint8_t, Space> layers = allocate<std::uint8_t>(executor, size.hits);
+  const View<std::uint8_t, Space> layers = allocate_padded<std::uint8_t>(executor, size.hits);
 
   const WorkspaceScope scope{executor.workspace};
   const int chunks = LoadChunks<Space>{size.hits}.count();
@@ -197,7 +224,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
                                        .input_indices = allocate<int>(executor, size.hits),
                                        .rofs = rofs,
                                        .layers = layers,
-                                       .keys = allocate<SortKey>(executor, size.hits)};
+                                       .keys = allocate_padded<SortKey>(executor, size.hits)};
   executor.for_each("trellis::hits::bin", chunks, binned);
   const Buckets<Space> sorted =
       sort_into_buckets(executor, binned.keys, size.bins, ByCoordinates<UserHit, Space>{input, binned.input_indices});
@@ -218,6 +245,7 @@ TRELLIS_LAUNCHER LoadedHits<Space> load_hits(Executor<Space>& executor, const De
   return {.hits = {.points = columns.points,
                    .axes = columns.axes,
                    .phi_fractions = columns.phi_fractions,
+                   .z_or_r = columns.z_or_r,
                    .rofs = rofs,
                    .layers = layers,
                    .usage = columns.usage,

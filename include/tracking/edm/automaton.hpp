@@ -16,22 +16,30 @@ struct Doublet {
   Index<Real> link;          ///< index in Graphs::links
 };
 
-/// What the doublet search did at a hit.
-struct alignas(4) SearchMarks {
-  bool searched, paired;
-  bool narrowed;  ///< its window had more than max_partners hits
-  bool unused;    ///< so that the four are one word
+/// What the doublet search notes of a hit, in one byte: its depth above three flags.
+struct SearchMarks {
+  enum Flag : std::uint8_t {
+    searched = 1,
+    paired = 2,
+    narrowed = 4  ///< its window had more than max_partners hits
+  };
+  static constexpr int flags = 3;
+  static constexpr std::uint8_t unreached = 255 >> flags << flags;
+
+  /// Those of a hit that is so many links from the nearest start of a road.
+  KOKKOS_FUNCTION static constexpr std::uint8_t of_depth(int depth) { return depth << flags; }
+  template <class Marks>
+  KOKKOS_FORCEINLINE_FUNCTION static Marks depth_of(Marks marks) {
+    return marks >> flags;
+  }
 };
 
 template <class Space>
 struct Doublets {
-  static constexpr std::uint8_t unreached = 255;
-
   View<const Doublet<float>, Space> all;
   View<const float, Space> curvatures, tan_lambdas;  ///< theirs again, padded, to be read in lanes
   View<const IndexRange, Space> of_hit;              ///< by outer hit; padded
-  View<const std::uint8_t, Space> depths;            ///< by hit: links from the nearest start of a road, or `unreached`
-  View<const SearchMarks, Space> marks;              ///< by hit
+  View<const std::uint8_t, Space> marks;             ///< by hit, as SearchMarks; padded
   int starting = 0;  ///< so many of the first have their outer hit at the start of a road
 };
 

@@ -68,6 +68,7 @@ struct SortedHits {
   View<const SpacePoint<float>, Space> points;
   View<const ErrorAxes<float>, Space> axes;
   View<const float, Space> phi_fractions;
+  View<const float, Space> z_or_r;  ///< padded
   /// The density of hits about it, over the mean of its row; at least 1. Empty where the batch has no dense patch.
   View<const float, Space> crowding;
   View<const int, Space> rofs;  ///< index in `rof_table`

@@ -65,13 +65,14 @@ struct TrackInnovations {
   Series outward, inward;
 };
 
+/// Several stages go through all fits, and most read only the first of its three cache lines.
 struct FitResult {
-  TrackState at_beam, outermost;
   float d0, chi2, mass;
   float nominal_chi2;  ///< with the mass of the settings, also if a heavier one fits better
-  bool stable;  ///< finite, with positive definite covariances. As the last member, nvcc would copy a fit byte by byte.
-  int ndf;
-  IndexRange suspects;  ///< the places of the hits among which a poor fit goes wrong
+  std::int16_t ndf;
+  std::int16_t first_suspect, last_suspect;  ///< the places of the hits among which a poor fit goes wrong
+  bool stable;                               ///< finite, with positive definite covariances
+  TrackState at_beam, outermost;
 
   /// Of its distance from the beam line.
   [[nodiscard]] KOKKOS_FUNCTION float beam_chi2(float beam_sigma_xy) const {

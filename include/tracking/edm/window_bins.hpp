@@ -47,9 +47,11 @@ struct WindowLimits {
   Real low, high, centre, least_from_opposite;
   Index<Real> excluded;  ///< a hit
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> hold(Real z_or_r, Real phi_fraction) const {
+    return all_of(z_or_r > low, high > z_or_r, abs(abs(phi_fraction - centre) - 0.5F) > least_from_opposite);
+  }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> hold(Index<Real> hit, Real z_or_r, Real phi_fraction) const {
-    return all_of(z_or_r > low, high > z_or_r, abs(abs(phi_fraction - centre) - 0.5F) > least_from_opposite,
-                  !(hit == excluded));
+    return both(hold(z_or_r, phi_fraction), !(hit == excluded));
   }
 
   /// Those of one lane, in all lanes.

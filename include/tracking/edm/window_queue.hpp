@@ -36,7 +36,7 @@ class WindowQueue {
       few_columns_ = few_hits * as_real(size_of(grid.first_of_bin)) / as_real(grid.size() + 1);
   }
 
-  /// Adds the windows of some `lanes`. None of them finds its `excluded` hit.
+  /// Adds the windows of some `lanes`. A narrow one does not find its `excluded` hit.
   KOKKOS_FORCEINLINE_FUNCTION void add(const Query<Real>& query, const Binning<Real>& binning,
                                        const Window<Real>& window, unsigned lanes, const Index<Real>& excluded = -1) {
     if (lanes == 0) return;
@@ -87,9 +87,9 @@ class WindowQueue {
 
     KOKKOS_FORCEINLINE_FUNCTION Tested<Real> operator()(unsigned window, int place) const {
       const auto own = load<Index<Real>>(hits + place);
-      return {own, limits[window / width<Real>]
-                       .broadcast(window % width<Real>)
-                       .hold(own, load<Real>(z_or_r + place), load<Real>(phi_fractions + place))};
+      const WindowLimits<Real> one = limits[window / width<Real>].broadcast(window % width<Real>);
+      const Real along = load<Real>(z_or_r + place), around = load<Real>(phi_fractions + place);
+      return {own, side_by_side ? one.hold(own, along, around) : one.hold(along, around)};
     }
   };
 

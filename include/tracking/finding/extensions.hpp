@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/finding/constants.hpp>
+#include <tracking/kokkos_ext/compatibility.hpp>
 #include <tracking/settings.hpp>
 #include <tracking/simd/math.hpp>
 #include <tracking/simd/records.hpp>
@@ -96,18 +97,19 @@ class Extensions {
   KOKKOS_FORCEINLINE_FUNCTION void for_each_best(int count, Visit visit) {
     for (int i = 1; i < hypotheses_; ++i) table_.searches[margin - i] = table_.searches[margin + count - 1 + i] = -1;
     for (int first = 0; first < count; first += width<Real>) {
-      unsigned kept[rows];
-      for (int row = 0; row <= hit_rows_; ++row) kept[row] = best_of(row, first, count);
-      std::uint8_t chosen[rows * width<Real> + 1];
-      int size = 0;
-      for (int i = 0; i < min(width<Real>, count - first); ++i) {
-        for (int row = 0; row <= hit_rows_; ++row) {
-          chosen[size] = row * width<Real> + i;
-          size += has_lane(kept[row], i) ? 1 : 0;
-        }
+      Index<Real> kept = 0;  // a bit for each row
+      for (int row = 0; row <= hit_rows_; ++row) kept = kept | one_if<Real>(best_of(row, first, count)) << row;
+      // Each branch gets a power of two of slots, one for each row, and those that are kept move to the front.
+      const int shift = hit_rows_ < 2 ? 1 : hit_rows_ < 4 ? 2 : 3, last_row = (1 << shift) - 1;
+      int chosen[(rows + 1) * width<Real>], size = 0;
+      for (int slot = 0; slot < min(width<Real>, count - first) << shift; slot += width<Real>) {
+        const Index<Real> slots = lane_numbers<Real>() + slot;
+        const unsigned lanes = bits((permuted(kept, slots >> shift) >> (slots & last_row) & 1) > 0);
+        store_for_lanes(packed(slots, lanes), chosen + size);
+        size += count_bits(lanes);
       }
       for (int i = 0; i < size; ++i) {
-        const int row = chosen[i] / width<Real>, branch = first + chosen[i] % width<Real>;
+        const int row = chosen[i] & last_row, branch = first + (chosen[i] >> shift);
         visit(branch, Extension<float>{table_.scores[row][margin + branch], table_.hits[row][branch],
                                        row < hit_rows_ ? int{Extension<float>::new_hit} : table_.kinds[branch]});
       }
@@ -119,10 +121,10 @@ class Extensions {
   static constexpr int rows = Table::rows, margin = Table::margin;
 
   /// The lanes in which an extension is among the best of its search. Of equal ones the earlier wins.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned best_of(int row, int first, int count) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> best_of(int row, int first, int count) const {
     const Real own = load<Real>(table_.scores[row] + margin + first);
     const Mask<Real> exists = both(own > Real{-huge}, lane_numbers<Real>() < count - first);
-    if (!any(exists)) return 0;
+    if (!any(exists)) return exists;
     const auto search = load<Index<Real>>(table_.searches + margin + first);
     Index<Real> better = 0;
     Real best = own;
@@ -135,7 +137,8 @@ class Extensions {
         best = max(best, score);
       }
     }
-    return bits(all_of(exists, better<hypotheses_, own> best - finding::branch_score_gap));
+    const Mask<Real> is_near_best = own > best - finding::branch_score_gap;
+    return all_of(exists, better < hypotheses_, is_near_best);
   }
 
   int hit_rows_, hypotheses_;

@@ -19,6 +19,7 @@ struct IsPoorFit {
 
   KOKKOS_FUNCTION bool operator()(int index) const {
     const FitResult& fit = fits(index);
+    prefetch_head_ahead(&fit);
     if (fit.chi2_per_ndf() <= limit || !fit.stable) return !fit.stable;
     const float inverse_p2 = square(fit.outermost.q_over_pt) / (1 + square(fit.outermost.tan_lambda));
     const float excuse =

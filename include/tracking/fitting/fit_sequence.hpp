@@ -35,27 +35,29 @@ class FitSequence {
     const int count = candidate.size;
     int next = 0;
     Point<float> from{0, 0, z0};
-    int last_rank = -1, end_of_layer = 0;
-    float material = 0;
-    for (int i = 0; i < count; ++i) {
+    int last_rank = -1;
+    // A layer's material includes its overlaps, so the hits on it share that. Loops over them would be mispredicted.
+    int layers[Candidate<Layers>::capacity + 1], later_on_layer[Candidate<Layers>::capacity];
+    layers[count] = -1;
+    for (int i = count - 1, later = 0; i >= 0; --i) {
+      layers[i] = hits.layers(candidate.hits[i]);
+      later_on_layer[i] = later = (later + 1) * int{layers[i] == layers[i + 1]};
+    }
+    for (int i = 0, earlier = 0; i < count; earlier = (earlier + 1) * int{later_on_layer[i++] > 0}) {
       const int hit = candidate.hits[i];
       const Point<float>& to = hits.points(hit).position;
-      const Surface& layer = detector.surfaces(hits.layers(hit));
-      const bool starts_layer = i >= end_of_layer;
-      if (starts_layer) {
-        while (end_of_layer < count && hits.layers(candidate.hits[end_of_layer]) == hits.layers(hit)) ++end_of_layer;
-        // A layer's material includes its overlaps, so the hits on it share that.
-        material = is_mapped ? 0 : 1 / as_real(end_of_layer - i);
-      }
+      const Surface& layer = detector.surfaces(layers[i]);
+      const float material = is_mapped ? 0 : 1 / as_real(earlier + 1 + later_on_layer[i]);
       // Between neighbouring cylinders there is no surface to look for.
-      const bool may_cross_material =
-          is_mapped ? starts_layer
-                    : starts_layer && (layer.is_disk() || last_rank == after_disk || layer.rank > last_rank + 1 ||
-                                       size_of(detector.services) != 0);
+      const bool has_gap = is_mapped || size_of(detector.services) != 0 || layer.is_disk() || last_rank == after_disk ||
+                           layer.rank > last_rank + 1;
+      const bool may_cross_material = has_gap && earlier == 0;
       if (may_cross_material) {
         for_each_scatterer_between(detector, from, to, candidate.layers, [&](const Scatterer<float>& scatterer) {
           if (next + count - i < capacity) {
-            own[next++] = {.scatterer = scatterer, .behind = 0, .weight = 0};
+            copy_words(scatterer, own[next].scatterer);
+            own[next].behind = own[next].weight = 0;
+            ++next;
           } else {
             own[next - 1].scatterer.x_over_x0 += scatterer.x_over_x0;
             own[next - 1].scatterer.g_per_cm2 += scatterer.g_per_cm2;

@@ -49,19 +49,20 @@ struct KalmanFitter {
     for (int track = 0; track < width<Real>; ++track) own[track] = &candidates(candidate_at(first + track));
     Sequence sequence;
     KalmanState<Real> outer = prepare(own, sequence);
-    // The next group's hits arrive while this one is fitted.
-    const auto prefetch_hit = hits.measurement_prefetch();
-    for (int track = width<Real>; has_lanes<Real> && track < 2 * width<Real>; ++track) {
-      const Candidate<Layers>& next = candidates(candidate_at(first + track));
-      for (int i = 0; i < next.size; ++i) prefetch_hit(next.hits[i]);
-    }
     KalmanState<Real> inner = outer;
-    const FilterChi2<Real> outward = filter_pass(sequence, +1, outer, Recorder{innovations, first, +1});
+    int direction = +1, fetched = 0;
+    const auto observe = [&](int /*node*/, Real hits_passed, const KalmanState<Real>& predicted, const Residual<Real>& hit) {
+      // The next group arrives while this one is fitted. Fetching it all at once would stall a CPU.
+      for (int i = 0; has_lanes<Real> && i < 2 && fetched < width<Real>; ++i) prefetch_track(first + width<Real> + fetched++);
+      record_innovations(first, direction, hits_passed, predicted, hit);
+    };
+    const FilterChi2<Real> outward = filter_pass(sequence, direction, outer, observe);
     // Were it believed, the momentum of a filter that a wrong hit has led astray would excuse every kink on the way in.
     const Real largest = fitting::largest_seed_error * abs(inner.helix.q_over_pt) + fitting::stiff_seed_error;
     inner.helix = outer.helix;
     inner.helix.q_over_pt = clamp(inner.helix.q_over_pt, -largest, largest);
-    const FilterChi2<Real> inward = filter_pass(sequence, -1, inner, Recorder{innovations, first, -1});
+    direction = -1;
+    const FilterChi2<Real> inward = filter_pass(sequence, direction, inner, observe);
     propagate_to_beam(detector, inner);
     store_fits(first, inner, outer, inward, outward);
   }
@@ -95,24 +96,6 @@ struct KalmanFitter {
     state.covariance(inverse_pt, inverse_pt) = prior.inverse_pt * (model.has_field() ? fitting::qopt_prior_scale : 1);
     return state;
   }
-
-  /// Notes the innovations of the lanes from `first` on. A node without a hit is overwritten by the hit behind it.
-  struct Recorder {
-    const View<TrackInnovations<Layers>, Space>& innovations;
-    int first, direction;
-
-    KOKKOS_FORCEINLINE_FUNCTION void operator()(int /*node*/, Real hits_passed, const KalmanState<Real>& predicted,
-                                                const Residual<Real>& hit) const {
-      for (int i = 0; i < min(width<Real>, size_of(innovations) - first); ++i) {
-        TrackInnovations<Layers>& track = innovations(first + i);
-        Innovation* const own = (direction > 0 ? track.outward : track.inward)[truncated(lane(hits_passed, i))];
-        own[across] = {lane(hit.across, i), lane(predicted.covariance(across, across), i),
-                       lane(hit.across_variance, i)};
-        own[height] = {lane(hit.height, i), lane(predicted.covariance(height, height), i),
-                       lane(hit.height_variance, i)};
-      }
-    }
-  };
 
   /// Filters all nodes in one direction and returns the chi2. `observe` sees each prediction, as a smoother needs to.
   template <class Observer>
@@ -156,10 +139,32 @@ struct KalmanFitter {
     return selected(min(place, size_of(selected) - 1));
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void store_fits(int first, const KalmanState<Real>& inner, const KalmanState<Real>& outer,
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_track(int place) const {
+    const int index = candidate_at(place);
+    const Candidate<Layers>& candidate = candidates(index);
+    for (int i = 0; i < candidate.size; ++i) hits.measurement_prefetch()(candidate.hits[i]);
+    prefetch_whole(fits(index).at_beam);
+    prefetch_whole(fits(index).outermost);
+  }
+
+  /// For the lanes from `first` on. A node without a hit is overwritten by the hit behind it.
+  KOKKOS_FORCEINLINE_FUNCTION void record_innovations(int first, int direction, Real hits_passed,
+                                                      const KalmanState<Real>& predicted, const Residual<Real>& hit) const {
+    for (int i = 0; i < min(width<Real>, size_of(innovations) - first); ++i) {
+      TrackInnovations<Layers>& track = innovations(first + i);
+      Innovation* const own = (direction > 0 ? track.outward : track.inward)[truncated(lane(hits_passed, i))];
+      own[across] = {lane(hit.across, i), lane(predicted.covariance(across, across), i), lane(hit.across_variance, i)};
+      own[height] = {lane(hit.height, i), lane(predicted.covariance(height, height), i), lane(hit.height_variance, i)};
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store_fits(int first, KalmanState<Real>& inner, KalmanState<Real>& outer,
                                               const FilterChi2<Real>& inward, const FilterChi2<Real>& outward) const {
     const TrackModel& model = detector.model;
+    // Each direction notices a kink or an outlier just after it has passed it.
     const Real worst_inward = inward.hits - 1.F - inward.worst_hit;
+    const Index<Real> first_suspect = truncated(min(worst_inward, outward.worst_hit)),
+                      last_suspect = truncated(max(worst_inward, outward.worst_hit));
     const Real d0 = d0_of(detector.beam, inner.helix);
     const Real definite = is_positive_definite(inner.covariance) * is_positive_definite(outer.covariance);
     const Real span = sqrt(square(outer.helix.x - inner.helix.x) + square(outer.helix.y - inner.helix.y));
@@ -167,31 +172,30 @@ struct KalmanFitter {
         detector.field.is_mapped() ? Real{0.F} : abs(model.curvature_per_qopt * inner.helix.q_over_pt) * span;
     const Real chi2 =
         inward.total + select(curl > Real{fitting::tightest_fitted_curl}, Real{fitting::unreachable_chi2}, Real{0.F});
-    TrackState at_beam[width<Real>], outermost[width<Real>];
-    store_track_states(inner, detector.beam, at_beam);
-    store_track_states(outer, detector.beam, outermost);
-    for (int track = 0; track < min(width<Real>, size_of(selected) - first); ++track) {
-      const int index = candidate_at(first + track);
+    FitResult unused;
+    FitResult* places[width<Real>];
+    for (int track = 0; track < width<Real>; ++track) {
+      places[track] = &unused;
+      if (first + track >= size_of(selected)) continue;
+      const int index = selected(first + track);
       const int ndf = 2 * candidates(index).size - (model.has_field() ? 5 : 4);
       const bool stable = lane(definite, track) > 0 && lane(chi2, track) >= 0 && lane(chi2, track) < huge;
       const bool arrives =
           abs(lane(outer.helix.q_over_pt, track)) < fitting::largest_slowdown * abs(lane(inner.helix.q_over_pt, track));
       if (is_retry && !(stable && arrives && lane(chi2, track) < retry_chi2 * static_cast<float>(ndf))) continue;
-      FitResult& fit = fits(index);
-      fit.at_beam = at_beam[track];
-      fit.outermost = outermost[track];
-      if (!model.has_field()) fit.at_beam.q_over_pt = fit.outermost.q_over_pt = model.least_inverse_pt;
+      FitResult& fit = *(places[track] = &fits(index));
       fit.d0 = lane(d0, track);
       fit.chi2 = lane(chi2, track);
       if (!is_retry) fit.nominal_chi2 = fit.chi2;
       fit.mass = mass;
-      fit.ndf = ndf;
-      // Each direction notices a kink or an outlier just after it has passed it.
-      fit.suspects = stable ? IndexRange{truncated(lane(min(worst_inward, outward.worst_hit), track)),
-                                         truncated(lane(max(worst_inward, outward.worst_hit), track)) + 1}
-                            : IndexRange{0, candidates(index).size};
+      fit.ndf = static_cast<std::int16_t>(ndf);
+      fit.first_suspect = static_cast<std::int16_t>(stable ? lane(first_suspect, track) : 0);
+      fit.last_suspect = static_cast<std::int16_t>(stable ? lane(last_suspect, track) : candidates(index).size - 1);
       fit.stable = stable;
     }
+    if (!model.has_field()) inner.helix.q_over_pt = outer.helix.q_over_pt = model.least_inverse_pt;
+    store_track_states(inner, detector.beam, [&](int track) TRELLIS_INLINE { return &places[track]->at_beam; });
+    store_track_states(outer, detector.beam, [&](int track) TRELLIS_INLINE { return &places[track]->outermost; });
   }
 };
 

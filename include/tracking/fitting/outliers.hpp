@@ -49,8 +49,7 @@ struct OutlierSearch {
       if (is_secondary(index) && fits(index).chi2 > fitting::birth_chi2) emit_without({0, 1}, index, emit);
       return;
     }
-    const IndexRange suspects = fits(index).suspects;
-    for (int i = suspects.begin; i < min(suspects.end + 1, whole.size); ++i) {
+    for (int i = fits(index).first_suspect; i <= min(fits(index).last_suspect + 1, whole.size - 1); ++i) {
       emit_without({i, i + 1}, index, emit);
       if (i == 0 || hits.layers(whole.hits[i]) == hits.layers(whole.hits[i - 1])) continue;
       // A start that is a track by itself is the parent's, and stays.

@@ -27,8 +27,8 @@ struct KalmanState {
       phi = new_phi;
     };
     Matrix5<Real>& c = covariance;
-    for (int i = 0; i < 5; ++i) apply(c(across, i), c(height, i), c(azimuth, i), c(dip, i), c(inverse_pt, i));
-    for (int i = 0; i < 5; ++i) apply(c(i, across), c(i, height), c(i, azimuth), c(i, dip), c(i, inverse_pt));
+    unrolled<5>([&](int i) TRELLIS_INLINE { apply(c(across, i), c(height, i), c(azimuth, i), c(dip, i), c(inverse_pt, i)); });
+    unrolled<5>([&](int i) TRELLIS_INLINE { apply(c(i, across), c(i, height), c(i, azimuth), c(i, dip), c(i, inverse_pt)); });
     helix.move(step);
   }
 
@@ -77,7 +77,9 @@ struct KalmanState {
   /// Takes another state in the lanes of a mask.
   KOKKOS_FORCEINLINE_FUNCTION void take_where(Mask<Real> mask, const KalmanState& other) {
     helix = select(mask, other.helix, helix);
-    for (int i = 0; i < covariance.size(); ++i) covariance(i) = select(mask, other.covariance(i), covariance(i));
+    for_lower_triangle<5>([&](int i, int j) TRELLIS_INLINE {
+      covariance(j, i) = covariance(i, j) = select(mask, other.covariance(i, j), covariance(i, j));
+    });
   }
 
  private:
@@ -86,17 +88,18 @@ struct KalmanState {
   KOKKOS_FORCEINLINE_FUNCTION void reduce_covariance(const Vector5<Real>& across_gain, const Vector5<Real>& height_gain,
                                                      const Residual<Real>& hit, Real weight) {
     Matrix5<Real>& c = covariance;
-    for (int i = 2; i < 5; ++i) {
-      for (int j = 2; j <= i; ++j) c(j, i) = c(i, j) -= across_gain[i] * c(j, 0) + height_gain[i] * c(j, 1);
-    }
-    for (int i = 4; i >= 0; --i) {
+    for_lower_triangle<5>([&](int i, int j) TRELLIS_INLINE {
+      if (j > height) c(j, i) = c(i, j) -= across_gain[i] * c(j, 0) + height_gain[i] * c(j, 1);
+    });
+    unrolled<5>([&](int from_last) TRELLIS_INLINE {
+      const int i = 4 - from_last;
       const Real with_across =
           across_gain[i] * hit.across_variance + height_gain[i] * hit.covariance + (1.F - weight) * c(i, 0);
       const Real with_height =
           across_gain[i] * hit.covariance + height_gain[i] * hit.height_variance + (1.F - weight) * c(i, 1);
       c(0, i) = c(i, 0) = with_across;
       if (i > 0) c(1, i) = c(i, 1) = with_height;
-    }
+    });
   }
 };
 

@@ -27,25 +27,25 @@ struct TrackStateLanes {
   Real covariance[15];
 };
 
-/// Writes the state of each lane.
-template <class Real>
-KOKKOS_FUNCTION void store_track_states(const KalmanState<Real>& from, const Beam& beam, TrackState* to) {
+/// Writes the state of each lane to the TrackState that `place_of(lane)` points at.
+template <class Real, class PlaceOf>
+KOKKOS_FORCEINLINE_FUNCTION void store_track_states(const KalmanState<Real>& from, const Beam& beam, PlaceOf place_of) {
   const Helix<Real>& helix = from.helix;
   TrackStateLanes<Real> state{
       helix.x + beam.x, helix.y + beam.y,         helix.z, azimuth_of(helix.cos_phi, helix.sin_phi),
       helix.tan_lambda, nonzero(helix.q_over_pt), {}};
-  for (int i = 0; i < 5; ++i) {
-    for (int j = 0; j <= i; ++j) state.covariance[triangle_index(i, j)] = from.covariance(i, j);
+  for_lower_triangle<5>([&](int i, int j) TRELLIS_INLINE { state.covariance[triangle_index(i, j)] = from.covariance(i, j); });
+  static_assert(sizeof(TrackStateLanes<float>) == sizeof(TrackState));
+  if constexpr (has_lanes<Real>) {
+    scatter_to(state, place_of);
+  } else {
+    *place_of(0) = __builtin_bit_cast(TrackState, state);
   }
-  TrackStateLanes<float> states[width<Real>];
-  unpack(state, states);
-  static_assert(sizeof states[0] == sizeof *to);
-  memcpy(static_cast<void*>(to), states, sizeof states);
 }
 
 KOKKOS_INLINE_FUNCTION TrackState track_state_of(const KalmanState<float>& from, const Beam& beam) {
   TrackState state;
-  store_track_states(from, beam, &state);
+  store_track_states(from, beam, [&](int /*lane*/) { return &state; });
   return state;
 }
 

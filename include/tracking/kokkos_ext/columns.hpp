@@ -19,8 +19,9 @@ struct Columns {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void set(int row, const Record<float>& record) const {
-    const auto own = __builtin_bit_cast(Words, record);
-    unrolled<words>([&](int word) { values(word * rows + row) = own.values[word]; });
+    int* const own = &values(row);
+    const int stride = rows;
+    unrolled<words>([&](int word) { own[word * stride] = reinterpret_cast<const AnyWord*>(&record)[word]; });
   }
 
   /// As `load_from`.

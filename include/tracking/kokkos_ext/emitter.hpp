@@ -13,6 +13,13 @@ struct Emitter {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const T& item) { when(true, item); }
 
+  /// Takes what `write(item)` makes of an item in its place.
+  template <class Write>
+  KOKKOS_FORCEINLINE_FUNCTION void in_place(Write write) {
+    if (next < end) write(output[next]);
+    ++next;
+  }
+
   /// Costs a CPU no branch.
   KOKKOS_FORCEINLINE_FUNCTION void when(bool wanted, const T& item) {
     if (next < end && (has_lanes<NativeSimd> || wanted)) output[next] = item;

@@ -63,6 +63,7 @@ struct IsMonitored {
 
   KOKKOS_FUNCTION bool operator()(int index) const {
     constexpr float stripes_per_rad = 1000;
+    prefetch_head_ahead(&fits(index));
     if (keys(index).bucket < 0) return false;
     const TrackState& state = fits(index).at_beam;
     const float stripes = stripes_per_rad * abs(state.phi);

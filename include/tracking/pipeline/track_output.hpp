@@ -32,7 +32,7 @@ TRELLIS_LAUNCHER TrackSelection<Space> select_tracks(Executor<Space>& executor,
   const View<FitFailures, Space> failures = filled(executor, 1, FitFailures{});
   executor.for_each(
       "trellis::tracks::select", tracks.size(), KOKKOS_LAMBDA(int i) {
-        prefetch_ahead(&tracks.fits(i));
+        prefetch_head_ahead(&tracks.fits(i));
         const RofTable<Space>& table = tracks.hits.rof_table;
         const IndexRange own = tracks.time_of(i), of_vertex = vertex_times(i);
         times(i) = !of_vertex.empty() && table.owns(of_vertex) != table.owns(own) ? of_vertex : own;

@@ -13,7 +13,7 @@ struct CountSearches {
   enum Sum : int { searched, paired, narrowed, joined, count };
   using Counts = Sums<count, int>;
 
-  View<const SearchMarks, Space> marks;  ///< padded
+  View<const std::uint8_t, Space> marks;  ///< as in Doublets
   Cells<Space> cells;
 
   [[nodiscard]] int size() const { return std::max(Chunks<Real, 1>{size_of(marks)}.count(), size_of(cells.all)); }
@@ -22,13 +22,11 @@ struct CountSearches {
     if (index < size_of(cells.all))
       sums[joined] += index == 0 || cells.all(index - 1).outer != cells.all(index).outer ? 1 : 0;
     if (index >= Chunks<Real, 1>{size_of(marks)}.count()) return;
-    const auto words = load<Index<Real>>(&marks(index * width<Real>));
-    const auto count_of = [&](SearchMarks mark) {
-      return count_bits(bits((words & __builtin_bit_cast(int, mark)) > 0));
-    };
-    sums[searched] += count_of({.searched = true});
-    sums[paired] += count_of({.paired = true});
-    sums[narrowed] += count_of({.narrowed = true});
+    const Index<Real> own = load_bytes<Real>(&marks(index * width<Real>));
+    const auto count_of = [&](SearchMarks::Flag flag) { return count_bits(bits((own & int{flag}) > 0)); };
+    sums[searched] += count_of(SearchMarks::searched);
+    sums[paired] += count_of(SearchMarks::paired);
+    sums[narrowed] += count_of(SearchMarks::narrowed);
   }
 };
 

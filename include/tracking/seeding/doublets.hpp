@@ -20,15 +20,13 @@ struct SearchNotes {
   using Clearing = Chunks<RealOn<Space>, 256>;
 
   View<IndexRange, Space> of_hit;
-  View<std::uint8_t, Space> depths;
-  View<SearchMarks, Space> marks;
+  View<std::uint8_t, Space> marks;
 
   /// Clears a chunk.
   KOKKOS_FUNCTION void operator()(int chunk) const {
     const IndexRange hits = Clearing{size_of(marks)}[chunk];
     set_all(of_hit, hits, IndexRange{});
-    set_all(depths, hits, Doublets<Space>::unreached);
-    set_all(marks, hits, SearchMarks{});
+    set_all(marks, hits, std::uint8_t{SearchMarks::unreached});
   }
 };
 
@@ -81,8 +79,8 @@ struct MarkStarts {
       const Mask<Real> is_start = both(!(sectors - as_real(truncated(sectors)) > Real{share}),
                                        (starts >> layer.banding.of(load<Real>(&grid.z_or_r(first))) & 1) > 0);
       const int* const hits = &grid.hits(first);
-      const View<std::uint8_t, Space> depths = notes.depths;
-      for_each_lane<Real>(bits(is_start) & first_lanes<Real>(places.end - first), [&](int i) { depths(hits[i]) = 0; });
+      std::uint8_t* const marks = notes.marks.data();
+      for_each_lane<Real>(bits(is_start) & first_lanes<Real>(places.end - first), [&](int i) { marks[hits[i]] = SearchMarks::of_depth(0); });
     }
   }
 };
@@ -156,11 +154,14 @@ struct DoubletSearch {
     };
     CompactionQueue searches{for_searches, screen};
     const IndexRange places = DoubletChunks<Space>{input.grid.size()}[own_chunk];
-    for_each_layer_in(input, places, [&](const LayerPlan& layer, IndexRange own) TRELLIS_INLINE {
-      if (!may_search(layer)) return;
-      for (int first = own.begin; first < own.end; first += width<Real>)
-        list_searches(layer.banding, first, first_lanes<Real>(own.end - first), searches);
-    });
+    // Hits that the grid lacks are never reached, so the marks can be read without a gap.
+    for (IndexRange rest{input.grid.hits(places.begin), input.grid.hits(places.end - 1) + 1}; !rest.empty();) {
+      const int rof = input.hits.rofs(rest.begin);
+      const LayerRof& own = input.hits.rof_table.rofs(rof);
+      if (const LayerPlan& layer = input.plan.layers(own.layer); may_search(layer))
+        list_searches(layer.banding, rest & own.hits, queries.of_rof(rof), searches);
+      rest.begin = own.hits.end;
+    }
     searches.flush();
     needed.flush();
     windows.flush();
@@ -170,31 +171,43 @@ struct DoubletSearch {
     return layer.links != 0 && (depth > 0 || layer.starts.set != 0);
   }
 
-  /// Adds to a CompactionQueue the queries of the hits with this depth, in some lanes from a place of the grid on.
+  /// Adds to a CompactionQueue `all` the queries of a ROF, for those of some of its hits that have this depth.
   template <class Queue>
-  KOKKOS_FORCEINLINE_FUNCTION void list_searches(const Banding& banding, int first, unsigned lanes,
+  KOKKOS_FORCEINLINE_FUNCTION void list_searches(const Banding& banding, IndexRange hits, IndexRange all,
                                                  Queue& searches) const {
-    const auto hits = load<Index<Real>>(&input.grid.hits(first));
-    const EachIndex hit{hits};
-    if ((lanes &= bits(gather(notes.depths, hit) == depth)) == 0) return;
-    const Index<Real> bands = banding.of(load<Real>(&input.grid.z_or_r(first)));
-    // The lanes of one ROF are consecutive.
-    for (unsigned own = 0; lanes != 0; lanes &= ~own) {
-      const int rof = input.hits.rofs(hit.values[count_bits((lanes - 1) & ~lanes)]);
-      own = lanes & bits(hits < input.hits.rof_table.rofs(rof).hits.end);
-      const IndexRange all = queries.of_rof(rof);
-      if (all.empty()) continue;
-      for_each_lane<Real>(own, [&](int i) { notes.marks(hit.values[i]).searched = true; });
-      if constexpr (has_lanes<Real>) {
-        if (all.size() == 1) {
-          searches.add_each(hits, all.begin,
-                            own & bits((Index<Real>{queries.outer_bands(all.begin)} >> bands & 1) > 0));
-          continue;
-        }
+    if (all.empty()) return;
+    for (int first = hits.begin; first < hits.end; first += width<Real>) {
+      const unsigned lanes = mark_searched(first, first_lanes<Real>(hits.end - first));
+      if (!has_lanes<Real> && lanes == 0) return;
+      const Index<Real> bands = banding.of(load<Real>(&input.hits.z_or_r(first)));
+      if (has_lanes<Real> && all.size() == 1) {
+        searches.add_each(lane_numbers<Real>() + first, all.begin,
+                          lanes & bits((Index<Real>{queries.outer_bands(all.begin)} >> bands & 1) > 0));
+      } else {
+        const EachIndex band{bands};
+        for_each_lane<Real>(lanes, [&](int i) TRELLIS_INLINE { list_searches_of(first + i, band.values[i], all, searches); });
       }
-      for_each_lane<Real>(
-          own, [&](int i) TRELLIS_INLINE { list_searches_of(hit.values[i], lane(bands, i), all, searches); });
     }
+  }
+
+  /// Marks those of some lanes whose hits, from `first` on, have this depth, and returns them.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned mark_searched(int first, unsigned lanes) const {
+    std::uint8_t* const marks = &notes.marks(first);
+    if constexpr (is_sequential<Space>) {
+      const Index<Real> own = load_bytes<Real>(marks);
+      lanes &= bits(SearchMarks::depth_of(own) == depth);
+      store_bytes(own | one_if<Real>(mask_of_lanes<Real>(lanes)) * int{SearchMarks::searched}, marks);
+    } else {
+      // The hits behind these lanes are another thread's.
+      for_each_lane<Real>(lanes, [&](int i) {
+        if (SearchMarks::depth_of(marks[i]) == depth) {
+          marks[i] |= SearchMarks::searched;
+        } else {
+          lanes &= ~(1U << i);
+        }
+      });
+    }
+    return lanes;
   }
 
   /// Adds those of some queries that one hit makes, in a band of its layer.
@@ -216,7 +229,7 @@ struct DoubletSearch {
     // In a busy frame, narrowing is no loss to warn of.
     const Mask<Real> is_narrowed = both(windows.inverse_pt < Real{input.config.largest_inverse_pt},
                                         !(all.max_partners < Real{as_real(input.config.max_partners)}));
-    for_each_lane<Real>(open & bits(is_narrowed), [&](int i) { notes.marks(lane(outer, i)).narrowed = true; });
+    for_each_lane<Real>(open & bits(is_narrowed), [&](int i) { notes.marks(lane(outer, i)) |= SearchMarks::narrowed; });
 
     queue.add({.hit = outer,
                .link = all.link,
@@ -257,14 +270,14 @@ struct DoubletSearch {
 /// Gives the inner hits of the doublets from `first` on a depth, so that they are searched from next.
 template <class Space>
 TRELLIS_LAUNCHER void reach_inner_hits(Executor<Space>& executor, const View<const Doublet<float>, Space>& all,
-                                       int first, const View<std::uint8_t, Space>& depths, int depth) {
+                                       int first, const View<std::uint8_t, Space>& marks, int depth) {
   const DoubletChunks<Space> chunks{size_of(all) - first};
   executor.for_each(
       "trellis::doublets::reach", chunks.count(), KOKKOS_LAMBDA(int chunk) {
         const IndexRange own = chunks[chunk];
         // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a store of a byte cannot change a copy
-        const View<std::uint8_t, Space> of_hit = depths;
-        const int reached = depth;
+        const View<std::uint8_t, Space> of_hit = marks;
+        const int reached = SearchMarks::of_depth(depth);
         for (const Doublet<float>*one = &all(first + own.begin), *end = one + own.size(); one != end; ++one) {
           // All threads that reach a hit store the same. Only a lone one is quicker without the test.
           std::uint8_t& known = of_hit(one->inner);
@@ -300,7 +313,7 @@ struct IndexDoublets {
     for_each_lane<Real>(all_lanes<Real> & ~bits(own.outer == before), [&](int i) {
       const int index = first + i, hit = all(index).outer;
       notes.of_hit(hit).begin = index;
-      notes.marks(hit).paired = true;
+      notes.marks(hit) |= SearchMarks::paired;
       if (index > 0) notes.of_hit(all(index - 1).outer).end = index;
     });
     if (count - first <= width<Real>) notes.of_hit(all(count - 1).outer).end = count;
@@ -314,7 +327,7 @@ struct HasOuterHit {
 
   KOKKOS_FUNCTION bool operator()(int place) const {
     const int hit = search.input.grid.hits(place);
-    return search.notes.depths(hit) == search.depth &&
+    return SearchMarks::depth_of(search.notes.marks(hit)) == search.depth &&
            search.may_search(search.input.plan.layers(search.input.hits.layers(hit)));
   }
 };
@@ -337,8 +350,7 @@ TRELLIS_LAUNCHER Doublets<Space> find_doublets(Executor<Space>& executor, const 
                                                const UserCut& user_cut = {}) {
   const int hits = input.hits.size(), chunks = DoubletChunks<Space>{input.grid.size()}.count();
   const SearchNotes<Space> notes{.of_hit = allocate_padded<IndexRange>(executor, hits),
-                                 .depths = allocate<std::uint8_t>(executor, hits),
-                                 .marks = allocate_padded<SearchMarks>(executor, hits)};
+                                 .marks = allocate_padded<std::uint8_t>(executor, hits)};
   executor.for_each("trellis::doublets::clear", typename SearchNotes<Space>::Clearing{hits}.count(), notes);
   executor.for_each("trellis::doublets::starts", chunks, MarkStarts<Detector, Space>{input, skipped_rofs, notes});
   DoubletSearch<Detector, UserCut, Space> search{
@@ -353,7 +365,7 @@ TRELLIS_LAUNCHER Doublets<Space> find_doublets(Executor<Space>& executor, const 
     expand_into<SmallTiles>(executor, "trellis::doublets", size_of(room) > 0 ? size_of(search.listed) : chunks, search,
                             all);
     if (all.size() == first) break;
-    if (next < links) reach_inner_hits<Space>(executor, all.view(), first, notes.depths, next);
+    if (next < links) reach_inner_hits<Space>(executor, all.view(), first, notes.marks, next);
     if (search.depth == 0) starting = all.size();
   }
   const IndexDoublets<Space> index{.all = all.view(),
@@ -365,7 +377,6 @@ TRELLIS_LAUNCHER Doublets<Space> find_doublets(Executor<Space>& executor, const 
           .curvatures = index.curvatures,
           .tan_lambdas = index.tan_lambdas,
           .of_hit = notes.of_hit,
-          .depths = notes.depths,
           .marks = notes.marks,
           .starting = starting};
 }

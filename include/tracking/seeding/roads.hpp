@@ -51,13 +51,13 @@ struct Automaton {
     return is_long_enough(cell, cuts) && cuts.at_least(LossReason::road_score, road_score(cell), config.min_road_score);
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION Road road_from(int head) const {
+  KOKKOS_FUNCTION void read_road(int head, Road& road) const {
     const Doublet<float>& first = doublets.all(cells.all(head).outer);
-    Road road{.hits = {first.outer, first.inner},
-              .size = 2,
-              .cell = head,
-              .score = doublet_scores(head),
-              .has_holes = plan.links(first.link).jumps};
+    road = {.hits = {first.outer, first.inner},
+            .size = 2,
+            .cell = head,
+            .score = doublet_scores(head),
+            .has_holes = plan.links(first.link).jumps};
     const int length = min(config.road_layers, road_capacity<Detector>);
     for (int cell = head; road.size < length && cell >= 0; cell = states(cell).next) {
       const Doublet<float>& next = doublets.all(cells.all(cell).inner);
@@ -65,7 +65,6 @@ struct Automaton {
       road.score += cells.all(cell).score;
       road.has_holes = road.has_holes || plan.links(next.link).jumps;
     }
-    return road;
   }
 };
 
@@ -128,7 +127,7 @@ struct RoadSearch {
     TopK<RoadHead, max_hypotheses> best{automaton.config.roads_per_hit};
     for (int head = first; head < size_of(heads) && heads(head).start == start; ++head) best.offer(heads(head));
     for (int i = 0; i < best.size && best.items[i].score > best.items[0].score - seeding::road_score_gap; ++i)
-      emit(automaton.road_from(best.items[i].cell));
+      emit.in_place([&](Road& road) { automaton.read_road(best.items[i].cell, road); });
   }
 
   /// Fetches the cell of a later head, and the doublets of one that is less far ahead.

@@ -91,6 +91,18 @@ inline FloatVector packed(FloatVector x, unsigned lanes) {
   return permuted(x, __builtin_bit_cast(IntVector, sources[lanes]));
 }
 
+inline IntVector load_bytes(const std::uint8_t* from) {
+#if defined(__AVX2__)
+  return reinterpret_cast<IntVector>(_mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i_u*>(from))));
+#else
+  IntVector values{};
+  for (int i = 0; i < count; ++i) values[i] = from[i];
+  return values;
+#endif
+}
+
+inline void store_for_lanes(FloatVector x, void* to) { std::memcpy(to, &x, sizeof x); }
+
 [[gnu::always_inline]] inline void transpose(FloatVector (&rows)[4]) {
 #if defined(__AVX__)
   const __m256 a = _mm256_unpacklo_ps(rows[0], rows[1]), b = _mm256_unpacklo_ps(rows[2], rows[3]);

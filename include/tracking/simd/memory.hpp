@@ -26,8 +26,41 @@ KOKKOS_FORCEINLINE_FUNCTION void store(const Value& value, Number* to) {
   if constexpr (std::is_same_v<Value, Number>) {
     *to = value;
   } else {
-    memcpy(to, static_cast<const void*>(&value), sizeof value);
+    memcpy(static_cast<void*>(to), static_cast<const void*>(&value), sizeof value);
   }
+}
+
+/// A word of an object of any type.
+using AnyWord [[gnu::may_alias]] = int;
+
+/// Copies an object that has just been put together. A CPU would have to wait for all its parts to be stored before it
+/// could read several at once.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void copy_words(const T& from, T& to) {
+  static_assert(alignof(T) % sizeof(int) == 0);
+  unrolled<sizeof(T) / sizeof(int)>([&](int word) TRELLIS_INLINE {
+    reinterpret_cast<AnyWord*>(&to)[word] = reinterpret_cast<const AnyWord*>(&from)[word];
+  });
+}
+
+/// An Index from as many consecutive bytes.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Index<Real> load_bytes(const std::uint8_t* from) {
+#ifdef TRELLIS_VECTOR_LANES
+  if constexpr (has_lanes<Real>) return instructions::load_bytes(from);
+#endif
+  return *from;
+}
+
+template <class Indices>
+KOKKOS_FORCEINLINE_FUNCTION void store_bytes(const Indices& values, std::uint8_t* to) {
+#ifdef TRELLIS_VECTOR_LANES
+  if constexpr (has_lanes<RealOf<Indices>>) {
+    using Bytes = std::uint8_t __attribute__((vector_size(native_width)));
+    return store(__builtin_convertvector(values.values, Bytes), to);
+  }
+#endif
+  *to = lane(values, 0);
 }
 
 /// The address of an element of a padded View, which may be the first element of the padding.
@@ -46,13 +79,22 @@ KOKKOS_FORCEINLINE_FUNCTION auto load_from(const Kokkos::View<Properties...>& nu
   return load<std::conditional_t<std::is_same_v<Number, float>, RealOf<Indices>, Indices>>(&numbers(lane(indices, 0)));
 }
 
+/// As `store`, for indices that are about to be read one by one.
+template <class Indices>
+KOKKOS_FORCEINLINE_FUNCTION void store_for_lanes(const Indices& indices, int* to) {
+#ifdef TRELLIS_VECTOR_LANES
+  if constexpr (has_lanes<RealOf<Indices>>) return instructions::store_for_lanes(recast(indices).values, to);
+#endif
+  store(indices, to);
+}
+
 /// Indices for reading lane by lane. A CPU takes them from memory much faster than from a vector register.
 template <class Indices>
 struct EachIndex {
-  int values[width<RealOf<Indices>>];
+  alignas(Indices) int values[width<RealOf<Indices>>];
 
   KOKKOS_FORCEINLINE_FUNCTION explicit EachIndex(const Indices& indices) {
-    store(indices, values);
+    store_for_lanes(indices, values);
 #ifdef TRELLIS_VECTOR_LANES
     if constexpr (has_lanes<RealOf<Indices>>) asm("" : "+m"(values));
 #endif

@@ -114,18 +114,24 @@ template <template <class> class Record>
   return record;
 }
 
+/// The reverse of gather_from.
+template <template <class> class Record, class StartOf>
+[[gnu::always_inline]] inline void scatter_to(const Record<SimdFloat>& record, StartOf start_of) {
+  constexpr int count = words_in<Record>();
+  static_assert(count >= 4);
+  const auto address = [&](int i, int word) TRELLIS_INLINE { return reinterpret_cast<float*>(start_of(i)) + word; };
+  if (count % 4 != 0) store_words(words_of(record), count - 4, address);
+  unrolled<count / 4>([&](int block) TRELLIS_INLINE { store_words(words_of(record), 4 * block, address); });
+}
+
 /// Writes every lane, to consecutive records.
 template <template <class> class Record, class T>
 [[gnu::always_inline]] inline void unpack(const Record<SimdFloat>& record, T* to) {
-  constexpr int count = words_in<Record>();
-  static_assert(count >= 4);
-  if constexpr (count == interleaved_words && sizeof(T) == sizeof(Record<float>))
-    return store_interleaved(words_of(record), reinterpret_cast<float*>(to));
-  const auto address = [&](int i, int word) {
-    return reinterpret_cast<float*>(static_cast<Record<float>*>(to + i)) + word;
-  };
-  if (count % 4 != 0) store_words(words_of(record), count - 4, address);
-  unrolled<count / 4>([&](int block) TRELLIS_INLINE { store_words(words_of(record), 4 * block, address); });
+  if constexpr (words_in<Record>() == interleaved_words && sizeof(T) == sizeof(Record<float>)) {
+    store_interleaved(words_of(record), reinterpret_cast<float*>(to));
+  } else {
+    scatter_to(record, [&](int i) TRELLIS_INLINE { return static_cast<Record<float>*>(to + i); });
+  }
 }
 
 template <template <class> class Record>

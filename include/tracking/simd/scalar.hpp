@@ -37,6 +37,8 @@ KOKKOS_FORCEINLINE_FUNCTION const Value& permuted(const Value& value, int /*from
   return value;
 }
 
+KOKKOS_FORCEINLINE_FUNCTION int packed(int value, unsigned /*lanes*/) { return value; }
+
 KOKKOS_FORCEINLINE_FUNCTION float sqrt(float x) {
 #if defined(TRELLIS_VECTOR_LANES) && defined(__SSE2__)
   return _mm_cvtss_f32(_mm_sqrt_ss(_mm_set1_ps(x)));  // without the library call that sets errno
@@ -69,6 +71,13 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead(const T* items) {
   const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(items) + distance;
   for (std::size_t offset = 0; offset < Count * sizeof(T); offset += cache_line)
     prefetch(reinterpret_cast<const void*>(ahead + offset));  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// The same for a loop that reads only the first cache line of each of its large items.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_head_ahead(const T* item) {
+  constexpr std::size_t items = 16;
+  prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(item) + items * sizeof(T)));  // NOLINT(performance-no-int-to-ptr)
 }
 
 inline constexpr std::int32_t bits_of_two_thirds = 0x3f2aaaab;  ///< as a float

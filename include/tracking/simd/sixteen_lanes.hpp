@@ -44,6 +44,19 @@ inline FloatVector sqrt(FloatVector x) { return _mm512_maskz_sqrt_ps(all, x); }
 inline FloatVector permuted(FloatVector x, IntVector from) { return _mm512_maskz_permutexvar_ps(all, raw(from), x); }
 inline FloatVector packed(FloatVector x, unsigned lanes) { return _mm512_mask_compress_ps(x, mask_of(lanes), x); }
 
+inline IntVector load_bytes(const std::uint8_t* from) {
+  return reinterpret_cast<IntVector>(_mm512_maskz_cvtepu8_epi32(all, _mm_loadu_si128(reinterpret_cast<const __m128i_u*>(from))));
+}
+
+/// Stores a vector whose lanes are about to be read one by one. An Intel core cannot hand a load the upper half of a
+/// whole vector that it is still storing: the load would wait until all earlier work is done.
+[[gnu::always_inline]] inline void store_for_lanes(FloatVector x, void* to) {
+  auto* const lanes = static_cast<float*>(to);
+  _mm256_storeu_ps(lanes, _mm512_maskz_extractf32x8_ps(0xff, x, 0));
+  asm("" : "+m"(*lanes));  // or the compiler might join the two
+  _mm256_storeu_ps(lanes + 8, _mm512_maskz_extractf32x8_ps(0xff, x, 1));
+}
+
 /// Transposes each four words of four vectors.
 [[gnu::always_inline]] inline void transpose(FloatVector (&rows)[4]) {
   const __m512 a = _mm512_maskz_unpacklo_ps(all, rows[0], rows[1]), b = _mm512_maskz_unpacklo_ps(all, rows[2], rows[3]);

@@ -77,7 +77,7 @@ TRELLIS_LAUNCHER Mixture<Space> make_mixture(Executor<Space>& executor, const Ro
   const auto columns = Columns<TrackAtBeam, Space>::for_records(executor, size_of(lines));
   executor.for_each(
       "trellis::vertices::lines", columns.rows, KOKKOS_LAMBDA(int i) {
-        const TrackAtBeam<float> line = unsorted(order(min(i, size_of(lines) - 1)));
+        const TrackAtBeam<float>& line = unsorted(order(min(i, size_of(lines) - 1)));
         columns.set(i, line);
         if (i < size_of(lines)) lines(i) = line;
       });
