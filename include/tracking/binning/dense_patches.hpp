@@ -30,26 +30,35 @@ struct DenseRun {
 
 template <class Space>
 struct DenseRunSearch {
+  using Real = RealOn<Space>;
   /// Few runs are dense, so a GPU's thread also looks at several.
-  static constexpr int chunk_size = std::max(LoadChunks<Space>::size, 8);
+  using Chunk = Chunks<Real, 32, 8>;
 
   SortedHits<Space> hits;
   HitGrid<Space> grid;
   float max_density;
 
-  [[nodiscard]] int chunks() const { return (grid.size() + chunk_size - 1) / chunk_size; }
+  [[nodiscard]] int chunks() const { return Chunk{grid.size()}.count(); }
 
   KOKKOS_FUNCTION void operator()(int chunk, Emitter<DenseRun>& emit) const {
     constexpr int gaps = patches::run_hits - 1;
-    for (IndexRange places{chunk * chunk_size, min((chunk + 1) * chunk_size, grid.size())}; !places.empty();) {
+    for (IndexRange places = Chunk{grid.size()}[chunk]; !places.empty();) {
       const int rof = hits.rofs(grid.hits(places.begin));
+      // A ROF with fewer hits cannot have a patch.
+      if (const IndexRange own = grid.places_of(hits.rof_table.rofs(rof)); own.size() < patches::many_runs) {
+        places.begin = own.end;
+        continue;
+      }
       const IndexRange row = grid.row_at(hits.rof_table.rofs(rof), places.begin);
       // As a fraction of the circle. A wider run is neither dense nor hopeless.
       const float widest =
           gaps / min(patches::least_crowding * as_real(row.size()), 2 * pi * patches::least_length * max_density);
-      for (int first = places.begin; first < min(places.end, row.end - gaps); ++first) {
-        const float span = grid.phi_fractions(first + gaps) - grid.phi_fractions(first);
-        if (span < widest) measure(first, rof, gaps / (span + tiny), as_real(row.size()), emit);
+      const int end = min(places.end, row.end - gaps);
+      for (int first = places.begin; first < end; first += width<Real>) {
+        const Real spans = load<Real>(&grid.phi_fractions(first + gaps)) - load<Real>(&grid.phi_fractions(first));
+        for_each_lane<Real>(first_lanes<Real>(end - first) & bits(spans < Real{widest}), [&](int i) {
+          measure(first + i, rof, gaps / (lane(spans, i) + tiny), as_real(row.size()), emit);
+        });
       }
       places.begin = row.end;
     }
@@ -105,7 +114,7 @@ TRELLIS_LAUNCHER bool mark_dense_patches(Executor<Space>& executor, LoadedHits<S
         const DenseRun run = runs(i);
         if (dense_runs(run.rof) < patches::many_runs) return;
         for (int place = run.first; place < run.first + patches::run_hits; ++place) {
-          Kokkos::atomic_fetch_max(&crowding(grid.hits(place)), run.crowding);
+          raise_positive(crowding(grid.hits(place)), run.crowding);
           if (run.is_hopeless && hopeless_runs(run.rof) >= patches::many_runs)
             store_relaxed(usage(grid.hits(place)), HitUsage::set_aside);
         }

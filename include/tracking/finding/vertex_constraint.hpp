@@ -28,7 +28,9 @@ struct VertexPrior {
       if (!any(valid)) return;
       const auto time_of = [&](int i) { return in_one_lane(input.vertices.vertices(i).time); };
       valid = both(valid, time.overlaps(look_up<IndexRanges>(index, bits(valid), time_of)));
-      const Real own = select(valid, vertex.tracks * square(student_shape(square(distance) / variance)), Real{0.F});
+      // The odds of a far vertex would be subnormal, which is slow.
+      const Real chi2 = min(square(distance) / variance, Real{finding::vertex_chi2});
+      const Real own = select(valid, vertex.tracks * square(student_shape(chi2)), Real{0.F});
       weight += own;
       z_sum += own * distance;
       z2_sum += own * (square(distance) + vertex.z_variance);

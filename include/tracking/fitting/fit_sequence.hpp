@@ -81,8 +81,18 @@ class FitSequence {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is_past_end(int index) const {
     return Index<Real>{index} >= load<Index<Real>>(sizes_);
   }
-  KOKKOS_FORCEINLINE_FUNCTION FitNode<Real> operator[](int index) const {
-    return gather<FitNode>(nodes_, load<Index<Real>>(first_) + min(Index<Real>{index}, load<Index<Real>>(sizes_) - 1));
+  /// Puts the nodes into lanes, once all tracks are entered.
+  KOKKOS_FORCEINLINE_FUNCTION void close() {
+    for (int index = 0; has_lanes<Real> && index < size_; ++index)
+      in_lanes_[index] = gather<FitNode>(nodes_, load<Index<Real>>(first_) + min(Index<Real>{index}, load<Index<Real>>(sizes_) - 1));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION const FitNode<Real>& operator[](int index) const {
+    if constexpr (has_lanes<Real>) {
+      return in_lanes_[index];
+    } else {
+      return nodes_[index];
+    }
   }
 
  private:
@@ -90,6 +100,7 @@ class FitSequence {
   static constexpr int capacity = Candidate<Layers>::capacity + 2 * Layers;
 
   FitNode<float> nodes_[capacity * width<Real>];
+  FitNode<Real> in_lanes_[has_lanes<Real> ? capacity : 1];
   int first_[width<Real>], sizes_[width<Real>];
   int size_ = 0;
 };

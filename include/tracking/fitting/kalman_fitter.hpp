@@ -77,6 +77,7 @@ struct KalmanFitter {
     const Helix<Real>& seed = state.helix;
     const Real z0 = from.z - seed.tan_lambda * seed.along(from.x, from.y);
     for (int i = 0; i < width<Real>; ++i) sequence.enter(i, detector, hits, *own[i], lane(z0, i));
+    sequence.close();
 
     const SurfaceParameters<Real> outer = look_up<SurfaceParameters>(detector.surfaces, gather(hits.layers, last));
     const Real lever = sqrt(square(to.x - from.x) + square(to.y - from.y) + 1.F) * (1.F / 3);
@@ -107,7 +108,7 @@ struct KalmanFitter {
     FilterChi2<Real> chi2;
     for (int i = 0; i < sequence.size(); ++i) {
       const int index = direction > 0 ? i : sequence.size() - 1 - i;
-      const FitNode<Real> node = sequence[index];
+      const FitNode<Real>& node = sequence[index];
       const Measurement<Real>& plane = node.scatterer.plane;
       const Mask<Real> waits = sequence.is_past_end(index);
       if (any(waits)) result = state;

@@ -35,14 +35,13 @@ View<T, Space> expand(Executor<Space>& executor, const char* label, int sources,
 
 template <class Predicate>
 struct EmitIndexIf {
-  static constexpr int chunk_size = 8;  // a GPU then has fewer tiles to put in order
+  using Chunk = FixedChunks<8>;  // a GPU then has fewer tiles to put in order
 
   Predicate predicate;
   int count;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<int>& emit) const {
-    for (int index = chunk * chunk_size; index < min((chunk + 1) * chunk_size, count); ++index)
-      emit.when(predicate(index), index);
+    for (IndexRange rest = Chunk{count}[chunk]; !rest.empty(); ++rest.begin) emit.when(predicate(rest.begin), rest.begin);
   }
 };
 
@@ -50,7 +49,7 @@ struct EmitIndexIf {
 template <class Space, class Predicate>
 View<int, Space> indices_where(Executor<Space>& executor, const char* label, int count, const Predicate& predicate) {
   using Search = EmitIndexIf<Predicate>;
-  return expand<int>(executor, label, (count + Search::chunk_size - 1) / Search::chunk_size, Search{predicate, count});
+  return expand<int>(executor, label, typename Search::Chunk{count}.count(), Search{predicate, count});
 }
 
 /// A predicate: whether the element at an index has a value.

@@ -62,18 +62,22 @@ KOKKOS_FORCEINLINE_FUNCTION int partition_point(IndexRange range, IsBefore is_be
   return range.begin + int{is_before(range.begin)};
 }
 
-/// Divides items among the calls of a kernel: on a CPU each call takes `PerLane` for each lane, on a GPU one.
-template <class Real, int PerLane>
+/// Divides items among the calls of a kernel: on a CPU each call takes `PerLane` for each lane, on a GPU `PerThread`.
+template <class Real, int PerLane, int PerThread = 1>
 struct Chunks {
-  static constexpr int size = has_lanes<Real> ? PerLane * width<Real> : 1;
+  static constexpr int size = has_lanes<Real> ? PerLane * width<Real> : PerThread;
 
   int items;
 
   [[nodiscard]] KOKKOS_FUNCTION int count() const { return (items + size - 1) / size; }
   KOKKOS_FUNCTION IndexRange operator[](int chunk) const {
     // Seeing that a chunk is one item, a GPU's compiler drops the loops over it.
-    return {chunk * size, has_lanes<Real> ? min((chunk + 1) * size, items) : chunk + 1};
+    return {chunk * size, size > 1 ? min((chunk + 1) * size, items) : chunk + 1};
   }
 };
+
+/// The same with one size on every back end.
+template <int Size>
+using FixedChunks = Chunks<float, 1, Size>;
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

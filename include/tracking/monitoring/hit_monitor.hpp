@@ -12,15 +12,15 @@ KOKKOS_INLINE_FUNCTION void add_to(std::int64_t& sum, std::int64_t value) {
 /// Counts, layer by layer, what became of the hits of the ROFs that a batch owns.
 template <class Space>
 struct HitMonitor {
-  static constexpr int chunk_hits = 128;  // neighbours share a ROF, and then one atomic addition
+  using Chunk = FixedChunks<128>;  // neighbours share a ROF, and then one atomic addition
 
   SortedHits<Space> hits;
   View<LayerHealth, Space> layers;
 
-  [[nodiscard]] int chunks() const { return (hits.size() + chunk_hits - 1) / chunk_hits; }
+  [[nodiscard]] int chunks() const { return Chunk{hits.size()}.count(); }
 
   KOKKOS_FUNCTION void operator()(int chunk) const {
-    for (IndexRange rest{chunk * chunk_hits, min((chunk + 1) * chunk_hits, hits.size())}; !rest.empty();) {
+    for (IndexRange rest = Chunk{hits.size()}[chunk]; !rest.empty();) {
       const LayerRof& rof = hits.rof_table.rofs(hits.rofs(rest.begin));
       if (hits.rof_table.owns(rof.time)) count(rest & rof.hits, layers(rof.layer));
       rest.begin = rof.hits.end;
@@ -30,7 +30,7 @@ struct HitMonitor {
  private:
   KOKKOS_FUNCTION void count(IndexRange range, LayerHealth& layer) const {
     // A byte for each HitUsage holds its count.
-    static_assert(chunk_hits < 256);
+    static_assert(Chunk::size < 256);
     std::uint64_t counts = 0;
     for (int hit = range.begin; hit < range.end; ++hit)
       counts += std::uint64_t{1} << 8 * static_cast<int>(hits.usage(hit));

@@ -64,12 +64,13 @@ template <template <class> class Record, class RowOf>
     return recast(SimdInt{load<int>(reinterpret_cast<const char*>(&row) + word * sizeof(int))});
   };
   Record<SimdFloat> record;
-  int index = lane(indices, __builtin_ctz(lanes));
+  const EachIndex each{indices};
+  int index = each.values[__builtin_ctz(lanes)];
   const Record<float>& first = row_of(index);
   unrolled<words_in<Record>()>([&](int word)
                                    TRELLIS_INLINE { words_of(record)[word].values = word_of(first, word).values; });
   for (lanes &= ~bits(indices == index); lanes != 0;) {
-    index = lane(indices, __builtin_ctz(lanes));
+    index = each.values[__builtin_ctz(lanes)];
     const SimdMask wanted = indices == index;
     const Record<float>& row = row_of(index);
     unrolled<words_in<Record>()>([&](int word) TRELLIS_INLINE {

@@ -3,11 +3,10 @@
 #include <cstdint>
 #include <geometry/geometry.hpp>
 #include <tracking/detector/surface.hpp>
-#include <tracking/hit_source.hpp>
 #include <tracking/kokkos_ext/expand.hpp>
 #include <tracking/kokkos_ext/relaxed_atomics.hpp>
 #include <tracking/kokkos_ext/transfer.hpp>
-#include <tracking/simd/math.hpp>
+#include <tracking/timeframe/hit_limits.hpp>
 #include <vector>
 
 /// Counts the hits of every readout frame (ROF). Frames are hashed, so their numbers and the gaps between them cost
@@ -44,26 +43,11 @@ struct RofHistogram {
   Rejections rejections;
 };
 
-KOKKOS_FORCEINLINE_FUNCTION bool has_valid_numbers(const Hit& hit, const Surface& layer) {
-  // A NaN anywhere fails the comparison.
-  const float size =
-      abs(hit.x) + abs(hit.y) + abs(hit.z) + abs(hit.alpha) + abs(hit.stereo) + hit.sigma_u + hit.sigma_v;
-  const auto frame = static_cast<float>(hit.frame);
-  return size < huge && hit.sigma_u >= 0 && hit.sigma_v >= 0 && layer.lowest_frame < frame &&
-         frame < layer.highest_frame && (hit.module < 0 || layer.modules.contains(hit.module));
-}
-
-KOKKOS_FORCEINLINE_FUNCTION bool is_on_layer(const Hit& hit, const Surface& layer) {
-  const float slack = 1 + 0.1F * abs(layer.position);  // mm; lets misalignment pass, but not a wrong unit
-  const float radius = sqrt(square(hit.x + layer.shift) + square(hit.y));
-  const float z_or_r = layer.is_disk() ? radius : hit.z;
-  return abs((layer.is_disk() ? hit.z : radius) - layer.position) < layer.depth + slack && layer.low - slack < z_or_r &&
-         z_or_r < layer.high + slack;
-}
-
 template <class UserHit, class Space>
 struct CountRofHits {
-  static constexpr int chunk_hits = 16;  // neighbours mostly share a frame, and then need one insertion
+  using Real = RealOn<Space>;
+  /// Neighbours mostly share a frame, and then need one insertion.
+  using Chunk = Chunks<Real, 16, 16>;
 
   View<const UserHit, Space> hits;
   View<const Surface, Space> surfaces;
@@ -74,27 +58,46 @@ struct CountRofHits {
 
   KOKKOS_FUNCTION void operator()(int chunk) const {
     if (load_relaxed(rejections(0).overflow) != 0) return;
-    const int end = min((chunk + 1) * chunk_hits, size_of(hits));
-    int first = chunk * chunk_hits;
-    std::int64_t key = key_of(first);
-    for (int i = first + 1; i <= end; ++i) {
-      const std::int64_t next = i < end ? key_of(i) : RofCount::vacant;
-      if (next == key && i < end) continue;
-      RofSlot slot = key == RofCount::vacant ? RofSlot{-1, 0} : insert(key, i - first);
-      for (; first < i; ++first, ++slot.arrival) slots(first) = slot;
-      key = next;
+    const IndexRange own = Chunk{size_of(hits)}[chunk];
+    IndexRange run{own.begin, own.begin};  // of hits with one key
+    std::int64_t key = RofCount::vacant;
+    for (int first = own.begin; first < own.end; first += width<Real>) {
+      const HitVerdicts verdicts = judge(consecutive<Real>(first, own.end));
+      for (int i = 0; i < min(width<Real>, own.end - first); ++i, ++run.end) {
+        const std::int64_t next = key_of(first + i, verdicts, i);
+        if (next == key) continue;
+        count(key, run);
+        run.begin = run.end;
+        key = next;
+      }
     }
+    count(key, run);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION HitVerdicts judge(Index<Real> indices) const {
+    prefetch_ahead<width<Real>>(&hits(lane(indices, 0)));
+    const EachIndex each{indices};
+    const Index<Real> layer = generate<Real>([&](int i) { return HitAccess<UserHit>::get(hits(each.values[i])).layer; });
+    const unsigned known = bits(both(layer >= 0, layer < layers));
+    if (known == 0) return {};
+    const auto limits = look_up<HitLimits>(layer, known, [&](int index) { return HitLimits<float>::of(surfaces(index)); });
+    const RawHit<Real> hit = RawHit<Real>::at(hits, indices);
+    return {.valid = known & bits(limits.allow_numbers(hit)), .on_layer = bits(limits.allow_place(hit))};
   }
 
   /// `vacant` for a hit that is rejected.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t key_of(int index) const {
-    constexpr int hits_ahead = 96;  // far enough to hide the delay of a CPU's memory
-    prefetch_whole(hits(min(index + hits_ahead, size_of(hits) - 1)));
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t key_of(int index, HitVerdicts verdicts, int own_lane) const {
     const Hit& hit = HitAccess<UserHit>::get(hits(index));
-    const bool valid = hit.layer >= 0 && hit.layer < layers && has_valid_numbers(hit, surfaces(hit.layer));
-    if (valid && is_on_layer(hit, surfaces(hit.layer))) return hit.frame * max_layers + hit.layer;
+    const bool valid = has_lane(verdicts.valid, own_lane) && has_frame(surfaces(hit.layer), hit.frame);
+    if (valid && has_lane(verdicts.on_layer, own_lane)) return hit.frame * max_layers + hit.layer;
     Kokkos::atomic_fetch_add(valid ? &rejections(0).off_layer : &rejections(0).invalid, 1);
     return RofCount::vacant;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void count(std::int64_t key, IndexRange run) const {
+    RofSlot slot = key == RofCount::vacant ? RofSlot{-1, 0} : insert(key, run.size());
+    RofSlot* const of_hit = slots.data();
+    for (int hit = run.begin; hit < run.end; ++hit, ++slot.arrival) of_hit[hit] = slot;
   }
 
   /// Adds hits to a frame, and returns where the first one was counted.
@@ -128,9 +131,11 @@ TRELLIS_LAUNCHER void fill_histogram(Executor<Space>& executor, const View<const
                                      const View<const UserHit, Space>& hits, RofHistogram<Space>& histogram) {
   using Kernel = CountRofHits<UserHit, Space>;
   constexpr std::int64_t typical_frame = 32;  // hits; sparser input makes the table grow
+  constexpr int sparse_frame = 12;            // hits
   const int count = size_of(hits);
-  // An input is mostly as sparse as the one before it.
-  const std::int64_t frames = std::ssize(histogram.rofs) * count / std::max(size_of(histogram.slots), count + 1);
+  // An input is mostly as sparse as the one before it. A table that large is only a guess, so it stays small beside the hits.
+  const std::int64_t frames = std::min<std::int64_t>(
+      std::ssize(histogram.rofs) * count / std::max(size_of(histogram.slots), count + 1), count / sparse_frame);
   const View<RofSlot, Space> slots = allocate<RofSlot>(executor, count);
   histogram.slots = slots;
   int table_size = 256;
@@ -143,7 +148,7 @@ TRELLIS_LAUNCHER void fill_histogram(Executor<Space>& executor, const View<const
                         .table = filled(executor, table_size, RofCount{}),
                         .slots = slots,
                         .rejections = filled(executor, 1, Rejections{})};
-    executor.for_each("trellis::hits::count", (count + Kernel::chunk_hits - 1) / Kernel::chunk_hits, kernel);
+    executor.for_each("trellis::hits::count", typename Kernel::Chunk{count}.count(), kernel);
     histogram.rejections = read(executor, kernel.rejections);
     if (histogram.rejections.overflow != 0) continue;
     histogram.first_of_slot.resize(table_size);
