@@ -95,18 +95,6 @@ struct DetectorView : DetectorConstants {
     return Bending<Real>::at(field, helix).turn;
   }
 
-  /// A track from one point through another, with a curvature that was measured about them.
-  template <class Real>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Helix<Real> seed_helix(const Point<Real>& from, const Point<Real>& to,
-                                                                   float direction, Real curvature) const {
-    constexpr float weakest = 0.1F;  // of the central field; a weaker one says little about pT
-    const Real q_over_pt = model.has_field() ? curvature * model.qopt_per_curvature : Real{model.least_inverse_pt};
-    Helix<Real> helix = helix_through(from, to, Real{direction}, curvature, q_over_pt);
-    if (field.is_mapped())
-      helix.q_over_pt = q_over_pt / max(curvature_per_qopt_at(helix) * model.qopt_per_curvature, Real{weakest});
-    return helix;
-  }
-
   [[nodiscard]] KOKKOS_FUNCTION bool has_dead_areas() const { return size_of(dead_areas.table) > 0; }
   [[nodiscard]] KOKKOS_FUNCTION bool has_blind_spots() const {
     return has_dead_areas() || size_of(module_map.grids) > 0;

@@ -53,7 +53,7 @@ template <int Layers>
 struct SeedSearch {
   Branch<float> root;
   int known[Layers];  ///< the `root.known_left` hits that it has to pass, in that order
-  float curvature;    ///< 1/mm, of the known hits
+  float curvature;    ///< 1/mm, of the known hits, as in a SeedBend
   Ending<Layers> best;
 
   KOKKOS_FORCEINLINE_FUNCTION void start(IndexRange time, float score, int most_hits, int holes = 0,

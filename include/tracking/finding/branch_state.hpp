@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/detector/propagate.hpp>
+#include <tracking/detector/seed_helix.hpp>
 #include <tracking/finding/constants.hpp>
 #include <tracking/kalman/decoupled_state.hpp>
 
@@ -20,7 +21,7 @@ struct BranchState {
                                                     const SurfaceParameters<Real>& layer, const Measurement<Real>& hit,
                                                     const Measurement<Real>& next, float direction, Real curvature) {
     const TrackModel& model = detector.model;
-    const Helix<Real> helix = detector.seed_helix(hit.position, next.position, direction, curvature);
+    const Helix<Real> helix = seed_helix(detector, hit.position, next.position, direction, curvature);
     const Real inverse_pt = model.inverse_pt(model.curvature_per_qopt * helix.q_over_pt);
     const Real lever = sqrt(square(next.position.x - helix.x) + square(next.position.y - helix.y) + 1.F);
     const Real angle_variance = model.theta2_per_x0(inverse_pt, helix.secant2()) * layer.upstream_x_over_x0;

@@ -98,10 +98,9 @@ struct RoadFollower {
     search.root.known_left = road.size;
     search.root.vertices = in_one_lane(input.vertices.of_rof(hits.rofs(road.hits[0])));
     // The beam line gives a primary track the longest lever arm.
-    search.curvature = !input.detector.model.has_field() ? 0
-                       : input.config.displacement > 0 && road.size > 2
-                           ? curvature_through(at(road.size - 1), at(road.size / 2), at(0))
-                           : curvature_through({0, 0, 0}, at(road.size - 1), at(0));
+    const bool is_displaced = input.config.displacement > 0 && road.size > 2;
+    search.curvature = SeedBend<float>{input.detector, is_displaced ? at(road.size - 1) : Point<float>{0, 0, 0},
+                                       at(is_displaced ? road.size / 2 : road.size - 1), at(0)}.curvature;
     return !time.empty();
   }
 

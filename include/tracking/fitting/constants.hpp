@@ -14,6 +14,14 @@ inline constexpr float qopt_prior_scale = 0.02F;
 /// mm; an error of a hit below which it bends the seed's circle no more than scattering does.
 inline constexpr float seed_tolerance = 1;
 
+/// The relative error of a seed's q/pT, for each share of the central field that it has lacked: its path is taken as
+/// straight, and its pT as constant.
+inline constexpr float mapped_seed_error = 0.5F;
+
+/// With long strips, the way in starts with at most so many times the variances that the way out has ended with. It
+/// then counts the hits again by one part in as many. Tuned.
+inline constexpr float restart_inflation = 60;
+
 /// The largest curvature of a filter, times the distance that its track spans. A circle can have at most 2, and the
 /// rest is room for energy loss. Beyond it the filter's steps would be too far from linear for it to come back.
 inline constexpr float tightest_curl = 3;

@@ -20,6 +20,7 @@ template <class Real, int Layers>
 class FitSequence {
  public:
   Real largest_inverse_pt;  ///< 1/GeV; a slower particle could not reach from each track's first hit to its furthest
+  Mask<Real> has_long_strips;  ///< that lie across z
 
   /// The nodes of the longest track.
   [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_; }
@@ -83,8 +84,15 @@ class FitSequence {
   }
   /// Puts the nodes into lanes, once all tracks are entered.
   KOKKOS_FORCEINLINE_FUNCTION void close() {
-    for (int index = 0; has_lanes<Real> && index < size_; ++index)
-      in_lanes_[index] = gather<FitNode>(nodes_, load<Index<Real>>(first_) + min(Index<Real>{index}, load<Index<Real>>(sizes_) - 1));
+    has_long_strips = mask_of_lanes<Real>(0);
+    for (int index = 0; index < size_; ++index) {
+      if constexpr (has_lanes<Real>) {
+        const Index<Real> own = min(Index<Real>{index}, load<Index<Real>>(sizes_) - 1);
+        in_lanes_[index] = gather<FitNode>(nodes_, load<Index<Real>>(first_) + own);
+      }
+      const FitNode<Real>& node = (*this)[index];
+      has_long_strips = either(has_long_strips, both(node.weight > Real{0.F}, node.scatterer.plane.axes.is_long_across_z()));
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION const FitNode<Real>& operator[](int index) const {

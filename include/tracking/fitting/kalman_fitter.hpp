@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracking/detector/propagate.hpp>
+#include <tracking/detector/seed_helix.hpp>
 #include <tracking/fitting/constants.hpp>
 #include <tracking/fitting/fit_sequence.hpp>
 #include <tracking/fitting/seed_hits.hpp>
@@ -61,6 +62,7 @@ struct KalmanFitter {
     const Real largest = fitting::largest_seed_error * abs(inner.helix.q_over_pt) + fitting::stiff_seed_error;
     inner.helix = outer.helix;
     inner.helix.q_over_pt = clamp(inner.helix.q_over_pt, -largest, largest);
+    narrow_prior(sequence.has_long_strips, outer, inner);
     direction = -1;
     const FilterChi2<Real> inward = filter_pass(sequence, direction, inner, observe);
     propagate_to_beam(detector, inner);
@@ -72,8 +74,8 @@ struct KalmanFitter {
     const TrackModel& model = detector.model;
     const auto [first, middle, last] = choose_seed_hits<Real>(hits, own, detector.disks() > 0);
     const Point<Real> from = hits.position(first), between = hits.position(middle), to = hits.position(last);
-    const Real curvature = model.has_field() ? curvature_through(from, between, to) : Real{0.F};
-    KalmanState<Real> state{detector.seed_helix(from, between, +1, curvature), {}};
+    const auto [curvature, field] = SeedBend<Real>{detector, from, between, to};
+    KalmanState<Real> state{seed_helix(detector, from, between, +1, curvature), {}};
     const Helix<Real>& seed = state.helix;
     const Real z0 = from.z - seed.tan_lambda * seed.along(from.x, from.y);
     for (int i = 0; i < width<Real>; ++i) sequence.enter(i, detector, hits, *own[i], lane(z0, i));
@@ -81,7 +83,7 @@ struct KalmanFitter {
 
     const SurfaceParameters<Real> outer = look_up<SurfaceParameters>(detector.surfaces, gather(hits.layers, last));
     const Real lever = sqrt(square(to.x - from.x) + square(to.y - from.y) + 1.F) * (1.F / 3);
-    sequence.largest_inverse_pt = fitting::tightest_curl / (3.F * lever * abs(model.curvature_per_qopt) + tiny);
+    sequence.largest_inverse_pt = fitting::tightest_curl / (3.F * lever * abs(model.curvature_per_qopt * field) + tiny);
     const Real theta2_per_x0 = scattering_variance_per_x0(square(model.inverse_pt(curvature)) / seed.secant2(), mass);
     const Prior<Real> prior{seed,
                             model.curvature_per_qopt,
@@ -94,7 +96,8 @@ struct KalmanFitter {
     state.covariance(height, height) = prior.height;
     state.covariance(azimuth, azimuth) = prior.azimuth;
     state.covariance(dip, dip) = prior.dip;
-    state.covariance(inverse_pt, inverse_pt) = prior.inverse_pt * (model.has_field() ? fitting::qopt_prior_scale : 1);
+    state.covariance(inverse_pt, inverse_pt) = prior.inverse_pt * (model.has_field() ? fitting::qopt_prior_scale : 1) / square(field) +
+ square(fitting::mapped_seed_error * (1.F - field) * seed.q_over_pt);
     return state;
   }
 
@@ -138,6 +141,16 @@ struct KalmanFitter {
   /// Places beyond the last repeat it.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int candidate_at(int place) const {
     return selected(min(place, size_of(selected) - 1));
+  }
+
+  /// With a wide prior, a filter would move to the centres of long strips, far from where its steps are linear.
+  KOKKOS_FORCEINLINE_FUNCTION static void narrow_prior(Mask<Real> where, const KalmanState<Real>& fitted, KalmanState<Real>& start) {
+    if (!any(where)) return;
+    unrolled<5>([&](int i) TRELLIS_INLINE {
+      const Real narrow = fitting::restart_inflation * fitted.covariance(i, i);
+      Real& variance = start.covariance(i, i);
+      variance = select(all_of(where, narrow > Real{0.F}, narrow < variance), narrow, variance);
+    });
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void prefetch_track(int place) const {

@@ -106,6 +106,12 @@ struct Helix {
   }
 };
 
+/// The transverse distance between two points; never zero.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real chord_between(const Point<Real>& a, const Point<Real>& b) {
+  return sqrt(square(b.x - a.x) + square(b.y - a.y) + tiny);
+}
+
 /// The signed curvature of the circle through three points, in their order; positive to the left.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real curvature_through(const Point<Real>& a, const Point<Real>& b, const Point<Real>& c) {
@@ -120,7 +126,7 @@ KOKKOS_FORCEINLINE_FUNCTION Helix<Real> helix_through(const Point<Real>& from, c
                                                       Real curvature, Real q_over_pt) {
   constexpr float largest_sine = 0.999F;  // the points may lie a little more than a diameter apart
   const Real dx = to.x - from.x, dy = to.y - from.y;
-  const Real chord = direction * sqrt(square(dx) + square(dy) + tiny);
+  const Real chord = direction * chord_between(from, to);
   const Real sine = clamp(0.5F * curvature * chord, -largest_sine, largest_sine);
   const Real cosine = sqrt(1.F - square(sine));
   const Real per_chord = 1.F / chord;
