@@ -88,6 +88,17 @@ TEST_CASE("A geometry may have fewer layers than its type on either side, but no
                     Catch::Contains("3 barrels and 7 disks at +z and 5 at -z"));
 }
 
+TEST_CASE("A track is followed inward from far disks to small barrels") {
+  Geometry geometry = geometry_with({.barrels = 3, .forward_disks = 4});
+  constexpr Sensors coarse{.x_over_x0 = 0.02F, .sigma_u = 0.05F, .sigma_v = 0.05F, .frame_length = 1000};
+  for (int i = 0; i < 4; ++i) geometry.layers[3 + i] = disk(2000.F + 100.F * i, 60, 1000, coarse);
+  Collision collision{{}, 1};
+  for (int i = 0; i < 200; ++i) collision.particles.push_back(pion(0.5, 1.7 + 0.002 * i, golden_angle * i));
+  const LabelledSample sample = shoot(geometry, {collision});
+  Tracker<UnequalSides> tracker{{}, geometry};
+  CHECK(score(sample, tracker.run({}, sample.hits), {.max_eta = 3}).perfect > 0.97);
+}
+
 TEST_CASE("A pool for disks on one side finds their tracks, and obeys a cut on doublets") {
   const LabelledSample sample = forward_tracks(OneSide::topology.counts());
   TrackerPool<OneSide> pool{2, sample.geometry, {.passes = {Pass{}}}};

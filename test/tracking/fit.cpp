@@ -1,4 +1,6 @@
 #include <geometry/its2_modules.hpp>
+#include <geometry/layout.hpp>
+#include <geometry/solenoid.hpp>
 #include <map>
 #include <tracking/fixtures.hpp>
 #include <tracking/refitter.hpp>
@@ -21,6 +23,33 @@ std::map<std::uint64_t, std::vector<Hit>> hits_by_particle(const LabelledSample&
   for (auto& [particle, hits] : lists)
     std::ranges::sort(hits, {}, [](const Hit& hit) { return std::hypot(hit.x, hit.y); });
   return lists;
+}
+
+/// Three pixel disks, and some more of another kind.
+Geometry forward_tracker(const std::vector<float>& positions, float sigma_v) {
+  Geometry geometry{.name = "forward", .bz = 2, .beam = {.sigma_xy = 0.02F, .sigma_z = 40}};
+  for (const float z : {200.F, 400.F, 600.F})
+    geometry.layers.push_back(disk(z, 10, 300, {0.005F, 0, 0.01F, 0.01F, 1000}));
+  for (const float z : positions) geometry.layers.push_back(disk(z, 30, 780, {0.01F, 0, 0.02F, sigma_v, 1000}));
+  return geometry;
+}
+
+/// Fits the true hits of pions at an eta, and checks the pulls of 1/pT and the chi2.
+void check_forward_fits(const Geometry& geometry, double eta) {
+  constexpr double pt = 1;
+  Collision collision{{}, 1};
+  for (int i = 0; i < 400; ++i) collision.particles.push_back(pion(pt, eta, golden_angle * i, i % 2 == 0 ? 1 : -1));
+  const Refitter refitter{geometry};
+  Moments pulls, chi2;
+  for (auto& [particle, hits] : hits_by_particle(shoot(geometry, {collision}))) {
+    std::ranges::sort(hits, {}, &Hit::z);
+    const Refit fit = refitter.fit(hits).value();
+    pulls.add((1 / fit.at_beam.pt() - 1 / pt) / fit.at_beam.sigma(inverse_pt));
+    chi2.add(fit.chi2 / static_cast<double>(fit.ndf));
+  }
+  CHECK(pulls.mean() == Approx(0).margin(0.2));
+  CHECK(pulls.width() == Approx(1).margin(0.15));
+  CHECK(chi2.mean() == Approx(1).margin(0.15));
 }
 
 }  // namespace
@@ -188,4 +217,15 @@ TEST_CASE("Strips measure one coordinate, with errors of their own") {
   CHECK(figures.perfect > 0.98);
   CHECK(figures.chi2 == Approx(0.93).margin(0.12));
   CHECK(figures.res_pt < 0.05);
+}
+
+TEST_CASE("Long strips that point at the beam are fitted on disks") {
+  check_forward_fits(forward_tracker({800, 1000, 1250, 1500}, 30), 2);
+}
+
+TEST_CASE("A track that leaves a solenoid through its end keeps its momentum") {
+  Geometry geometry = forward_tracker({900, 1300, 1800, 2400, 3000}, 0.02F);
+  geometry.field_map =
+      field_map_of({.radius = 900, .half_length = 1400, .central_field = 2}, {0, 800, 17}, {0, 3200, 65});
+  check_forward_fits(geometry, GENERATE(2.3, 3.0));
 }

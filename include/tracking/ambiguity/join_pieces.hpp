@@ -101,7 +101,8 @@ struct PieceSearch {
     for (; !rest.empty() && order.items(rest.begin).key < slope + dip_reach; rest.begin += width<Real>) {
       const PartnerOutline<Real> other = partners.outlines(lane_numbers<Real>() + rest.begin);
       const Real from_opposite = abs(abs(other.azimuth - azimuth) - pi);
-      unsigned lanes = first_lanes<Real>(rest.size()) & bits(other.slope < Real{slope + dip_reach}) & ~bits(from_opposite < Real{pi - azimuth_reach});
+      unsigned lanes = first_lanes<Real>(rest.size()) & bits(other.slope < Real{slope + dip_reach}) &
+                       ~bits(from_opposite < Real{pi - azimuth_reach});
       if (width<Real> == 1 && lanes == 0) continue;
       lanes &= bits(both(!(other.candidate == index), other.time.overlaps({time.begin, time.end})));
       rivals += count_bits(lanes);

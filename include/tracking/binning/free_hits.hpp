@@ -86,7 +86,8 @@ TRELLIS_LAUNCHER HitGrid<Space> grid_of_free_hits(Executor<Space>& executor, con
   KeepFreeHits<Space> keep{all, hits, passes, places};
   using Chunk = Chunks<RealOn<Space>, 64>;
   executor.for_each(
-      "trellis::grids::select", Chunk{count + 1}.count(), KOKKOS_LAMBDA(int chunk) { keep.select(Chunk{count + 1}[chunk]); });
+      "trellis::grids::select", Chunk{count + 1}.count(),
+      KOKKOS_LAMBDA(int chunk) { keep.select(Chunk{count + 1}[chunk]); });
   const std::int64_t size = exclusive_scan(executor, places).get();
   keep.kept = allocate_padded<int>(executor, size);
   keep.phi_fractions = allocate_padded<float>(executor, size);

@@ -157,7 +157,8 @@ struct StoreHits {
       prefetch_listed(input, out.input_indices, hits, first);
       const Index<Real> own = consecutive<Real>(first, hits.end);
       const RawHit<Real> raw = RawHit<Real>::at(input, load_up_to(out.input_indices, own, hits.end));
-      const SurfaceParameters<Real> layer = look_up<SurfaceParameters>(surfaces, load_bytes<Real>(&layers(first)), first_lanes<Real>(hits.end - first));
+      const SurfaceParameters<Real> layer =
+          look_up<SurfaceParameters>(surfaces, load_bytes<Real>(&layers(first)), first_lanes<Real>(hits.end - first));
       const SpacePoint<Real> point = raw.point(modules, beam, shear);
       unpack(point, &out.points(first));
       const ErrorAxes<Real> axes = raw.axes(modules, layer);

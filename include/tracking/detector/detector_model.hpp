@@ -62,6 +62,7 @@ class DetectorModel {
       disk.rank = rank;
       disk_positions_[rank] = disk.position;
     }
+    find_gaps();
     weigh_upstream_material();
     add_modules(given.modules);
     add_dead_areas(geometry.layers, given.modules);
@@ -202,6 +203,22 @@ class DetectorModel {
         surface.outer_low = std::min(surface.outer_low, surfaces_[outer].low);
         surface.outer_high = std::max(surface.outer_high, surfaces_[outer].high);
       }
+    }
+  }
+
+  /// A gap is wide if a layer lies many times as far out as the one before it.
+  void find_gaps() {
+    constexpr float wide_gap = 4;  // a ratio; the few hits on one side then say little about the other
+    const int barrels = constants_.barrels;
+    for (int layer = 1; layer < constants_.layers; ++layer) {
+      const Surface& own = surfaces_[layer];
+      const bool is_first_disk = layer == barrels || layer == barrels + constants_.forward_disks;
+      if (is_first_disk && barrels == 0) continue;
+      const int before = is_first_disk ? barrels - 1 : layer - 1;
+      if ((is_first_disk ? own.high : std::abs(own.position)) <= wide_gap * std::abs(surfaces_[before].position))
+        continue;
+      constants_.before_gap |= layer_bit(before);
+      constants_.beyond_gap |= layer_bit(layer);
     }
   }
 

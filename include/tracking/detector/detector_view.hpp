@@ -17,12 +17,13 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 /// The numbers of a detector that need no table.
 struct DetectorConstants {
   int layers = 0, barrels = 0, forward_disks = 0;
-  LayerMask overlapping = 0;  ///< layers deep enough for sensors to overlap
-  LayerMask last_layers = 0;  ///< beyond which a track meets no other, unless it curls back
-  float disk_depth = 0;       ///< mm; the largest depth of a disk
-  float inner_radius = huge;  ///< mm; no layer lies further in
-  float outer_radius = 0;     ///< mm; of all layers
-  float resolution = huge;    ///< mm; of the best layer, along its worse axis
+  LayerMask overlapping = 0;                 ///< layers deep enough for sensors to overlap
+  LayerMask last_layers = 0;                 ///< beyond which a track meets no other, unless it curls back
+  LayerMask before_gap = 0, beyond_gap = 0;  ///< layers on either side of a wide gap
+  float disk_depth = 0;                      ///< mm; the largest depth of a disk
+  float inner_radius = huge;                 ///< mm; no layer lies further in
+  float outer_radius = 0;                    ///< mm; of all layers
+  float resolution = huge;                   ///< mm; of the best layer, along its worse axis
   Beam beam;
   Shear shear;
   TrackModel model;

@@ -15,8 +15,13 @@ TRELLIS_OUT_OF_LINE Real field_share(const DetectorView<Space>& detector, Point<
   Real turn = 0.F;
   for (int i = 0; i < parts; ++i) {
     const float part = (as_real(i) + 0.5F) / parts;
-    const Helix<Real> there{from.x + part * way.x, from.y + part * way.y, from.z + part * way.z, way.x * per_chord,
-                            way.y * per_chord,     way.z * per_chord,     0.F};
+    const Helix<Real> there{from.x + part * way.x,
+                            from.y + part * way.y,
+                            from.z + part * way.z,
+                            way.x * per_chord,
+                            way.y * per_chord,
+                            way.z * per_chord,
+                            0.F};
     turn += 2 * (1 - part) / parts * detector.curvature_per_qopt_at(there);
   }
   return turn * detector.model.qopt_per_curvature;
@@ -36,7 +41,8 @@ struct SeedBend {
     curvature = curvature_through(first, middle, last);
     if (!detector.field.is_mapped()) return;
     const Real before = chord_between(first, middle), after = chord_between(middle, last);
-    field = (before * field_share(detector, middle, first) + after * field_share(detector, middle, last)) / (before + after);
+    field = (before * field_share(detector, middle, first) + after * field_share(detector, middle, last)) /
+            (before + after);
     field = with_sign_of(field, max(abs(field), Real{weakest}));
     curvature = curvature / field;
   }

@@ -106,7 +106,8 @@ struct LossTracer {
     cuts.at_least(LossReason::seeding_layers, stops, config.road_layers);
     cuts.holds(LossReason::no_start, false);
     for (int start = own.begin; has_enough && stops >= config.road_layers && start < own.end; ++start) {
-      if (SearchMarks::depth_of(automaton.doublets.marks(hits(start))) == 0) keep_further(retrace(particle, start), furthest);
+      if (SearchMarks::depth_of(automaton.doublets.marks(hits(start))) == 0)
+        keep_further(retrace(particle, start), furthest);
     }
     losses(particle) = furthest;
   }

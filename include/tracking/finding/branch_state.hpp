@@ -7,6 +7,15 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
+/// In the field that stands for all the way from a track to the beam line.
+template <class Real, class Space>
+KOKKOS_FORCEINLINE_FUNCTION Real curvature_per_qopt_to_beam(const DetectorView<Space>& detector,
+                                                            const Helix<Real>& helix) {
+  constexpr float part = finding::mean_field_fraction;
+  return detector.curvature_per_qopt_at(
+      Helix<Real>{part * helix.x, part * helix.y, part * helix.z, helix.cos_phi, helix.sin_phi, helix.tan_lambda, 0.F});
+}
+
 /// The track state of a branch, and the steps of its Kalman filter. Derivation: docs/finding.md#decoupled-filter.
 template <class Real>
 struct BranchState {
@@ -40,11 +49,12 @@ struct BranchState {
   TRELLIS_LARGE_STEP void constrain_to_beam(const DetectorView<Space>& detector, const SurfaceParameters<Real>& layer,
                                             float displacement) {
     const TrackModel& model = detector.model;
-    const Step<Real> step = detector.step_to_beam(state.helix, model.curvature_per_qopt * state.helix.q_over_pt);
+    const Real curvature_per_qopt = curvature_per_qopt_to_beam(detector, state.helix);
+    const Step<Real> step = detector.step_to_beam(state.helix, curvature_per_qopt * state.helix.q_over_pt);
     Helix<Real> at_beam = state.helix;
     at_beam.move(step);
     const Real variance = upstream_angle_variance(model, layer) * at_beam.secant2() * square(step.arc);
-    state.constrain(HelixJacobian<Real>{step, model.curvature_per_qopt}.of_across, -d0_of(detector.beam, at_beam),
+    state.constrain(HelixJacobian<Real>{step, curvature_per_qopt}.of_across, -d0_of(detector.beam, at_beam),
                     variance + square(detector.beam.sigma_xy) + square(displacement));
     ndf += 1.F;
   }

@@ -25,6 +25,7 @@ struct BranchStepper {
   KOKKOS_FORCEINLINE_FUNCTION SurfaceResult<Real> step(Branch<Real>& branch, BranchState<Real>& state, Mask<Real> used,
                                                        int first, Queue& windows) const {
     const DetectorView<Space>& detector = input.detector;
+    if (options.aims_across_gaps && detector.beyond_gap != 0) aim_across_gap(branch, state, used);
     const Crossing<Real> crossing = next_crossing(branch, state.state.helix, used);
     const Mask<Real> arrives = crossing.surface >= 0;
     if (!any(arrives)) return {arrives, arrives, arrives, {}};
@@ -64,6 +65,29 @@ struct BranchStepper {
   }
 
  private:
+  /// Hits that lie close together leave a helix that may pass far from the track across a wide gap, where no window
+  /// could make up for it. The beam line then has to help. Method: docs/finding.md#wide-gaps.
+  KOKKOS_FORCEINLINE_FUNCTION void aim_across_gap(const Branch<Real>& branch, BranchState<Real>& state,
+                                                  Mask<Real> used) const {
+    const DetectorView<Space>& detector = input.detector;
+    const bool outward = options.direction > 0;
+    Mask<Real> aims =
+        all_of(used, branch.known_left == 0, branch.surface >= 0, branch.surface < detector.layers,
+               LayerSet<Real>::of(outward ? detector.before_gap : detector.beyond_gap).has(branch.surface));
+    if (!any(aims)) return;
+    const float spread = max(finding::gap_displacements * input.config.displacement,
+                             outward ? 0.F : finding::gap_miss * detector.inner_radius);
+    const Helix<Real>& helix = state.state.helix;
+    const Real miss = helix.left(helix.x, helix.y) +
+                      0.5F * detector.model.curvature_per_qopt * helix.q_over_pt * (square(helix.x) + square(helix.y));
+    const Mask<Real> is_unsure = state.state.cov_rphi(2, 2) > square(finding::gap_pt_error * state.inverse_pt);
+    if (!any(aims = both(aims, outward ? is_unsure : abs(miss) > Real{spread}))) return;
+    BranchState<Real> aimed = state;
+    aimed.constrain_to_beam(detector, look_up<SurfaceParameters>(detector.surfaces, branch.surface, bits(aims)),
+                            spread);
+    state = select(aims, aimed, state);
+  }
+
   /// None for a branch that ends, or that reaches a known hit first.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Crossing<Real> next_crossing(const Branch<Real>& branch,
                                                                          const Helix<Real>& helix,

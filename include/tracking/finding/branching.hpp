@@ -10,9 +10,10 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// What differs between the runs of the combinatorial Kalman filter.
 struct CkfOptions {
-  int direction;           ///< +1 outward, -1 inward
-  bool vertex_constraint;  ///< narrow the predictions by the seed vertices, or else by the beam line
-  float stop_cost;         ///< log odds of ending before the last live layer; `huge` forbids it
+  int direction;                  ///< +1 outward, -1 inward
+  bool vertex_constraint;         ///< narrow the predictions by the seed vertices, or else by the beam line
+  float stop_cost;                ///< log odds of ending before the last live layer; `huge` forbids it
+  bool aims_across_gaps = false;  ///< the seeds come from the beam line, or near it
 };
 
 template <class Real>

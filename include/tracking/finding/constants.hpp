@@ -48,6 +48,17 @@ inline constexpr float vertex_chi2 = 25;
 /// the track has the longer lever arm.
 inline constexpr float mean_field_fraction = 2.F / 3;
 
+// Wide gaps.
+
+/// On the way in, a track is aimed if it would miss the beam line by this share of the innermost layer's radius.
+inline constexpr float gap_miss = 0.1F;
+
+/// On the way out, it is aimed if the relative error of its pT is above this.
+inline constexpr float gap_pt_error = 0.1F;
+
+/// The beam line is then taken to be at least so many times as wide as the displacement of the pass.
+inline constexpr float gap_displacements = 3;
+
 // Roads.
 
 /// Log odds that the way out is assumed to add at most, the worth of a few hits. A poorer track is given up before it.

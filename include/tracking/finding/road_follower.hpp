@@ -42,8 +42,10 @@ struct RoadFollower {
     }
     const CkfOptions inward{.direction = -1,
                             .vertex_constraint = true,
-                            .stop_cost = input.config.displacement > 0 ? finding::birth_cost : huge};
-    const CkfOptions outward{.direction = +1, .vertex_constraint = false, .stop_cost = finding::end_cost};
+                            .stop_cost = input.config.displacement > 0 ? finding::birth_cost : huge,
+                            .aims_across_gaps = true};
+    const CkfOptions outward{
+        .direction = +1, .vertex_constraint = false, .stop_cost = finding::end_cost, .aims_across_gaps = true};
     // One loop serves both directions, so that a GPU's kernel holds the filter's code once.
     for (const CkfOptions& options : {inward, outward}) {
       filter.run_from_hits(options, searches, count);
@@ -100,7 +102,8 @@ struct RoadFollower {
     // The beam line gives a primary track the longest lever arm.
     const bool is_displaced = input.config.displacement > 0 && road.size > 2;
     search.curvature = SeedBend<float>{input.detector, is_displaced ? at(road.size - 1) : Point<float>{0, 0, 0},
-                                       at(is_displaced ? road.size / 2 : road.size - 1), at(0)}.curvature;
+                                       at(is_displaced ? road.size / 2 : road.size - 1), at(0)}
+                           .curvature;
     return !time.empty();
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tracking/finding/branch_state.hpp>
 #include <tracking/finding/constants.hpp>
 #include <tracking/finding/input.hpp>
 #include <tracking/finding/predicted_state.hpp>
@@ -52,14 +53,7 @@ KOKKOS_FORCEINLINE_FUNCTION void apply_vertex_constraint(const FindingInput<Spac
                                                          PredictedState<Real>& predicted) {
   // The track at the beam line.
   const Helix<Real>& helix = state.helix;
-  constexpr float part = finding::mean_field_fraction;
-  const Real curvature_per_qopt = input.detector.curvature_per_qopt_at(Helix<Real>{.x = part * helix.x,
-                                                                                   .y = part * helix.y,
-                                                                                   .z = part * helix.z,
-                                                                                   .cos_phi = helix.cos_phi,
-                                                                                   .sin_phi = helix.sin_phi,
-                                                                                   .tan_lambda = helix.tan_lambda,
-                                                                                   .q_over_pt = 0.F});
+  const Real curvature_per_qopt = curvature_per_qopt_to_beam(input.detector, helix);
   const Step<Real> step = input.detector.step_to_beam(helix, curvature_per_qopt * helix.q_over_pt);
   Helix<Real> at_beam = helix;
   at_beam.move(step);

@@ -26,8 +26,8 @@ inline constexpr float restart_inflation = 60;
 /// rest is room for energy loss. Beyond it the filter's steps would be too far from linear for it to come back.
 inline constexpr float tightest_curl = 3;
 
-/// The same for a finished fit, with room for scattering. A tighter one cannot reach its own hits, and so gets a chi2
-/// that no track is kept with.
+/// The same for the mean curvature of a finished fit, with room for scattering. A tighter one cannot reach its own
+/// hits, and so gets a chi2 that no track is kept with.
 inline constexpr float tightest_fitted_curl = 2.4F, unreachable_chi2 = 1e5F;
 /// The most by which 1/pT at the outermost hit may exceed the seed's: by a factor, and then by so many 1/GeV.
 inline constexpr float largest_seed_error = 2;

@@ -19,7 +19,7 @@ struct FitNode {
 template <class Real, int Layers>
 class FitSequence {
  public:
-  Real largest_inverse_pt;  ///< 1/GeV; a slower particle could not reach from each track's first hit to its furthest
+  Real largest_inverse_pt;     ///< 1/GeV; a slower particle could not reach from each track's first hit to its furthest
   Mask<Real> has_long_strips;  ///< that lie across z
 
   /// The nodes of the longest track.
@@ -56,9 +56,7 @@ class FitSequence {
       if (may_cross_material) {
         for_each_scatterer_between(detector, from, to, candidate.layers, [&](const Scatterer<float>& scatterer) {
           if (next + count - i < capacity) {
-            copy_words(scatterer, own[next].scatterer);
-            own[next].behind = own[next].weight = 0;
-            ++next;
+            own[next++] = {.scatterer = scatterer, .behind = 0, .weight = 0};
           } else {
             own[next - 1].scatterer.x_over_x0 += scatterer.x_over_x0;
             own[next - 1].scatterer.g_per_cm2 += scatterer.g_per_cm2;
@@ -91,7 +89,8 @@ class FitSequence {
         in_lanes_[index] = gather<FitNode>(nodes_, load<Index<Real>>(first_) + own);
       }
       const FitNode<Real>& node = (*this)[index];
-      has_long_strips = either(has_long_strips, both(node.weight > Real{0.F}, node.scatterer.plane.axes.is_long_across_z()));
+      has_long_strips =
+          either(has_long_strips, both(node.weight > Real{0.F}, node.scatterer.plane.axes.is_long_across_z()));
     }
   }
 

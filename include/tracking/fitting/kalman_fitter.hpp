@@ -52,9 +52,11 @@ struct KalmanFitter {
     KalmanState<Real> outer = prepare(own, sequence);
     KalmanState<Real> inner = outer;
     int direction = +1, fetched = 0;
-    const auto observe = [&](int /*node*/, Real hits_passed, const KalmanState<Real>& predicted, const Residual<Real>& hit) {
+    const auto observe = [&](int /*node*/, Real hits_passed, const KalmanState<Real>& predicted,
+                             const Residual<Real>& hit) {
       // The next group arrives while this one is fitted. Fetching it all at once would stall a CPU.
-      for (int i = 0; has_lanes<Real> && i < 2 && fetched < width<Real>; ++i) prefetch_track(first + width<Real> + fetched++);
+      for (int i = 0; has_lanes<Real> && i < 2 && fetched < width<Real>; ++i)
+        prefetch_track(first + width<Real> + fetched++);
       record_innovations(first, direction, hits_passed, predicted, hit);
     };
     const FilterChi2<Real> outward = filter_pass(sequence, direction, outer, observe);
@@ -96,8 +98,9 @@ struct KalmanFitter {
     state.covariance(height, height) = prior.height;
     state.covariance(azimuth, azimuth) = prior.azimuth;
     state.covariance(dip, dip) = prior.dip;
-    state.covariance(inverse_pt, inverse_pt) = prior.inverse_pt * (model.has_field() ? fitting::qopt_prior_scale : 1) / square(field) +
- square(fitting::mapped_seed_error * (1.F - field) * seed.q_over_pt);
+    state.covariance(inverse_pt, inverse_pt) =
+        prior.inverse_pt * (model.has_field() ? fitting::qopt_prior_scale : 1) / square(field) +
+        square(fitting::mapped_seed_error * (1.F - field) * seed.q_over_pt);
     return state;
   }
 
@@ -144,7 +147,8 @@ struct KalmanFitter {
   }
 
   /// With a wide prior, a filter would move to the centres of long strips, far from where its steps are linear.
-  KOKKOS_FORCEINLINE_FUNCTION static void narrow_prior(Mask<Real> where, const KalmanState<Real>& fitted, KalmanState<Real>& start) {
+  KOKKOS_FORCEINLINE_FUNCTION static void narrow_prior(Mask<Real> where, const KalmanState<Real>& fitted,
+                                                       KalmanState<Real>& start) {
     if (!any(where)) return;
     unrolled<5>([&](int i) TRELLIS_INLINE {
       const Real narrow = fitting::restart_inflation * fitted.covariance(i, i);
@@ -163,7 +167,8 @@ struct KalmanFitter {
 
   /// For the lanes from `first` on. A node without a hit is overwritten by the hit behind it.
   KOKKOS_FORCEINLINE_FUNCTION void record_innovations(int first, int direction, Real hits_passed,
-                                                      const KalmanState<Real>& predicted, const Residual<Real>& hit) const {
+                                                      const KalmanState<Real>& predicted,
+                                                      const Residual<Real>& hit) const {
     for (int i = 0; i < min(width<Real>, size_of(innovations) - first); ++i) {
       TrackInnovations<Layers>& track = innovations(first + i);
       Innovation* const own = (direction > 0 ? track.outward : track.inward)[truncated(lane(hits_passed, i))];
@@ -182,8 +187,8 @@ struct KalmanFitter {
     const Real d0 = d0_of(detector.beam, inner.helix);
     const Real definite = is_positive_definite(inner.covariance) * is_positive_definite(outer.covariance);
     const Real span = sqrt(square(outer.helix.x - inner.helix.x) + square(outer.helix.y - inner.helix.y));
-    const Real curl =
-        detector.field.is_mapped() ? Real{0.F} : abs(model.curvature_per_qopt * inner.helix.q_over_pt) * span;
+    const Real at_beam = abs(inner.helix.q_over_pt), mean = sqrt(at_beam * max(abs(outer.helix.q_over_pt), at_beam));
+    const Real curl = detector.field.is_mapped() ? Real{0.F} : abs(model.curvature_per_qopt) * mean * span;
     const Real chi2 =
         inward.total + select(curl > Real{fitting::tightest_fitted_curl}, Real{fitting::unreachable_chi2}, Real{0.F});
     FitResult unused;

@@ -27,8 +27,10 @@ struct KalmanState {
       phi = new_phi;
     };
     Matrix5<Real>& c = covariance;
-    unrolled<5>([&](int i) TRELLIS_INLINE { apply(c(across, i), c(height, i), c(azimuth, i), c(dip, i), c(inverse_pt, i)); });
-    unrolled<5>([&](int i) TRELLIS_INLINE { apply(c(i, across), c(i, height), c(i, azimuth), c(i, dip), c(i, inverse_pt)); });
+    unrolled<5>([&](int i)
+                    TRELLIS_INLINE { apply(c(across, i), c(height, i), c(azimuth, i), c(dip, i), c(inverse_pt, i)); });
+    unrolled<5>([&](int i)
+                    TRELLIS_INLINE { apply(c(i, across), c(i, height), c(i, azimuth), c(i, dip), c(i, inverse_pt)); });
     helix.move(step);
   }
 

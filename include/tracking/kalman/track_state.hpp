@@ -34,7 +34,8 @@ KOKKOS_FORCEINLINE_FUNCTION void store_track_states(const KalmanState<Real>& fro
   TrackStateLanes<Real> state{
       helix.x + beam.x, helix.y + beam.y,         helix.z, azimuth_of(helix.cos_phi, helix.sin_phi),
       helix.tan_lambda, nonzero(helix.q_over_pt), {}};
-  for_lower_triangle<5>([&](int i, int j) TRELLIS_INLINE { state.covariance[triangle_index(i, j)] = from.covariance(i, j); });
+  for_lower_triangle<5>([&](int i, int j)
+                            TRELLIS_INLINE { state.covariance[triangle_index(i, j)] = from.covariance(i, j); });
   static_assert(sizeof(TrackStateLanes<float>) == sizeof(TrackState));
   if constexpr (has_lanes<Real>) {
     scatter_to(state, place_of);

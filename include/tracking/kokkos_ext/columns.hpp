@@ -21,6 +21,8 @@ struct Columns {
   KOKKOS_FORCEINLINE_FUNCTION void set(int row, const Record<float>& record) const {
     int* const own = &values(row);
     const int stride = rows;
+    // A copy of the whole record would make a CPU wait for its own stores.
+    using AnyWord [[gnu::may_alias]] = int;
     unrolled<words>([&](int word) { own[word * stride] = reinterpret_cast<const AnyWord*>(&record)[word]; });
   }
 

@@ -41,7 +41,8 @@ struct EmitIndexIf {
   int count;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<int>& emit) const {
-    for (IndexRange rest = Chunk{count}[chunk]; !rest.empty(); ++rest.begin) emit.when(predicate(rest.begin), rest.begin);
+    for (IndexRange rest = Chunk{count}[chunk]; !rest.empty(); ++rest.begin)
+      emit.when(predicate(rest.begin), rest.begin);
   }
 };
 

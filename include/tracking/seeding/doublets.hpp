@@ -80,7 +80,8 @@ struct MarkStarts {
                                        (starts >> layer.banding.of(load<Real>(&grid.z_or_r(first))) & 1) > 0);
       const int* const hits = &grid.hits(first);
       std::uint8_t* const marks = notes.marks.data();
-      for_each_lane<Real>(bits(is_start) & first_lanes<Real>(places.end - first), [&](int i) { marks[hits[i]] = SearchMarks::of_depth(0); });
+      for_each_lane<Real>(bits(is_start) & first_lanes<Real>(places.end - first),
+                          [&](int i) { marks[hits[i]] = SearchMarks::of_depth(0); });
     }
   }
 };
@@ -185,7 +186,8 @@ struct DoubletSearch {
                           lanes & bits((Index<Real>{queries.outer_bands(all.begin)} >> bands & 1) > 0));
       } else {
         const EachIndex band{bands};
-        for_each_lane<Real>(lanes, [&](int i) TRELLIS_INLINE { list_searches_of(first + i, band.values[i], all, searches); });
+        for_each_lane<Real>(lanes,
+                            [&](int i) TRELLIS_INLINE { list_searches_of(first + i, band.values[i], all, searches); });
       }
     }
   }
@@ -193,12 +195,12 @@ struct DoubletSearch {
   /// Marks those of some lanes whose hits, from `first` on, have this depth, and returns them.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned mark_searched(int first, unsigned lanes) const {
     std::uint8_t* const marks = &notes.marks(first);
-    if constexpr (is_sequential<Space>) {
+    if (has_lanes<Real> && (is_sequential<Space> || lanes == all_lanes<Real>)) {
       const Index<Real> own = load_bytes<Real>(marks);
       lanes &= bits(SearchMarks::depth_of(own) == depth);
       store_bytes(own | one_if<Real>(mask_of_lanes<Real>(lanes)) * int{SearchMarks::searched}, marks);
     } else {
-      // The hits behind these lanes are another thread's.
+      // The hits behind these lanes may be another thread's.
       for_each_lane<Real>(lanes, [&](int i) {
         if (SearchMarks::depth_of(marks[i]) == depth) {
           marks[i] |= SearchMarks::searched;

@@ -55,8 +55,9 @@ TRELLIS_LAUNCHER View<const CellState, Space> evolve_cells(Executor<Space>& exec
   executor.for_each(
       "trellis::roads::lone_cells", count, KOKKOS_LAMBDA(int i) {
         prefetch_ahead(&all(i));
-        states(i) = {.score = all(i).score, .next = -1, .level = 1};
-        if (generations > 1) previous(i) = states(i);
+        const float score = all(i).score;
+        states(i) = {.score = score, .next = -1, .level = 1};
+        if (generations > 1) previous(i) = {.score = score, .next = -1, .level = 1};
       });
   for (int generation = 1; generation < generations; ++generation) {
     std::swap(previous, states);

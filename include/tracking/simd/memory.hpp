@@ -30,19 +30,6 @@ KOKKOS_FORCEINLINE_FUNCTION void store(const Value& value, Number* to) {
   }
 }
 
-/// A word of an object of any type.
-using AnyWord [[gnu::may_alias]] = int;
-
-/// Copies an object that has just been put together. A CPU would have to wait for all its parts to be stored before it
-/// could read several at once.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION void copy_words(const T& from, T& to) {
-  static_assert(alignof(T) % sizeof(int) == 0);
-  unrolled<sizeof(T) / sizeof(int)>([&](int word) TRELLIS_INLINE {
-    reinterpret_cast<AnyWord*>(&to)[word] = reinterpret_cast<const AnyWord*>(&from)[word];
-  });
-}
-
 /// An Index from as many consecutive bytes.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Index<Real> load_bytes(const std::uint8_t* from) {
@@ -52,6 +39,7 @@ KOKKOS_FORCEINLINE_FUNCTION Index<Real> load_bytes(const std::uint8_t* from) {
   return *from;
 }
 
+/// The reverse.
 template <class Indices>
 KOKKOS_FORCEINLINE_FUNCTION void store_bytes(const Indices& values, std::uint8_t* to) {
 #ifdef TRELLIS_VECTOR_LANES

@@ -62,22 +62,27 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch_whole(const T& object) {
   prefetch(reinterpret_cast<const char*>(&object + 1) - 1);
 }
 
+/// Starts to fetch what lies some bytes behind an address. That may be past an array's end, where no pointer may be
+/// formed by a sum.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_behind(const void* address, std::size_t bytes) {
+  prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) +
+                                         bytes));  // NOLINT(performance-no-int-to-ptr)
+}
+
 /// For a loop that takes `Count` consecutive items at a time: starts to fetch those that it will take a little later.
 /// A CPU's own guess begins anew on each page of memory.
 template <int Count = 1, class T>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead(const T* items) {
   constexpr std::size_t distance = 2048, cache_line = 64;  // bytes
-  // The address may lie past the array's end, where no pointer may be formed by a sum.
-  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(items) + distance;
   for (std::size_t offset = 0; offset < Count * sizeof(T); offset += cache_line)
-    prefetch(reinterpret_cast<const void*>(ahead + offset));  // NOLINT(performance-no-int-to-ptr)
+    prefetch_behind(items, distance + offset);
 }
 
 /// The same for a loop that reads only the first cache line of each of its large items.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch_head_ahead(const T* item) {
   constexpr std::size_t items = 16;
-  prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(item) + items * sizeof(T)));  // NOLINT(performance-no-int-to-ptr)
+  prefetch_behind(item, items * sizeof(T));
 }
 
 inline constexpr std::int32_t bits_of_two_thirds = 0x3f2aaaab;  ///< as a float

@@ -45,7 +45,8 @@ inline FloatVector permuted(FloatVector x, IntVector from) { return _mm512_maskz
 inline FloatVector packed(FloatVector x, unsigned lanes) { return _mm512_mask_compress_ps(x, mask_of(lanes), x); }
 
 inline IntVector load_bytes(const std::uint8_t* from) {
-  return reinterpret_cast<IntVector>(_mm512_maskz_cvtepu8_epi32(all, _mm_loadu_si128(reinterpret_cast<const __m128i_u*>(from))));
+  return reinterpret_cast<IntVector>(
+      _mm512_maskz_cvtepu8_epi32(all, _mm_loadu_si128(reinterpret_cast<const __m128i_u*>(from))));
 }
 
 /// Stores a vector whose lanes are about to be read one by one. An Intel core cannot hand a load the upper half of a

@@ -19,9 +19,11 @@ struct HitLimits {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> allow_numbers(const RawHit<Real>& hit) const {
     // A NaN anywhere fails the comparison.
-    const Real size = abs(hit.x) + abs(hit.y) + abs(hit.z) + abs(hit.alpha) + abs(hit.stereo) + hit.sigma_u + hit.sigma_v;
+    const Real size =
+        abs(hit.x) + abs(hit.y) + abs(hit.z) + abs(hit.alpha) + abs(hit.stereo) + hit.sigma_u + hit.sigma_v;
     const Mask<Real> is_own_module = both(hit.module >= modules.begin, hit.module < modules.end);
-    return all_of(size < Real{huge}, !(min(hit.sigma_u, hit.sigma_v) < Real{0.F}), either(hit.module < 0, is_own_module));
+    return all_of(size < Real{huge}, !(min(hit.sigma_u, hit.sigma_v) < Real{0.F}),
+                  either(hit.module < 0, is_own_module));
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> allow_place(const RawHit<Real>& hit) const {
@@ -29,7 +31,8 @@ struct HitLimits {
     const Real radius = sqrt(square(hit.x + shift) + square(hit.y));
     const Mask<Real> is_disk = disk > Real{0.F};
     const Real z_or_r = select(is_disk, radius, hit.z);
-    return all_of(abs(select(is_disk, hit.z, radius) - position) < depth + slack, low - slack < z_or_r, z_or_r < high + slack);
+    return all_of(abs(select(is_disk, hit.z, radius) - position) < depth + slack, low - slack < z_or_r,
+                  z_or_r < high + slack);
   }
 };
 

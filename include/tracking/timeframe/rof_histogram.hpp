@@ -77,10 +77,12 @@ struct CountRofHits {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION HitVerdicts judge(Index<Real> indices) const {
     prefetch_ahead<width<Real>>(&hits(lane(indices, 0)));
     const EachIndex each{indices};
-    const Index<Real> layer = generate<Real>([&](int i) { return HitAccess<UserHit>::get(hits(each.values[i])).layer; });
+    const Index<Real> layer =
+        generate<Real>([&](int i) { return HitAccess<UserHit>::get(hits(each.values[i])).layer; });
     const unsigned known = bits(both(layer >= 0, layer < layers));
     if (known == 0) return {};
-    const auto limits = look_up<HitLimits>(layer, known, [&](int index) { return HitLimits<float>::of(surfaces(index)); });
+    const auto limits =
+        look_up<HitLimits>(layer, known, [&](int index) { return HitLimits<float>::of(surfaces(index)); });
     const RawHit<Real> hit = RawHit<Real>::at(hits, indices);
     return {.valid = known & bits(limits.allow_numbers(hit)), .on_layer = bits(limits.allow_place(hit))};
   }
@@ -133,7 +135,8 @@ TRELLIS_LAUNCHER void fill_histogram(Executor<Space>& executor, const View<const
   constexpr std::int64_t typical_frame = 32;  // hits; sparser input makes the table grow
   constexpr int sparse_frame = 12;            // hits
   const int count = size_of(hits);
-  // An input is mostly as sparse as the one before it. A table that large is only a guess, so it stays small beside the hits.
+  // An input is mostly as sparse as the one before it. A table that large is only a guess, so it stays small beside the
+  // hits.
   const std::int64_t frames = std::min<std::int64_t>(
       std::ssize(histogram.rofs) * count / std::max(size_of(histogram.slots), count + 1), count / sparse_frame);
   const View<RofSlot, Space> slots = allocate<RofSlot>(executor, count);
