@@ -252,6 +252,7 @@ inline Settings preset(std::string_view name) {
       pass.min_cell_score = std::min(pass.min_cell_score, -1.F);
       pass.roads_per_hit = std::max(pass.roads_per_hit, 2);
       pass.max_partners *= 2;
+      if (pass.skipped_depth > 0) pass.min_score -= 0.5F;  // late secondaries have few hits to show
     }
     settings.passes.push_back(last_resort);
     settings.follower = {.hypotheses = 4, .branches_per_layer = 4, .max_chi2 = 150};

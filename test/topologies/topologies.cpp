@@ -99,6 +99,18 @@ TEST_CASE("A track is followed inward from far disks to small barrels") {
   CHECK(score(sample, tracker.run({}, sample.hits), {.max_eta = 3}).perfect > 0.97);
 }
 
+TEST_CASE("Where a barrel and a disk meet, no track has a hit twice") {
+  Geometry geometry = geometry_with({.barrels = 3, .forward_disks = 6});
+  for (int i = 0; i < 3; ++i) geometry.layers[i].z_max = 500;
+  std::vector<Collision> collisions(2000);
+  for (int i = 0; i < std::ssize(collisions); ++i)
+    collisions[i] = {{}, 1 + 2e3 * i, {pion(0.2, std::asinh(300.0 / 30), golden_angle * i)}};
+  Tracker<UnequalSides> tracker{{}, geometry};
+  const Result& result = tracker.run({}, shoot(geometry, collisions).hits);
+  REQUIRE(result.tracks.size() > 1900);
+  CHECK(std::set(result.hit_ids.begin(), result.hit_ids.end()).size() == result.hit_ids.size());
+}
+
 TEST_CASE("A pool for disks on one side finds their tracks, and obeys a cut on doublets") {
   const LabelledSample sample = forward_tracks(OneSide::topology.counts());
   TrackerPool<OneSide> pool{2, sample.geometry, {.passes = {Pass{}}}};

@@ -64,6 +64,7 @@ class DetectorModel {
     }
     find_gaps();
     weigh_upstream_material();
+    estimate_z0_error();
     add_modules(given.modules);
     add_dead_areas(geometry.layers, given.modules);
     module_tables_ = {geometry, given.modules, shear};
@@ -220,6 +221,16 @@ class DetectorModel {
       constants_.before_gap |= layer_bit(before);
       constants_.beyond_gap |= layer_bit(layer);
     }
+  }
+
+  /// From the best resolution, the scattering up to the first layer, and the width of the beam.
+  void estimate_z0_error() {
+    constexpr float soft_pt = 0.5F;  // GeV; about the mean
+    constexpr float lever = 1.5F;  // by which the first two layers enlarge a hit's error, and a slope the beam's width
+    const float scattering =
+        scattering_variance_per_x0(1 / square(soft_pt), pion_mass) * surfaces_[0].upstream_x_over_x0;
+    constants_.z0_error = std::sqrt(square(lever) * (square(constants_.resolution) + square(constants_.beam.sigma_xy)) +
+                                    scattering * square(constants_.inner_radius));
   }
 
   /// A scatterer moves a track's origin in proportion to its distance from the beam. The mean is over straight rays.

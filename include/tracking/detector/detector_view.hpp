@@ -24,6 +24,7 @@ struct DetectorConstants {
   float inner_radius = huge;                 ///< mm; no layer lies further in
   float outer_radius = 0;                    ///< mm; of all layers
   float resolution = huge;                   ///< mm; of the best layer, along its worse axis
+  float z0_error = 0;                        ///< mm; about how far from their collision soft tracks pass the beam line
   Beam beam;
   Shear shear;
   TrackModel model;

@@ -3,6 +3,7 @@
 #include <tracking/edm/cut_policy.hpp>
 #include <tracking/edm/tracks.hpp>
 #include <tracking/finding/input.hpp>
+#include <tracking/kokkos_ext/compatibility.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
@@ -20,14 +21,28 @@ KOKKOS_FUNCTION bool is_accepted(const FindingInput<Space>& input, const Candida
           cuts.at_least(LossReason::pt, 1 / nonzero(abs(candidate.q_over_pt)), input.min_pt_by_length(extra)));
 }
 
+/// Where a barrel and a disk meet, the two directions may cross them in a different order, and so take a layer twice.
+template <int Layers, class Space>
+KOKKOS_FUNCTION void keep_one_hit_a_layer(const SortedHits<Space>& hits, Candidate<Layers>& candidate) {
+  LayerMask seen = 0;
+  int kept = 0;
+  for (int i = 0; i < candidate.size; ++i) {
+    const int layer = hits.layers(candidate.hits[i]);
+    if (!has_layer(seen, layer)) candidate.hits[kept++] = candidate.hits[i];
+    seen |= layer_bit(layer);
+  }
+  candidate.size = kept;
+}
+
 /// Empties a candidate that the pass does not accept, and fills in the rest of any other.
 template <int Layers, class Space, class Policy>
 KOKKOS_FUNCTION void complete_or_reject(const FindingInput<Space>& input, Candidate<Layers>& candidate, int seed,
                                         LayerMask seed_layers, bool has_holes, const Policy& cuts) {
+  candidate.layers = input.hits.layers_of(candidate.hits, candidate.size);
+  if (count_bits(candidate.layers) < candidate.size) keep_one_hit_a_layer(input.hits, candidate);
   if (!is_accepted(input, candidate, has_holes, cuts)) return void(candidate.size = 0);
   candidate.seed = seed;
   candidate.pass = static_cast<std::int16_t>(input.config.pass);
-  candidate.layers = input.hits.layers_of(candidate.hits, candidate.size);
   candidate.added_layers = candidate.layers & ~seed_layers;
   candidate.removed_hits = 0;
   candidate.absorbed = candidate.shares_hits = candidate.lost = false;

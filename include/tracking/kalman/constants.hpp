@@ -35,6 +35,10 @@ inline constexpr float prior_inflation = 1000;
 /// The same for the variance of the seed's worst hit, which need only be covered.
 inline constexpr float seed_inflation = 30;
 
+/// An update leaves so much of what it takes from a variance: a few units of single precision. Otherwise rounding could
+/// make the variance negative when precise hits follow a prior that has to cover a long strip.
+inline constexpr float rounding_share = 5e-7F;
+
 /// The largest |q/pT| in 1/GeV, and |tan lambda|: a pT of 1 MeV, and an eta of 7.6. A filter that wrong hits drive
 /// further would overflow.
 inline constexpr float largest_parameter = 1000;

@@ -91,7 +91,9 @@ struct KalmanState {
                                                      const Residual<Real>& hit, Real weight) {
     Matrix5<Real>& c = covariance;
     for_lower_triangle<5>([&](int i, int j) TRELLIS_INLINE {
-      if (j > height) c(j, i) = c(i, j) -= across_gain[i] * c(j, 0) + height_gain[i] * c(j, 1);
+      if (j <= height) return;
+      const Real gained = across_gain[i] * c(j, 0) + height_gain[i] * c(j, 1);
+      c(j, i) = c(i, j) -= (i == j ? 1 - kalman::rounding_share : 1) * gained;
     });
     unrolled<5>([&](int from_last) TRELLIS_INLINE {
       const int i = 4 - from_last;

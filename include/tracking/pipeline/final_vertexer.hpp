@@ -25,7 +25,7 @@ TRELLIS_LAUNCHER FinalVertices<Space> find_final_vertices(Executor<Space>& execu
   const View<const TrackAtBeam<float>, Space> unsorted = expand<TrackAtBeam<float>>(
       executor, "trellis::vertices::from_tracks", detector.shear.is_used() ? 0 : tracks.size(),
       LineOfTrack<Layers, Space>{tracks, beam.sigma_xy, detector.resolution, detector.model.has_field()});
-  const Mixture<Space> mixture = make_mixture(executor, rof_table, beam, unsorted);
+  const Mixture<Space> mixture = make_mixture(executor, rof_table, detector, unsorted);
   const FoundVertices<Space> found = find_vertices(executor, mixture, settings.min_significance, VertexKind::final);
   Buffer<VertexCandidate, Space> candidates{executor};
   append_vertices(executor, found, false, candidates);

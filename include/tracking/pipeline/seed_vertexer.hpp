@@ -59,7 +59,8 @@ TRELLIS_LAUNCHER SeedVertices<Space> search_seed_vertices(const Batch<Detector, 
         executor,
         batch.seeding_input(batch.config.line_planners[search], batch.tables.line_plans[search], grid, no_vertices),
         settled, batch.claims);
-    const Mixture<Space> mixture = make_mixture(executor, batch.rof_table(), batch.beam(), seeds.lines[search]);
+    const Mixture<Space> mixture =
+        make_mixture(executor, batch.rof_table(), batch.tables.detector, seeds.lines[search]);
     append_vertices(executor, find_vertices(executor, mixture, settings.min_significance, VertexKind::seed), peripheral,
                     candidates);
     seeds.sorted = sort_vertices(executor, batch.rof_table(), candidates.view());

@@ -25,7 +25,7 @@ struct AdaptiveVertexFit {
   KOKKOS_FUNCTION void operator()(const Team& team, int index) const {
     using Real = typename Team::Real;
     const int seed = seeds(index);
-    const IndexRange window = mixture.near(seed, vertexing::reach);
+    const IndexRange window = mixture.near(seed, mixture.reach());
     VertexCandidate candidate = is_new ? VertexCandidate{.vertex = mixture.trial_at(seed)} : candidates(seed);
     TimedVertex& vertex = candidate.vertex;
     for (int round = 0; round < (is_new ? vertexing::fit_rounds : 1); ++round) {
@@ -33,7 +33,13 @@ struct AdaptiveVertexFit {
           window, [&](Index<Real> lines, Mask<Real> valid, Sums<count, Real>& to) { add(lines, valid, vertex, to); });
       const float before = vertex.tracks;
       if (is_new) candidate.significance = sums[gain] - before;
+      const float spread = vertex.transverse_variance * vertexing::cooling;
       const bool has_settled = solve(sums, candidate) < vertexing::settled_chi2 * max(1.F, before);
+      // A wide beam must narrow slowly, or the few lines that meet near the first guess would keep the vertex there.
+      if (is_new && spread > square(vertexing::cool_width) && round + 1 < vertexing::fit_rounds) {
+        vertex.transverse_variance = max(vertex.transverse_variance, spread);
+        continue;
+      }
       if (has_settled && round > 0 && vertex.tracks < vertexing::settled_growth * before) break;
     }
     if (is_new && mixture.time_bins_around(vertex.time).size() > 1) fit_time(team, window, vertex);
@@ -77,7 +83,7 @@ struct AdaptiveVertexFit {
     for (int i = 0; i < 3; ++i) {
       for (int j = 0; j < 3; ++j) weights(i, j) = sums[information + triangle_index(i, j)];
     }
-    weights.diagonal() += Eigen::Vector3f{beam_weight, beam_weight, 1 / square(vertexing::reach)};
+    weights.diagonal() += Eigen::Vector3f{beam_weight, beam_weight, 1 / square(mixture.reach())};
     const Eigen::Vector3f pulls{sums[pull] - beam_weight * at.x, sums[pull + 1] - beam_weight * at.y, sums[pull + 2]};
     const Eigen::Matrix3f covariance = weights.inverse();
     const Eigen::Vector3f move = covariance * pulls;

@@ -31,15 +31,15 @@ struct AssignTracks {
     const IndexRange lines{mixture.group_of(first).begin, mixture.group_of(last).end};
     const auto z_of = [&](int index) { return mixture.lines(index).z0; };
     const auto is_before = [&](int i) {
-      return seeds(i) < lines.begin || (seeds(i) < first && z_of(seeds(i)) < z_of(first) - vertexing::reach);
+      return seeds(i) < lines.begin || (seeds(i) < first && z_of(seeds(i)) < z_of(first) - mixture.reach());
     };
     for (int i = partition_point({0, size_of(seeds)}, is_before); i < size_of(seeds) && seeds(i) < lines.end; ++i) {
       const int seed = seeds(i);
-      if (seed > last && z_of(seed) > z_of(last) + vertexing::reach) break;
+      if (seed > last && z_of(seed) > z_of(last) + mixture.reach()) break;
       if (!accepted(seed)) continue;
       const TimedVertex& vertex = candidates(seed).vertex;
       const Mask<Real> is_near =
-          both(line.is_during(vertex.time), !(abs(line.z0 - z_of(seed)) > Real{vertexing::reach}));
+          both(line.is_during(vertex.time), !(abs(line.z0 - z_of(seed)) > Real{mixture.reach()}));
       const ImpactParameters<Real> miss{line, vertex};
       const Real own = select(is_near, vertex.tracks * miss.density(), Real{0.F});
       density += select(is_near, own + vertex.tracks * miss.halo_density(line), Real{0.F});
@@ -73,7 +73,7 @@ struct VertexSummary {
       to[chi2] += own * ImpactParameters<Real>{line, candidate.vertex}.chi2();
       to[pt2] += own * line.pt2;
     };
-    const Sums<count> sums = team.template sum<count>(mixture.near(seed, vertexing::reach), add);
+    const Sums<count> sums = team.template sum<count>(mixture.near(seed, mixture.reach()), add);
     if (!team.leads()) return;
     candidate.contributors = static_cast<int>(sums[contributors]);
     candidate.chi2 = sums[chi2];

@@ -3,11 +3,14 @@
 #include <tracking/simd/target.hpp>
 
 /// The heuristic numbers of the vertex finder; those that a user may set are in VertexerSettings and VertexSettings.
-/// The ones marked "tuned" were chosen on the samples of docs/performance.md. Lengths suit pixels of 2 to 20 um.
+/// The ones marked "tuned" were chosen on the samples of docs/performance.md.
 namespace trellis::detail::inline TRELLIS_TARGET {
 namespace vertexing {
 
 // The mixture.
+
+/// mm. Where a detector's z0_error is larger, the reaches and the separation of seeds grow in proportion.
+inline constexpr float fine_z0_error = 0.25F;
 
 /// mm in z0. Lines further from a vertex add next to nothing to it.
 inline constexpr float reach = 4;
@@ -60,6 +63,9 @@ inline constexpr float settled_chi2 = 0.1F;
 
 /// A fit whose tracks have grown by this factor in a round has not settled.
 inline constexpr float settled_growth = 1.5F;
+
+/// In a round, a vertex's variance across the beam falls at most to this share, until it is narrower than so many mm.
+inline constexpr float cooling = 0.1F, cool_width = 0.04F;
 
 /// mm; the least width of the beam. It keeps the weight of the beam constraint finite.
 inline constexpr float thinnest_beam = 1e-3F;

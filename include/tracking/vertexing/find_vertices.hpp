@@ -92,8 +92,8 @@ TRELLIS_LAUNCHER bool run_vertex_round(Executor<Space>& executor, const VertexSe
             candidate.significance > threshold && candidate.vertex.tracks > vertexing::fewest_tracks;
         store_relaxed(search.significances(seed), spent_seed);
         if (search.accepted(seed)) return;
-        const IndexRange alike =
-            mixture.near(seed, min(sqrt(mixture.lines(seed).z0_variance), vertexing::rejection_reach));
+        const IndexRange alike = mixture.near(
+            seed, min(sqrt(mixture.lines(seed).z0_variance), mixture.coarseness * vertexing::rejection_reach));
         for (int line = alike.begin; line < alike.end; ++line) {
           if (mixture.lines(line).time().overlaps(candidate.vertex.time))
             store_relaxed(search.significances(line), spent_seed);

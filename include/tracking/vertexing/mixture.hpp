@@ -1,6 +1,6 @@
 #pragma once
 
-#include <geometry/geometry.hpp>
+#include <tracking/detector/detector_view.hpp>
 #include <tracking/kokkos_ext/columns.hpp>
 #include <tracking/vertexing/impact_parameters.hpp>
 #include <tracking/vertexing/sort_in_z.hpp>
@@ -16,6 +16,9 @@ struct Mixture {
   Columns<TrackAtBeam, Space> lines_from;       ///< the same, for lanes
   View<const int, Space> first_of_group;
   Beam beam;
+  float coarseness;  ///< the factor on the reaches in z0; at least 1
+
+  [[nodiscard]] KOKKOS_FUNCTION float reach() const { return coarseness * vertexing::reach; }
 
   /// The lines of the same ROF group as one.
   [[nodiscard]] KOKKOS_FUNCTION IndexRange group_of(int line) const {
@@ -71,7 +74,8 @@ KOKKOS_FORCEINLINE_FUNCTION RealOf<Indices> explained_at(const View<const float,
 
 template <class Space>
 TRELLIS_LAUNCHER Mixture<Space> make_mixture(Executor<Space>& executor, const RofTable<Space>& rof_table,
-                                             const Beam& beam, const View<const TrackAtBeam<float>, Space>& unsorted) {
+                                             const DetectorConstants& detector,
+                                             const View<const TrackAtBeam<float>, Space>& unsorted) {
   const Buckets<Space> order = sort_by_group_and_z(executor, rof_table, unsorted);
   const View<TrackAtBeam<float>, Space> lines = allocate<TrackAtBeam<float>>(executor, size_of(unsorted));
   const auto columns = Columns<TrackAtBeam, Space>::for_records(executor, size_of(lines));
@@ -81,7 +85,12 @@ TRELLIS_LAUNCHER Mixture<Space> make_mixture(Executor<Space>& executor, const Ro
         columns.set(i, line);
         if (i < size_of(lines)) lines(i) = line;
       });
-  return {.rof_table = rof_table, .lines = lines, .lines_from = columns, .first_of_group = order.first, .beam = beam};
+  return {.rof_table = rof_table,
+          .lines = lines,
+          .lines_from = columns,
+          .first_of_group = order.first,
+          .beam = detector.beam,
+          .coarseness = max(detector.z0_error / vertexing::fine_z0_error, 1.F)};
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -27,7 +27,7 @@ struct VertexSplitting {
     const int seed = seeds(index);
     const TimedVertex whole = candidates(seed).vertex;
     if (whole.tracks < 3 * vertexing::split_tracks) return;
-    const IndexRange window = mixture.near(seed, vertexing::reach / 2);
+    const IndexRange window = mixture.near(seed, mixture.reach() / 2);
     const float resolution = sqrt(whole.z_variance * whole.tracks);
     Halves halves{.offsets = {-resolution, resolution}, .tracks = {whole.tracks / 2, whole.tracks / 2}};
     Sums<count> sums;

@@ -28,7 +28,7 @@ struct SeedSignificance {
     if (gives_way(index, index - 1, group) || gives_way(index, index + 1, group)) return void(significances(index) = 0);
     // Where there are many lines, a few of them are enough as seeds.
     const TimedVertex trial = mixture.trial_at(index);
-    const IndexRange window = mixture.near(index, vertexing::seed_reach);
+    const IndexRange window = mixture.near(index, mixture.coarseness * vertexing::seed_reach);
     const int stride = 1 + lines_during(window, trial.time) / vertexing::seed_sample;
     if (stride > 2 && (index - group.begin) % max(stride / 4, 1) != 0) return void(significances(index) = 0);
     const auto add = [&](Index<Real> steps, Mask<Real> valid, Sums<1, Real>& sum) TRELLIS_INLINE {
@@ -90,7 +90,7 @@ struct LocalMaxima {
     const TrackAtBeam<float>& line = mixture.lines(index);
     const auto is_near = [&](int other) {
       return 0 <= other && other < size_of(trials) && group.contains(trials(other)) &&
-             abs(mixture.lines(trials(other)).z0 - line.z0) < vertexing::seed_separation;
+             abs(mixture.lines(trials(other)).z0 - line.z0) < mixture.coarseness * vertexing::seed_separation;
     };
     const auto beats = [&](int other) {
       return (other < index ? significances(other) >= own : significances(other) > own) &&

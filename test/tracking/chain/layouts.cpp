@@ -39,3 +39,24 @@ TEST_CASE("A track that is seeded outside a solenoid is followed into it") {
   CHECK(figures.perfect > 0.98);
   CHECK(figures.pull_qopt == Approx(1).margin(0.12));
 }
+
+TEST_CASE("A collision is one vertex with coarse hits, and in a wide beam") {
+  Geometry geometry = barrels_at({35, 70, 110, 200, 300, 450}, 1);
+  if (GENERATE(true, false)) {
+    for (Layer& layer : geometry.layers) layer.sigma_v = 2;
+  } else {
+    geometry.beam.sigma_xy = 1.5F;
+  }
+  const LabelledSample sample = simulate(geometry, {.events = 20, .dn_deta = 40, .decays = 0});
+  const Result result = reconstruct(sample);
+  CHECK(result.vertices.size() == Approx(20).margin(1));
+}
+
+TEST_CASE("A stiff track keeps its hits on pixels and long strips") {
+  Geometry geometry = barrels_at({35, 60, 90, 400, 600, 800, 1000}, 2);
+  for (int layer = 3; layer < 7; ++layer) geometry.layers[layer].sigma_v = 30;
+  const LabelledSample sample = shoot(geometry, {fan(300, 500)});
+  const Result result = reconstruct(sample);
+  CHECK(result.counters.removed_hits == 0);
+  CHECK(score(sample, result).perfect > 0.98);
+}
