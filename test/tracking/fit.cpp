@@ -34,19 +34,21 @@ Geometry forward_tracker(const std::vector<float>& positions, float sigma_v) {
   return geometry;
 }
 
-/// Fits the true hits of pions at an eta, and checks the pulls of 1/pT and the chi2.
-void check_forward_fits(const Geometry& geometry, double eta) {
-  constexpr double pt = 1;
+/// Fits the true hits of pions, and checks that all are used, the pulls of 1/pT and the chi2.
+void check_forward_fits(const Geometry& geometry, double pt, double eta) {
   Collision collision{{}, 1};
   for (int i = 0; i < 400; ++i) collision.particles.push_back(pion(pt, eta, golden_angle * i, i % 2 == 0 ? 1 : -1));
   const Refitter refitter{geometry};
   Moments pulls, chi2;
+  int shortened = 0;
   for (auto& [particle, hits] : hits_by_particle(shoot(geometry, {collision}))) {
     std::ranges::sort(hits, {}, &Hit::z);
     const Refit fit = refitter.fit(hits).value();
+    shortened += fit.ndf < 2 * std::ssize(hits) - 5 ? 1 : 0;
     pulls.add((1 / fit.at_beam.pt() - 1 / pt) / fit.at_beam.sigma(inverse_pt));
     chi2.add(fit.chi2 / static_cast<double>(fit.ndf));
   }
+  CHECK(shortened <= 2);
   CHECK(pulls.mean() == Approx(0).margin(0.2));
   CHECK(pulls.width() == Approx(1).margin(0.15));
   CHECK(chi2.mean() == Approx(1).margin(0.15));
@@ -220,12 +222,12 @@ TEST_CASE("Strips measure one coordinate, with errors of their own") {
 }
 
 TEST_CASE("Long strips that point at the beam are fitted on disks") {
-  check_forward_fits(forward_tracker({800, 1000, 1250, 1500}, 30), 2);
+  check_forward_fits(forward_tracker({800, 1000, 1250, 1500}, 30), GENERATE(1.0, 40.0), 2);
 }
 
 TEST_CASE("A track that leaves a solenoid through its end keeps its momentum") {
   Geometry geometry = forward_tracker({900, 1300, 1800, 2400, 3000}, 0.02F);
   geometry.field_map =
       field_map_of({.radius = 900, .half_length = 1400, .central_field = 2}, {0, 800, 17}, {0, 3200, 65});
-  check_forward_fits(geometry, GENERATE(2.3, 3.0));
+  check_forward_fits(geometry, 1, GENERATE(2.3, 3.0));
 }

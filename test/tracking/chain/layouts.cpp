@@ -40,23 +40,19 @@ TEST_CASE("A track that is seeded outside a solenoid is followed into it") {
   CHECK(figures.pull_qopt == Approx(1).margin(0.12));
 }
 
-TEST_CASE("A collision is one vertex with coarse hits, and in a wide beam") {
+TEST_CASE("A collision is one vertex even with coarse hits") {
   Geometry geometry = barrels_at({35, 70, 110, 200, 300, 450}, 1);
-  if (GENERATE(true, false)) {
-    for (Layer& layer : geometry.layers) layer.sigma_v = 2;
-  } else {
-    geometry.beam.sigma_xy = 1.5F;
-  }
-  const LabelledSample sample = simulate(geometry, {.events = 20, .dn_deta = 40, .decays = 0});
-  const Result result = reconstruct(sample);
+  for (Layer& layer : geometry.layers) layer.sigma_v = 2;
+  const Result result = reconstruct(simulate(geometry, {.events = 20, .dn_deta = 40, .decays = 0}));
   CHECK(result.vertices.size() == Approx(20).margin(1));
 }
 
-TEST_CASE("A stiff track keeps its hits on pixels and long strips") {
-  Geometry geometry = barrels_at({35, 60, 90, 400, 600, 800, 1000}, 2);
-  for (int layer = 3; layer < 7; ++layer) geometry.layers[layer].sigma_v = 30;
-  const LabelledSample sample = shoot(geometry, {fan(300, 500)});
-  const Result result = reconstruct(sample);
-  CHECK(result.counters.removed_hits == 0);
-  CHECK(score(sample, result).perfect > 0.98);
+TEST_CASE("As many tracks get their vertex in a wide beam as in a thin one") {
+  const auto tracks_with_vertex = [](float sigma_xy) {
+    Geometry geometry = barrels_at({35, 70, 110, 200, 300, 450}, 1);
+    geometry.beam.sigma_xy = sigma_xy;
+    const Result result = reconstruct(simulate(geometry, {.events = 20, .dn_deta = 40, .decays = 0}));
+    return std::ranges::count_if(result.tracks, [](const Track& track) { return track.vertex >= 0; });
+  };
+  CHECK(tracks_with_vertex(4) == Approx(tracks_with_vertex(0.02F)).epsilon(0.05));
 }
