@@ -40,6 +40,7 @@ struct RoadFollower {
       owners[count] = index;
       if (plan_inward(road_of(index), searches[count])) ++count;
     }
+    measure_curvatures(searches, count);
     const CkfOptions inward{.direction = -1,
                             .vertex_constraint = true,
                             .stop_cost = input.config.displacement > 0 ? finding::birth_cost : huge,
@@ -95,16 +96,27 @@ struct RoadFollower {
       if (hits.rof_table.is_staggered) time = time & hits.time_of(road.hits[i]);
       search.known[i] = road.hits[i];
     }
-    const auto at = [&](int i) { return hits.position(road.hits[i]); };
     search.start(time, road.score, input.config.follower.inward ? most_hits() : road.size);
     search.root.known_left = road.size;
     search.root.vertices = in_one_lane(input.vertices.of_rof(hits.rofs(road.hits[0])));
-    // The beam line gives a primary track the longest lever arm.
-    const bool is_displaced = input.config.displacement > 0 && road.size > 2;
-    search.curvature = SeedBend<float>{input.detector, is_displaced ? at(road.size - 1) : Point<float>{0, 0, 0},
-                                       at(is_displaced ? road.size / 2 : road.size - 1), at(0)}
-                           .curvature;
     return !time.empty();
+  }
+
+  /// Of the roads of some searches, which are all as long. The beam line gives a primary track the longest lever arm.
+  KOKKOS_FORCEINLINE_FUNCTION void measure_curvatures(Search* searches, int count) const {
+    using Real = RealOn<Space>;
+    for (int first = 0; first < count; first += width<Real>) {
+      const auto at = [&](int place) TRELLIS_INLINE {
+        return input.hits.position(
+            generate<Real>([&](int i) { return searches[min(first + i, count - 1)].known[place]; }));
+      };
+      const int size = searches[first].root.known_left;
+      const bool is_displaced = input.config.displacement > 0 && size > 2;
+      const SeedBend<Real> bend{input.detector, is_displaced ? at(size - 1) : Point<Real>{0.F, 0.F, 0.F},
+                                at(is_displaced ? size / 2 : size - 1), at(0)};
+      for (int i = first; i < min(first + width<Real>, count); ++i)
+        searches[i].curvature = lane(bend.curvature, i - first);
+    }
   }
 
   /// Gives a candidate the hits of the way in, unless the way out cannot save it.
