@@ -191,10 +191,11 @@ struct KalmanFitter {
     const Real curl = detector.field.is_mapped() ? Real{0.F} : abs(model.curvature_per_qopt) * mean * span;
     const Real chi2 =
         inward.total + select(curl > Real{fitting::tightest_fitted_curl}, Real{fitting::unreachable_chi2}, Real{0.F});
+    // Lanes without a fit write to `unused`. nvcc drops stores through a pointer that may be either local or global.
     FitResult unused;
     FitResult* places[width<Real>];
     for (int track = 0; track < width<Real>; ++track) {
-      places[track] = &unused;
+      places[track] = has_lanes<Real> ? &unused : nullptr;
       if (first + track >= size_of(selected)) continue;
       const int index = selected(first + track);
       const int ndf = 2 * candidates(index).size - (model.has_field() ? 5 : 4);
@@ -212,6 +213,7 @@ struct KalmanFitter {
       fit.last_suspect = static_cast<std::int16_t>(stable ? lane(last_suspect, track) : candidates(index).size - 1);
       fit.stable = stable;
     }
+    if (places[0] == nullptr) return;
     if (!model.has_field()) inner.helix.q_over_pt = outer.helix.q_over_pt = model.least_inverse_pt;
     store_track_states(inner, detector.beam, [&](int track) TRELLIS_INLINE { return &places[track]->at_beam; });
     store_track_states(outer, detector.beam, [&](int track) TRELLIS_INLINE { return &places[track]->outermost; });

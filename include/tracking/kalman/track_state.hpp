@@ -40,7 +40,9 @@ KOKKOS_FORCEINLINE_FUNCTION void store_track_states(const KalmanState<Real>& fro
   if constexpr (has_lanes<Real>) {
     scatter_to(state, place_of);
   } else {
-    *place_of(0) = __builtin_bit_cast(TrackState, state);
+    // A GPU's memcpy would go byte by byte.
+    auto* const to = reinterpret_cast<float*>(place_of(0));
+    unrolled<sizeof state / sizeof(float)>([&](int word) { to[word] = reinterpret_cast<const float*>(&state)[word]; });
   }
 }
 

@@ -65,8 +65,8 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch_whole(const T& object) {
 /// Starts to fetch what lies some bytes behind an address. That may be past an array's end, where no pointer may be
 /// formed by a sum.
 KOKKOS_FORCEINLINE_FUNCTION void prefetch_behind(const void* address, std::size_t bytes) {
-  prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) +
-                                         bytes));  // NOLINT(performance-no-int-to-ptr)
+  const std::uintptr_t behind = reinterpret_cast<std::uintptr_t>(address) + bytes;
+  prefetch(reinterpret_cast<const void*>(behind));  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// For a loop that takes `Count` consecutive items at a time: starts to fetch those that it will take a little later.
