@@ -16,7 +16,7 @@ struct Mixture {
   Columns<TrackAtBeam, Space> lines_from;       ///< the same, for lanes
   View<const int, Space> first_of_group;
   Beam beam;
-  float coarseness;  ///< the factor on the reaches in z0; at least 1
+  float coarseness = 1;  ///< the factor on the reaches in z0; at least 1
 
   [[nodiscard]] KOKKOS_FUNCTION float reach() const { return coarseness * vertexing::reach; }
 
