@@ -11,8 +11,7 @@
 
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// Asks for huge pages under some host memory. Searches read all over it, and with small pages a CPU then spends a
-/// twentieth of its time on translating addresses. A refusal is no fault.
+/// Asks for huge pages under some host memory, since searches read all over it. A refusal is no fault.
 inline void prefer_huge_pages([[maybe_unused]] std::span<std::byte> memory) {
 #ifdef __linux__
   constexpr std::size_t huge_page = 2 << 20;  // bytes

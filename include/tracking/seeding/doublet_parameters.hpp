@@ -26,7 +26,7 @@ struct DoubletParameters {
                                                 const SpacePoint<Real>& inner_point)
       : outer{outer_point}, inner{inner_point} {
     const Point<Real>&a = outer.position, &b = inner.position;
-    chord = sqrt(square(a.x - b.x) + square(a.y - b.y) + tiny);
+    chord = chord_between(b, a);
     const Real per_radii = 1.F / (inner.r * outer.r), per_chord = 1.F / chord;
     const Real sine = (b.x * a.y - b.y * a.x) * per_radii;  // of the difference in azimuth
     curvature = 2.F * sine * per_chord;

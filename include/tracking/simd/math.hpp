@@ -33,8 +33,8 @@ KOKKOS_FORCEINLINE_FUNCTION Real nonzero(Real x) {
 /// atan(x) / x for x^2 <= 1, to 1e-7.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real atan_series(Real x2) {
-  constexpr float least =
-      1e-9F;  // changes no digit, and keeps x^8 from being subnormal, which is slow on Intel's cores
+  // Far below the error of the series. It keeps x^8 from being subnormal, which is slow on Intel's cores.
+  constexpr float least = 1e-9F;
   x2 += least;
   const Real x4 = x2 * x2;
   const Real low = 1.F - 0.333323914F * x2 + x4 * (0.199742102F - 0.140413034F * x2);
