@@ -116,7 +116,7 @@ TRELLIS_LAUNCHER View<const CandidateStatus, Space> resolve_ambiguities(
     if constexpr (like_gpu<Space>) {
       constexpr int few = 1024;  // candidates; one team decides so many sooner than further launches would
       if (open <= few) {
-        for_each_team(executor, "trellis::resolve::rest", 1, LastRounds<Layers, Space>{resolver, open});
+        for_each_team<few / 4>(executor, "trellis::resolve::rest", 1, LastRounds<Layers, Space>{resolver, open});
         break;
       }
     }

@@ -50,7 +50,7 @@ enum class HitUsage : std::uint8_t {
   set_aside        ///< it lies in a patch that is too dense to search
 };
 
-/// Starts to bring the measurement of a hit into a CPU's cache.
+/// Starts to bring the measurement of a hit into the cache.
 struct MeasurementPrefetch {
   const SpacePoint<float>* points;
   const ErrorAxes<float>* axes;
@@ -58,6 +58,8 @@ struct MeasurementPrefetch {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int hit) const {
     prefetch(points + hit);
     prefetch_whole(axes[hit]);
+    prefetch_on_gpu(points + hit);
+    prefetch_on_gpu(axes + hit);
   }
 };
 

@@ -73,10 +73,12 @@ class WindowQueue {
       return IndexRanges<Real>{grid_.first_of_bin(own.begin), grid_.first_of_bin(own.end)};
     };
     const auto test = [&](int place) {
-      const int hit = grid_.hits(place);
-      return Tested<Real>{hit, limits.hold(hit, grid_.z_or_r(place), grid_.phi_fractions(place))};
+      const auto at = [&](const auto& view) { return aligned_for_tests(view.data())[place]; };
+      const int hit = at(grid_.hits);
+      const float along = at(grid_.z_or_r), around = at(grid_.phi_fractions);
+      return Tested<Real>{hit, side_by_side ? limits.hold(hit, along, around) : limits.hold(along, around)};
     };
-    search_ranges(bins.runs, places_of, test, [&](int hit) { visit_(query, hit, 1U); });
+    search_ranges(bins.runs, places_of, test, [&](int hit) { visit_(query, hit, 1U); }, prefetch_);
   }
 
   /// Of one window against consecutive places of the grid.

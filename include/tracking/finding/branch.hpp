@@ -36,6 +36,61 @@ struct Branch {
   }
 };
 
+/// What makes a child of a branch.
+template <class Real>
+struct Extension {
+  enum Kind : int {
+    known_hit,
+    new_hit,
+    filled_hole,  ///< a new hit between two known ones, where the way in had charged a hole
+    hole,
+    no_hit,    ///< at no cost in holes: on a layer's edge, in a dead region, or between known hits
+    material,  ///< a passive surface or an inactive layer
+  };
+
+  Real score;       ///< of the child; -huge if there is none
+  Index<Real> hit;  ///< or -1
+  Index<Real> kind;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is(Kind other) const { return kind == int{other}; }
+};
+
+template <class Real>
+struct Child {
+  Index<Real> parent;  ///< its place in its generation
+  Extension<Real> extension;
+
+  /// Of equal hits the first in the grid wins, in whatever order they come.
+  KOKKOS_FORCEINLINE_FUNCTION bool operator>(const Child& other) const {
+    const Extension<Real>& rival = other.extension;
+    return extension.score > rival.score || (extension.score == rival.score && extension.hit < rival.hit);
+  }
+};
+
+/// The hits of a branch, in the order in which it meets them. One more may be written that does not count.
+template <int Layers>
+struct HitList {
+  struct alignas(16) Block {
+    static constexpr int size = 4;  // hits; what a GPU moves at once
+    int hits[size];
+  };
+
+  Block blocks[Layers / Block::size + 1];
+
+  KOKKOS_FORCEINLINE_FUNCTION int& operator[](int i) { return reinterpret_cast<int*>(blocks)[i]; }
+  KOKKOS_FORCEINLINE_FUNCTION int operator[](int i) const { return data()[i]; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const int* data() const { return reinterpret_cast<const int*>(blocks); }
+
+  /// Copies at least `count` hits. For a CPU, and in a short list, all is quicker than to count.
+  KOKKOS_FORCEINLINE_FUNCTION void assign(const HitList& other, int count) {
+    if constexpr (has_lanes<NativeSimd> || Layers < 4 * Block::size) {
+      *this = other;
+    } else {
+      for (int i = 0; i * Block::size < count; ++i) blocks[i] = other.blocks[i];
+    }
+  }
+};
+
 /// A branch that has ended.
 template <int Layers>
 struct Ending {
@@ -44,16 +99,16 @@ struct Ending {
   IndexRange time;
   LayerMask single_hit_layers;
   int size, holes;
-  int hits[Layers];   ///< in the order in which it met them
   bool is_cut_short;  ///< a live layer lies beyond its last hit
+  HitList<Layers> hits;
 };
 
 /// The search from one seed in one direction.
 template <int Layers>
 struct SeedSearch {
   Branch<float> root;
-  int known[Layers];  ///< the `root.known_left` hits that it has to pass, in that order
-  float curvature;    ///< 1/mm, of the known hits, as in a SeedBend
+  float curvature;        ///< 1/mm, of the known hits, as in a SeedBend
+  HitList<Layers> known;  ///< the `root.known_left` hits that it has to pass
   Ending<Layers> best;
 
   KOKKOS_FORCEINLINE_FUNCTION void start(IndexRange time, float score, int most_hits, int holes = 0,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <tracking/finding/branch.hpp>
-#include <tracking/finding/extensions.hpp>
+#include <tracking/finding/constants.hpp>
 #include <tracking/finding/input.hpp>
 
 /// The follower's decisions: how a branch can go on at a surface, and what each way costs.

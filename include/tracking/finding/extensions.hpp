@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tracking/finding/branch.hpp>
 #include <tracking/finding/constants.hpp>
 #include <tracking/kokkos_ext/compatibility.hpp>
 #include <tracking/settings.hpp>
@@ -7,25 +8,6 @@
 #include <tracking/simd/records.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
-
-/// What makes a child of a branch.
-template <class Real>
-struct Extension {
-  enum Kind : int {
-    known_hit,
-    new_hit,
-    filled_hole,  ///< a new hit between two known ones, where the way in had charged a hole
-    hole,
-    no_hit,    ///< at no cost in holes: on a layer's edge, in a dead region, or between known hits
-    material,  ///< a passive surface or an inactive layer
-  };
-
-  Real score;       ///< of the child; -huge if there is none
-  Index<Real> hit;  ///< or -1
-  Index<Real> kind;
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is(Kind other) const { return kind == int{other}; }
-};
 
 /// The memory of Extensions: a column for each branch, and a row for each of its extensions.
 template <int Capacity>
@@ -130,7 +112,7 @@ class Extensions {
     Real best = own;
     for (int shift = 1 - hypotheses_; shift < hypotheses_; ++shift) {
       const Mask<Real> is_rival = both(exists, load<Index<Real>>(table_.searches + margin + first + shift) == search);
-      for (int other = 0; other <= hit_rows_ && (has_lanes<Real> || any(is_rival)); ++other) {
+      for (int other = 0; other <= hit_rows_; ++other) {
         const Real score = select(is_rival, load<Real>(table_.scores[other] + margin + first + shift), Real{-huge});
         const bool is_earlier = shift < 0 || (shift == 0 && other < row);
         better = better + one_if<Real>(is_earlier ? !(own > score) : score > own);

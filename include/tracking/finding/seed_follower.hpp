@@ -86,7 +86,7 @@ struct SeedFollower {
       Candidate<layers>& candidate = candidates(range.begin + i);
       for (int hit = 0; hit < branch.size; ++hit)
         candidate.hits[candidate.size++] = branch.hits[direction > 0 ? hit : branch.size - 1 - hit];
-      roots[i] = {branch.time, branch.score, branch.holes, input.hits.layers_of(branch.hits, branch.size)};
+      roots[i] = {branch.time, branch.score, branch.holes, input.hits.layers_of(branch.hits.data(), branch.size)};
       (direction > 0 ? candidate.ends_early : candidate.starts_late) = branch.is_cut_short;
     }
   }

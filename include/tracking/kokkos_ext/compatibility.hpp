@@ -23,6 +23,16 @@ KOKKOS_INLINE_FUNCTION int count_bits(std::uint64_t mask) {
 #endif
 }
 
+/// Another instance on the same device.
+template <class Space>
+Space sibling_of(const Space& space) {
+#if KOKKOS_VERSION >= 40300
+  return Kokkos::Experimental::partition_space(space, std::vector<int>{1})[0];
+#else
+  return space;
+#endif
+}
+
 /// Instances that `count` host threads can use at the same time.
 template <class Space>
 std::vector<Space> independent_instances(int count) {

@@ -61,9 +61,10 @@ struct Executor {
 
   Space space;
   Workspace<Memory> workspace;
-  Workspace<PinnedSpace> pinned_staging{};           ///< where downloads from a GPU arrive
-  Kokkos::View<TileProgress*, Space> progress{};     ///< one, once a kernel needs it
-  Kokkos::View<std::int64_t*, PinnedSpace> total{};  ///< one; a kernel writes a count straight to the host here
+  Workspace<PinnedSpace> pinned_staging{};            ///< through which small copies to and from a GPU pass
+  Kokkos::View<TileProgress*, Space> progress{};      ///< one, once a kernel needs it
+  Kokkos::View<std::uint64_t*, PinnedSpace> total{};  ///< one: the word of a Mailbox
+  std::uint16_t totals = 0;                           ///< its latest ticket
   bool is_profiled = true;                           ///< whether a Kokkos tool may be listening
 
   [[nodiscard]] int threads() const { return is_sequential<Space> ? 1 : space.concurrency(); }

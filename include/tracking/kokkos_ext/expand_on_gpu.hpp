@@ -8,10 +8,22 @@
 /// `expand` on a GPU. Each tile stages its items wherever there is room, and a second kernel puts the tiles in order.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
+/// A store of a thread that is alone in its cache line costs the same whether it has one word or four.
+KOKKOS_FORCEINLINE_FUNCTION void copy_words(const int* from, int count, int* to) {
+  struct alignas(16) Four {
+    int words[4];
+  };
+  int i = 0;
+  for (; i < count && reinterpret_cast<std::uintptr_t>(to + i) % sizeof(Four) != 0; ++i) to[i] = from[i];
+  for (; i + 4 <= count; i += 4) *reinterpret_cast<Four*>(to + i) = {from[i], from[i + 1], from[i + 2], from[i + 3]};
+  for (; i < count; ++i) to[i] = from[i];
+}
+
 template <class T, class Search, class Space>
 struct StageItems {
-  /// A thread holds so many items until it knows their place. One that has more searches again.
-  static constexpr int held = std::clamp<int>(640 / sizeof(T), 1, 32);
+  /// A thread holds so many items until it knows their place. One that has more searches again, which is quicker than a
+  /// stack that no longer fits in the cache.
+  static constexpr int held = 8;
 
   Search search;
   int sources;
@@ -31,8 +43,8 @@ struct StageItems {
       const std::int64_t first = scan.report(member, share.total) + share.before;
       if (first + count > size_of(staged)) return;
       if (count <= held) {
-        for (int i = 0; i < count; ++i) staged(first + i) = own[i];
-        return;
+        return copy_words(reinterpret_cast<const int*>(own), static_cast<int>(count * sizeof(T) / sizeof(int)),
+                          reinterpret_cast<int*>(staged.data() + first));
       }
       emit = {staged.data(), first, first + count};
     }
@@ -73,9 +85,7 @@ void expand_on_gpu(Executor<Space>& executor, const char* label, int sources, co
     const auto scan = TileScan<Space>::over(executor, notes);
     launch_teams<Shape>(executor, label, tiles, threads, StageItems<T, Search, Space>{search, sources, scan, staged});
     scan.finish(executor);
-    // Waiting here lets the host go on while the items are placed.
-    executor.wait();
-    total = executor.total(0);
+    total = scan.total.await(executor.space);
     if (total > capacity) continue;
     if (tiles > 1 && total > 0) {
       launch_teams(executor, "trellis::place", tiles, threads,

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <tracking/kokkos_ext/compatibility.hpp>
-#include <tracking/kokkos_ext/index_range.hpp>
+#include <tracking/kokkos_ext/search_ranges.hpp>
 #include <tracking/simd/compaction_queue.hpp>
 
 namespace trellis::detail::inline TRELLIS_TARGET {
@@ -21,42 +20,6 @@ struct ElementPrefetch {
   const T* elements;
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int index) const { prefetch(elements + index); }
 };
-
-/// What a test makes of a vector of consecutive items.
-template <class Real>
-struct Tested {
-  Index<Real> items;  ///< as they are to be visited
-  Mask<Real> passed;
-};
-
-/// For a GPU's thread: calls `visit(item)` for what passes `test(index)` in the ranges `range_of(0)` to
-/// `range_of(count - 1)`. It lists some items before it visits them, so that the threads of a warp do each in step, and
-/// it reads ahead, so that it waits for several things at once.
-template <class RangeOf, class Test, class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void search_ranges(int count, RangeOf range_of, Test test, Visit visit) {
-  constexpr int at_once = 4, capacity = 32;  // items
-  if (count <= 0) return;
-  int passed[capacity];
-  IndexRanges<float> rest{0, 0}, ahead = range_of(0);
-  int begun = 0;  // ranges
-  const auto has_more = [&] { return rest.begin < rest.end || begun < count; };
-  while (has_more()) {
-    int size = 0;
-    for (; size + at_once <= capacity && has_more(); rest.begin += at_once) {
-      if (rest.begin >= rest.end) {
-        rest = ahead;
-        if (++begun < count) ahead = range_of(begun);
-        if (rest.begin >= rest.end) continue;
-      }
-      Tested<float> tested[at_once];
-      unrolled<at_once>([&](int i) { tested[i] = test(min(rest.begin + i, rest.end - 1)); });
-      unrolled<at_once>([&](int i) {
-        if (tested[i].passed && rest.begin + i < rest.end) passed[size++] = tested[i].items;
-      });
-    }
-    for (int i = 0; i < size; ++i) visit(passed[i]);
-  }
-}
 
 /// Puts ranges of items to a cheap test, and hands those that pass to `visit` as a CompactionQueue does. A CPU cannot
 /// predict the length of a range, so it first cuts many into vectors, and then tests those in one loop.
@@ -81,9 +44,8 @@ class RangeQueue {
         }
       });
     } else if (lanes != 0) {
-      search_ranges(
-          1, [&](int) { return items; }, [&](int item) { return test_(queries, item); },
-          [&](int item) { matches_.add(queries, item, 1); });
+      search_range(
+          items, [&](int item) { return test_(queries, item); }, [&](int item) { matches_.add(queries, item, 1); });
     }
   }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <tracking/kokkos_ext/allocation.hpp>
 #include <tracking/kokkos_ext/tiles.hpp>
 #include <tracking/kokkos_ext/transfer.hpp>
@@ -58,13 +57,10 @@ struct ScanTiles {
 template <class Space>
 struct ScanTotal {
   const Executor<Space>& executor;
-  std::optional<std::int64_t> known;
+  std::int64_t known = 0;  ///< on a CPU
+  Mailbox posted{};
 
-  [[nodiscard]] std::int64_t get() const {
-    if (known) return *known;
-    executor.wait();
-    return executor.total(0);
-  }
+  [[nodiscard]] std::int64_t get() const { return like_gpu<Space> ? posted.await(executor.space) : known; }
 };
 
 /// Replaces each value of a padded View by the sum of those before it.
@@ -79,7 +75,7 @@ TRELLIS_LAUNCHER ScanTotal<Space> exclusive_scan(Executor<Space>& executor, cons
     launch_teams(executor, "trellis::scan", tiles, threads, ScanTiles<Space>{add, scan, true, tiles == 1});
     scan.finish(executor);
     if (tiles > 1) launch_teams(executor, "trellis::scan", tiles, threads, ScanTiles<Space>{add, scan, false, true});
-    return {executor, std::nullopt};
+    return {.executor = executor, .posted = scan.total};
   } else if (executor.threads() == 1) {
     // The scan of Kokkos 3.4 has one scratch buffer for all host threads, which each run a tracker here.
     executor.for_each("trellis::scan", 1, [&](int) {

@@ -104,12 +104,11 @@ void launch_teams(const Executor<Space>& executor, const char* label, int teams,
       label, Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), kernel);
 }
 
-/// Runs `body(team, item)` for each item.
-template <class Space, class Body>
+/// Runs `body(team, item)` for each item. The size of a GPU's teams is fixed, so that sums have a fixed order.
+template <int Threads = 128, class Space, class Body>
 void for_each_team(const Executor<Space>& executor, const char* label, int count, const Body& body) {
   if constexpr (like_gpu<Space>) {
-    constexpr int threads = 256;  // fixed, so that sums have a fixed order
-    launch_teams(executor, label, count, threads, TeamKernel<Body>{body});
+    launch_teams(executor, label, count, Threads, TeamKernel<Body>{body});
   } else {
     executor.for_each(label, count, LoneKernel<RealOn<Space>, Body>{body});
   }

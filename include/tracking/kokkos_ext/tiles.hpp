@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tracking/kokkos_ext/mailbox.hpp>
 #include <tracking/kokkos_ext/relaxed_atomics.hpp>
 #include <tracking/kokkos_ext/team.hpp>
 
@@ -49,7 +50,7 @@ template <class Space>
 struct TileScan {
   View<Tile, Space> tiles;
   View<TileProgress, Space> progress;
-  View<std::int64_t, PinnedSpace> total;
+  Mailbox total;
 
   static TileScan over(Executor<Space>& executor, const View<Tile, Space>& tiles) {
     if (executor.total.size() == 0) {
@@ -57,14 +58,16 @@ struct TileScan {
       executor.total = decltype(executor.total){"trellis::total", 1};
       Kokkos::fence();
     }
-    return {tiles, executor.progress, executor.total};
+    return {tiles, executor.progress, {executor.total.data(), ++executor.totals}};
   }
 
   /// All threads of a tile call this with its size, and get its `arrival`.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t report(const TeamMember<Space>& member,
                                                                 std::int64_t size) const {
     if (size_of(tiles) == 1) {
-      if (member.team_rank() == 0) tiles(0) = {.size = total(0) = size, .arrival = 0, .first = 0};
+      if (member.team_rank() > 0) return 0;
+      tiles(0) = {.size = size, .arrival = 0, .first = 0};
+      total.post(size);
       return 0;
     }
     struct Arrival {
@@ -104,7 +107,7 @@ struct TileScan {
     for (int tile = own.begin; tile < own.end; ++tile)
       tiles(tile).first = std::exchange(share.before, share.before + load_relaxed(tiles(tile).size));
     if (member.team_rank() != 0) return;
-    total(0) = share.total;
+    total.post(share.total);
     progress(0) = {};
   }
 };

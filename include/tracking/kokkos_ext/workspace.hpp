@@ -61,6 +61,7 @@ class Workspace {
     if (has_red_zones()) poison(data + new_bytes, footprint(new_bytes) - new_bytes);
   }
 
+  [[nodiscard]] bool has_limit() const { return limit_ != 0; }
   [[nodiscard]] Mark mark() const { return top_; }
 
   /// Frees all that was allocated since a mark.

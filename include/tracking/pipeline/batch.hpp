@@ -25,15 +25,17 @@ struct ConfigTables {
   std::vector<View<const float, Space>> min_pt_by_length;  ///< by pass
 
   [[gnu::cold]] void upload_from(const TrackerConfig& config, Executor<Space>& executor) {
-    detector = config.detector.view<Space>([&](const auto& values) { return upload(executor, values); });
+    JointUpload upload{executor};
+    detector = config.detector.view<Space>([&](const auto& values) { return upload(values); });
     modules = resident_modules.of(executor, config.detector.modules());
     detector.module_map = module_map.of(executor, config.detector.module_tables());
     line_plans.clear();
     pass_plans.clear();
     min_pt_by_length.clear();
-    for (const Planner& planner : config.line_planners) line_plans.push_back(planner.plan<Detector>(executor));
-    for (const Planner& planner : config.pass_planners) pass_plans.push_back(planner.plan<Detector>(executor));
-    for (const Pass& pass : config.settings.passes) min_pt_by_length.push_back(upload(executor, pass.min_pt_by_length));
+    for (const Planner& planner : config.line_planners) line_plans.push_back(planner.plan<Detector>(upload));
+    for (const Planner& planner : config.pass_planners) pass_plans.push_back(planner.plan<Detector>(upload));
+    for (const Pass& pass : config.settings.passes) min_pt_by_length.push_back(upload(pass.min_pt_by_length));
+    upload.send();
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tracking/kokkos_ext/courier.hpp>
 #include <tracking/kokkos_ext/executor.hpp>
 #include <tracking/result.hpp>
 
@@ -26,13 +27,15 @@ class DeviceTable {
   Kokkos::View<T*, typename Space::memory_space> values_;
 };
 
-/// Takes the place of a ResultBuilder's tracks and hits, while it `is_wanted`.
+/// Takes the place of a ResultBuilder's tracks and hits, while it `is_wanted`. Otherwise those of a large batch lie
+/// here while the courier takes them to the host.
 template <class Space>
 struct DeviceOutput {
   bool is_wanted = false;
   DeviceTable<Track, Space> tracks{};
   DeviceTable<std::uint64_t, Space> hit_ids{};
   DeviceTable<Vertex, Space> vertices{};
+  Courier<Space> courier{};
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -39,13 +39,7 @@ View<const UserHit, Space> readable_hits(Executor<Space>& executor, const UserHi
                                            : std::is_same_v<Memory, typename Space::memory_space>;
   if constexpr (!in_place) {
     UserHit* const copy = allocate<UserHit>(executor, count).data();
-    // A GPU copies in the order in which it is asked, so other trackers' small copies get their turn between pieces.
-    constexpr std::size_t piece = (std::size_t{16} << 20) / sizeof(UserHit);  // hits; a third of a millisecond
-    for (std::size_t first = 0; first < count; first += piece) {
-      if (first > 0) executor.wait();
-      executor.template copy<typename Space::memory_space, Memory>(copy + first, hits + first,
-                                                                   std::min(piece, count - first));
-    }
+    executor.template copy<typename Space::memory_space, Memory>(copy, hits, count);
     hits = copy;
   }
   return View<const UserHit, Space>(hits, count);

@@ -88,7 +88,14 @@ struct Pipeline {
   /// Runs the batches one after another, on the first runner.
   template <class UserHit, class Task>
   const Result& run_in_order(const Job<UserHit, Space>& job, const Task& task) {
-    for (const std::span<const Block> batch : batches) runners[0].run(job, batch, task, output);
+    Courier<Space>& courier = runners[0].device_output.courier;
+    try {
+      for (const std::span<const Block> batch : batches) runners[0].run(job, batch, task, output);
+    } catch (...) {
+      courier.wait();
+      throw;
+    }
+    courier.wait();
     runners[0].executor.workspace.reset();
     return output.finish();
   }

@@ -112,24 +112,43 @@ struct StoreTracks {
   }
 };
 
-/// Where kernels write what is to be appended to an output: in a table that is `kept`, or on a CPU in the output
-/// itself.
-template <class Space, class T>
-View<T, Space> output_view(Executor<Space>& executor, OutputBuffer<T>& output, DeviceTable<T, Space>* kept,
-                           std::size_t size) {
-  if (kept != nullptr) {
-    output.skip(size);
-    return kept->rows(executor, output.size() - size, size);
-  }
-  return like_gpu<Space> ? allocate<T>(executor, size) : View<T, Space>(output.template extend<Space>(size), size);
+/// How tracks and their hits come to where the caller wants them.
+enum class Delivery {
+  in_place,  ///< a CPU writes into the result
+  kept,      ///< they stay in the DeviceOutput
+  copy,      ///< from the workspace, before the next kernel
+  courier    ///< from the DeviceOutput, beside the next kernels
+};
+
+template <class Space>
+Delivery delivery_of(int tracks, const Executor<Space>& executor, const DeviceOutput<Space>& device) {
+  constexpr int worth_a_courier = 4096;  // tracks; about 1 MB
+  if (device.is_wanted) return Delivery::kept;
+  if (!like_gpu<Space>) return Delivery::in_place;
+  return tracks < worth_a_courier || executor.workspace.has_limit() ? Delivery::copy : Delivery::courier;
 }
 
-/// Completes an output_view that is not kept. The values have arrived after the executor's next wait.
+/// Where kernels write what is to be appended to an output.
 template <class Space, class T>
-void send(Executor<Space>& executor, const View<T, Space>& values, OutputBuffer<T>& output) {
-  if constexpr (like_gpu<Space>) {
+View<T, Space> output_view(Executor<Space>& executor, Delivery delivery, OutputBuffer<T>& output,
+                           DeviceTable<T, Space>& table, std::size_t size) {
+  if (delivery == Delivery::in_place) return View<T, Space>(output.template extend<Space>(size), size);
+  if (delivery == Delivery::copy) return allocate<T>(executor, size);
+  if (delivery == Delivery::courier) return table.rows(executor, 0, size);
+  output.skip(size);
+  return table.rows(executor, output.size() - size, size);
+}
+
+/// Completes an output_view. The values have arrived once the executor and the courier have been waited for.
+template <class Space, class T>
+void send(Executor<Space>& executor, Delivery delivery, const View<T, Space>& values, OutputBuffer<T>& output,
+          Courier<Space>& courier) {
+  if (delivery == Delivery::copy) {
     executor.template copy<Kokkos::HostSpace, typename Space::memory_space>(
         output.template extend<Space>(values.size()), values.data(), values.size());
+  } else if (delivery == Delivery::courier) {
+    executor.wait();
+    courier.send(executor, values, output.template extend<Space>(values.size()));
   }
 }
 
@@ -144,6 +163,8 @@ TRELLIS_LAUNCHER void append_tracks(Executor<Space>& executor, const FittedTrack
   executor.for_each(
       "trellis::tracks::sizes", order.size(), KOKKOS_LAMBDA(int i) { first_hits(i) = candidates(order(i)).size; });
   const std::int64_t hits = exclusive_scan(executor, first_hits).get();
+  const Delivery delivery = delivery_of(order.size(), executor, device);
+  device.courier.wait();  // the memory at both ends of its last copy may now move
   const StoreTracks<Layers, Space> store{
       .fitted = fitted,
       .order = order,
@@ -153,12 +174,13 @@ TRELLIS_LAUNCHER void append_tracks(Executor<Space>& executor, const FittedTrack
       .earlier_vertices = static_cast<int>(output.result.vertices.size()),
       .earlier_hits = static_cast<std::int64_t>(output.hit_ids.size()),
       .pt_measured = pt_measured,
-      .tracks = output_view(executor, output.tracks, device.is_wanted ? &device.tracks : nullptr, order.size()),
-      .hit_ids = output_view(executor, output.hit_ids, device.is_wanted ? &device.hit_ids : nullptr, hits)};
+      .tracks = output_view(executor, delivery, output.tracks, device.tracks, order.size()),
+      .hit_ids = output_view(executor, delivery, output.hit_ids, device.hit_ids, hits)};
   executor.for_each("trellis::tracks::store", order.size() * store.threads, store);
-  if (device.is_wanted) return;
-  send(executor, store.tracks, output.tracks);
-  send(executor, store.hit_ids, output.hit_ids);
+  if constexpr (like_gpu<Space>) {
+    send(executor, delivery, store.tracks, output.tracks, device.courier);
+    send(executor, delivery, store.hit_ids, output.hit_ids, device.courier);
+  }
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

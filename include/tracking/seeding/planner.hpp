@@ -124,11 +124,11 @@ class Planner {
 
   /// `Detector` must be that of the graphs.
   template <class Detector, class Space>
-  SeedingPlan<Detector, Space> plan(Executor<Space>& executor) const {
+  SeedingPlan<Detector, Space> plan(JointUpload<Space>& upload) const {
     using Plan = SeedingPlan<Detector, Space>;
-    return {.layers = decltype(Plan::layers)(upload(executor, layers_).data()),
-            .links = decltype(Plan::links)(upload(executor, links_).data()),
-            .cell_holes = decltype(Plan::cell_holes)(upload(executor, cell_holes_).data()),
+    return {.layers = decltype(Plan::layers)(upload(layers_).data()),
+            .links = decltype(Plan::links)(upload(links_).data()),
+            .cell_holes = decltype(Plan::cell_holes)(upload(cell_holes_).data()),
             .longest_road = longest_road_};
   }
 

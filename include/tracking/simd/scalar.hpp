@@ -55,7 +55,14 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) 
 #endif
 }
 
-/// The same for an object that may straddle two cache lines.
+/// A GPU mostly has other threads to run meanwhile, so it gains only in a kernel that has few.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_on_gpu([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+#endif
+}
+
+/// As `prefetch`, for an object that may straddle two cache lines.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch_whole(const T& object) {
   prefetch(&object);

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 #include <tracking/timeframe/readout_frame.hpp>
 #include <tracking/timeframe/rof_histogram.hpp>
+#include <tuple>
 #include <tuple>
 #include <vector>
 
@@ -65,10 +68,7 @@ class FrameIndexer {
                            &histogram.first_of_slot[rof.slot]});
       }
     }
-    std::ranges::sort(shares_, [](const Share& a, const Share& b) {
-      if (a.begin != b.begin) return a.begin < b.begin;
-      return std::pair{a.rof.layer(), a.rof.key} < std::pair{b.rof.layer(), b.rof.key};
-    });
+    sort_shares();
     frames.clear();
     int first = 0;
     for (const auto& [begin, rof, first_of_slot] : shares_) {
@@ -85,8 +85,31 @@ class FrameIndexer {
     }
   }
 
+  /// By time, layer and frame. A GPU may have hundreds of thousands to wait for, so they are first dealt into about as
+  /// many buckets of time, which leaves little to compare.
+  void sort_shares() {
+    if (shares_.empty()) return;
+    const auto [earliest, latest] = std::ranges::minmax(shares_, {}, &Share::begin);
+    const auto since_earliest = [begin = static_cast<std::uint64_t>(earliest.begin)](const Share& share) {
+      return share.begin - begin;
+    };
+    const auto shift = static_cast<int>(std::bit_width(since_earliest(latest) / shares_.size()));
+    ends_.assign((since_earliest(latest) >> shift) + 1, 0);
+    for (const Share& share : shares_) ++ends_[since_earliest(share) >> shift];
+    std::exclusive_scan(ends_.begin(), ends_.end(), ends_.begin(), 0);
+    dealt_.resize(shares_.size());
+    for (const Share& share : shares_) dealt_[ends_[since_earliest(share) >> shift]++] = share;
+    shares_.swap(dealt_);
+    for (int begin = 0; const int end : ends_) {
+      std::sort(shares_.begin() + std::exchange(begin, end), shares_.begin() + end, [](const Share& a, const Share& b) {
+        return std::tuple{a.begin, a.rof.layer(), a.rof.key} < std::tuple{b.begin, b.rof.layer(), b.rof.key};
+      });
+    }
+  }
+
   std::vector<RofHistogram<Space>> histograms_;
-  std::vector<Share> shares_;
+  std::vector<Share> shares_, dealt_;
+  std::vector<int> ends_;  ///< of the buckets
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -30,11 +30,15 @@ class RofTableBuilder {
 
   template <class Space>
   RofTable<Space> table(Executor<Space>& executor) const {
-    return {.rofs = upload(executor, rofs_),
-            .time_bins = upload(executor, time_bins_),
-            .groups = upload(executor, groups_),
-            .overlaps = upload(executor, overlaps_),
-            .is_staggered = std::ranges::any_of(groups_, [](IndexRange bins) { return bins.size() > 1; })};
+    JointUpload upload{executor};
+    RofTable<Space> table{
+        .rofs = upload(rofs_),
+        .time_bins = upload(time_bins_),
+        .groups = upload(groups_),
+        .overlaps = upload(overlaps_),
+        .is_staggered = std::ranges::any_of(groups_, [](IndexRange bins) { return bins.size() > 1; })};
+    upload.send();
+    return table;
   }
 
   /// Calls `visit(item, time bins)` for each ROF group of the latest table that an item of an index overlaps.
