@@ -1,8 +1,8 @@
 # The flags that make the tracker fast on any processor, for the command and for the Python package.
 
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}") # as fast, and builds sooner
-# Setting errno stops loops with a square root from being vectorised. Unlike -ffast-math, this changes no result.
-add_compile_options(-fno-math-errno)
+# Errno and floating-point traps keep branches in loops. Unlike -ffast-math, doing without them changes no result.
+add_compile_options(-fno-math-errno -fno-trapping-math)
 # GCC copies structs of vectors in halves and pairs up unrelated numbers; either makes the next load wait.
 include(CheckCXXCompilerFlag)
 if(NOT Kokkos_ENABLE_CUDA AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)

@@ -79,7 +79,7 @@ struct FollowerSettings {
   int max_consecutive_holes = 2;  ///< most layers in a row without a hit
   int max_steps = max_layers;     ///< most layers searched in one direction
   int max_length = max_layers;    ///< layers at which a track stops growing
-  float hit_efficiency = 0.985F;  ///< probability that a live layer gives a hit
+  float hit_efficiency = 0.97F;   ///< probability that a live layer gives a hit
   bool inward = true;             ///< whether hits are added inside the seed
   bool outward = true;            ///< whether hits are added outside the seed
   bool overlaps = true;           ///< whether a second hit is added where sensors overlap
@@ -127,15 +127,16 @@ struct FrameSettings {
 inline std::vector<Pass> default_passes() {
   constexpr float beam_tolerance = 0.2F;  // mm; a real beam moves by this from fill to fill
   const Pass stiff{
-      .doublet_sigmas = 3.2F, .cell_chi2 = 20, .min_cell_score = -1, .roads_per_hit = 2, .max_partners = 150};
-  const Pass primaries{.min_pt = 0.12F,
-                       .seeding_depth = 6,
+      .doublet_sigmas = 3.2F, .cell_chi2 = 20, .min_cell_score = 0.5F, .roads_per_hit = 2, .max_partners = 150};
+  const Pass primaries{.min_pt = 0.11F,
+                       .seeding_depth = 5,
                        .start_depth = max_layers,
                        .doublet_sigmas = 2.5F,
                        .cell_chi2 = 14,
-                       .min_cell_score = 0,
+                       .min_cell_score = 1,
                        .min_road_score = -1,
                        .max_partners = 24,
+                       .max_holes = 2,
                        .min_layers = automatic,
                        .min_score = 1.3F};
   // Where a few pixel layers lie inside strips, one missing hit leaves no cell.
@@ -163,7 +164,7 @@ inline std::vector<Pass> default_passes() {
                                .min_score = 2.5F,
                                .busy_effort = 0.1F};
   const Pass late_secondaries{.pointing = Pointing::luminous_region,
-                              .min_pt = 0.12F,
+                              .min_pt = 0.15F,
                               .displacement = 25,
                               .seeding_depth = max_layers,
                               .start_depth = max_layers,
@@ -172,26 +173,26 @@ inline std::vector<Pass> default_passes() {
                               .cell_chi2 = 20,
                               .min_cell_score = -0.5F,
                               .max_partners = 40,
-                              .min_score = 3,
+                              .min_score = 2.3F,
                               .skipped_depth = 3};
   // Soft or slow primaries, and those that scatter hard or miss a seeding layer.
-  const Pass hard_cases{.min_pt = 0.045F,
+  const Pass hard_cases{.min_pt = 0.05F,
                         .start_depth = max_layers,
                         .road_holes = 1,
-                        .cell_chi2 = 70,
-                        .min_cell_score = -1.5F,
-                        .min_road_score = -2,
-                        .roads_per_hit = 2,
+                        .cell_chi2 = 45,
+                        .min_cell_score = -0.7F,
+                        .min_road_score = -2.5F,
                         .max_partners = 10,
                         .max_holes = 2,
-                        .min_score = 2,
+                        .min_score = 1.3F,
                         .min_pt_by_length = {0.04F},
                         .busy_effort = 0.4F};
   // Primaries of the collisions that the seed vertexer missed, and short tracks that miss their vertex a little.
   const Pass without_vertex{.pointing = Pointing::luminous_region,
                             .min_pt = 0.15F,
+                            .in_crowded_frames = false,
                             .displacement = beam_tolerance,
-                            .seeding_depth = 5,
+                            .seeding_depth = 4,
                             .start_depth = max_layers,
                             .doublet_sigmas = 2.5F,
                             .cell_chi2 = 20,

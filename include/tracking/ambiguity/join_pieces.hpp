@@ -179,6 +179,7 @@ TRELLIS_LAUNCHER void match_pieces(Executor<Space>& executor, const PieceSearch<
   executor.for_each(
       "trellis::join::keys", count, KOKKOS_LAMBDA(int i) {
         prefetch_head_ahead(&search.fits(i));
+        prefetch_head_ahead(&search.candidates(i));
         keys(i) = search.key_of(i, joint);
       });
   const Buckets<Space> order = sort_into_buckets(executor, keys, size_of(search.hits.rof_table.groups));
@@ -195,6 +196,7 @@ TRELLIS_LAUNCHER void match_pieces(Executor<Space>& executor, const PieceSearch<
   executor.for_each(
       "trellis::join::match", count, KOKKOS_LAMBDA(int i) {
         prefetch_head_ahead(&search.fits(i));
+        prefetch_head_ahead(&search.candidates(i));
         search.match(i, joint, partners);
       });
 }

@@ -15,8 +15,8 @@ struct Scatterer {
   /// `path` is in thicknesses. `direction` is +1 along the flight and -1 against it.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION MaterialEffect<Real> effect_on(Real path, Real inverse_p2, float mass,
                                                                            int direction) const {
-    const Real beta2 = 1.F / (1.F + square(mass) * inverse_p2);
-    return material_effect(beta2 * highland_thickness(path * x_over_x0 / beta2), path * g_per_cm2, inverse_p2, mass,
+    const Real per_beta2 = 1.F + square(mass) * inverse_p2;
+    return material_effect(highland_thickness(path * x_over_x0, per_beta2), path * g_per_cm2, inverse_p2, mass,
                            static_cast<float>(direction));
   }
 };

@@ -78,7 +78,8 @@ class WindowQueue {
       const float along = at(grid_.z_or_r), around = at(grid_.phi_fractions);
       return Tested<Real>{hit, side_by_side ? limits.hold(hit, along, around) : limits.hold(along, around)};
     };
-    search_ranges(bins.runs, places_of, test, [&](int hit) { visit_(query, hit, 1U); }, prefetch_);
+    search_ranges(
+        bins.runs, places_of, test, [&](int hit) { visit_(query, hit, 1U); }, prefetch_);
   }
 
   /// Of one window against consecutive places of the grid.

@@ -55,7 +55,7 @@ TRELLIS_LAUNCHER View<FitResult, Space> fit_candidates(Executor<Space>& executor
   const KalmanFitter<RealOn<Space>, Layers, Space> fitter{.detector = detector,
                                                           .hits = hits,
                                                           .candidates = candidates,
-                                                          .selected = in_order_of_length(executor, candidates),
+                                                          .selected = in_order_of_length(executor, candidates, detector.barrels),
                                                           .fits = fits,
                                                           .mass = settings.mass};
   executor.for_each_large("trellis::fit", fitter.groups(), fitter);

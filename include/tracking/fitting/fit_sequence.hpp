@@ -63,6 +63,7 @@ class FitSequence {
           }
         });
       }
+      if (i == 0) before_hits_[track] = next;
       // The last layer counts too: before it scatters, direction and q/pT are too correlated for single precision.
       own[next++] = {.scatterer = {.plane = {to, hits.axes(hit)},
                                    .x_over_x0 = material * layer.x_over_x0,
@@ -75,6 +76,9 @@ class FitSequence {
     sizes_[track] = next;
     size_ = max(size_, next);
   }
+
+  /// The node of each lane's first hit.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index<Real> first_hit() const { return load<Index<Real>>(before_hits_); }
 
   /// The lanes whose track has no node with this index. They repeat their last.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is_past_end(int index) const {
@@ -108,7 +112,7 @@ class FitSequence {
 
   FitNode<float> nodes_[capacity * width<Real>];
   FitNode<Real> in_lanes_[has_lanes<Real> ? capacity : 1];
-  int first_[width<Real>], sizes_[width<Real>];
+  int first_[width<Real>], sizes_[width<Real>], before_hits_[width<Real>];
   int size_ = 0;
 };
 

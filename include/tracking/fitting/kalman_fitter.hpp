@@ -59,14 +59,15 @@ struct KalmanFitter {
         prefetch_track(first + width<Real> + fetched++);
       record_innovations(first, direction, hits_passed, predicted, hit);
     };
-    const FilterChi2<Real> outward = filter_pass(sequence, direction, outer, observe);
+    // The seed is at the first hit, and what lies before that tells nothing about the other end.
+    const FilterChi2<Real> outward = filter_pass(sequence, direction, outer, observe, sequence.first_hit());
     // Were it believed, the momentum of a filter that a wrong hit has led astray would excuse every kink on the way in.
     const Real largest = fitting::largest_seed_error * abs(inner.helix.q_over_pt) + fitting::stiff_seed_error;
     inner.helix = outer.helix;
     inner.helix.q_over_pt = clamp(inner.helix.q_over_pt, -largest, largest);
     narrow_prior(sequence.has_long_strips, outer, inner);
     direction = -1;
-    const FilterChi2<Real> inward = filter_pass(sequence, direction, inner, observe);
+    const FilterChi2<Real> inward = filter_pass(sequence, direction, inner, observe, 0);
     propagate_to_beam(detector, inner);
     store_fits(first, inner, outer, inward, outward);
   }
@@ -104,10 +105,10 @@ struct KalmanFitter {
     return state;
   }
 
-  /// Filters all nodes in one direction and returns the chi2. `observe` sees each prediction, as a smoother needs to.
+  /// Filters the nodes from a `first` on in one direction and returns the chi2. `observe` sees each prediction, as a smoother needs to.
   template <class Observer>
   TRELLIS_LARGE_STEP FilterChi2<Real> filter_pass(const Sequence& sequence, int direction, KalmanState<Real>& result,
-                                                  Observer observe) const {
+                                                  Observer observe, const Index<Real>& first) const {
     KalmanState<Real> state = result;
     // Material acts on the momentum that the pass starts with: the filter's own is wild for its first hits.
     Real inverse_p2 = square(state.helix.q_over_pt) / state.helix.secant2();
@@ -116,7 +117,8 @@ struct KalmanFitter {
       const int index = direction > 0 ? i : sequence.size() - 1 - i;
       const FitNode<Real>& node = sequence[index];
       const Measurement<Real>& plane = node.scatterer.plane;
-      const Mask<Real> waits = sequence.is_past_end(index);
+      const Mask<Real> waits = either(sequence.is_past_end(index), first > index);
+      if (!any(!waits)) continue;
       if (any(waits)) result = state;
       // Where there is no hit, the axes only span the plane.
       Measurement<Real> stop = plane;

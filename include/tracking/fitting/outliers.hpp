@@ -120,7 +120,7 @@ TRELLIS_LAUNCHER void remove_outliers(Executor<Space>& executor, Fitter fitter,
       });
   fitter.candidates = variants;
   fitter.fits = allocate<FitResult>(executor, size_of(variants));
-  fitter.selected = in_order_of_length(executor, variants);
+  fitter.selected = in_order_of_length(executor, variants, fitter.detector.barrels);
   executor.for_each_large("trellis::fit::shortened", fitter.groups(), fitter);
   const View<const FitResult, Space> refits = fitter.fits;
   executor.for_each(

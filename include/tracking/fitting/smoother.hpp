@@ -74,8 +74,8 @@ inline std::vector<SmoothedHit> smooth(const HostFitter& fitter, const Candidate
   forward.helix = kalman_state_of(fit.at_beam, beam).helix;
   backward.helix = kalman_state_of(fit.outermost, beam).helix;
   std::vector<KalmanState<float>> from_outside(sequence.size()), from_inside(sequence.size());
-  fitter.filter_pass(sequence, -1, backward, KeepPredictions{from_outside.data()});
-  fitter.filter_pass(sequence, +1, forward, KeepPredictions{from_inside.data()});
+  fitter.filter_pass(sequence, -1, backward, KeepPredictions{from_outside.data()}, 0);
+  fitter.filter_pass(sequence, +1, forward, KeepPredictions{from_inside.data()}, 0);
 
   std::vector<SmoothedHit> smoothed;
   for (int node = 0; node < sequence.size(); ++node) {

@@ -9,10 +9,10 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 inline constexpr float silicon_radiation_length = 21.82F;  // g/cm^2
 
-/// A thickness in radiation lengths, with the logarithmic term of Highland's formula for beta = 1.
+/// A thickness in radiation lengths, with the logarithmic term of Highland's formula.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real highland_thickness(Real x_over_x0) {
-  return x_over_x0 * square(1.F + 0.038F * log(max(x_over_x0, Real{1e-6F})));
+KOKKOS_FORCEINLINE_FUNCTION Real highland_thickness(Real x_over_x0, std::type_identity_t<Real> per_beta2 = 1.F) {
+  return x_over_x0 * square(1.F + 0.038F * log(max(x_over_x0 * per_beta2, Real{1e-6F})));
 }
 
 /// The variance of the projected scattering angle in one unit of highland_thickness.
@@ -26,11 +26,11 @@ KOKKOS_FORCEINLINE_FUNCTION Real scattering_variance_per_x0(Real inverse_p2, flo
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real stopping_power(Real inverse_p2, float mass) {
   constexpr float bethe_constant = 0.1535e-3F;        // K Z / A, in GeV cm^2 / g
-  constexpr float electron_over_excitation = 8500.F;  // 2 m_e / I, for I = 120 eV
+  constexpr float log_of_excitation = 9.0478F;  // ln(2 m_e / I), for I = 120 eV
   constexpr float plateau = 0.1F;   // 1 / (beta gamma)^2 below which the density effect stops the rise
   constexpr float slowest = 100.F;  // and above which the formula fails
   const Real slowness = clamp(square(mass) * inverse_p2, plateau, slowest);
-  return bethe_constant * ((1.F + slowness) * log(electron_over_excitation / slowness) - 1.F);
+  return bethe_constant * ((1.F + slowness) * (log_of_excitation - log(slowness)) - 1.F);
 }
 
 /// What one crossing of a surface does.

@@ -65,7 +65,7 @@ struct Executor {
   Kokkos::View<TileProgress*, Space> progress{};      ///< one, once a kernel needs it
   Kokkos::View<std::uint64_t*, PinnedSpace> total{};  ///< one: the word of a Mailbox
   std::uint16_t totals = 0;                           ///< its latest ticket
-  bool is_profiled = true;                           ///< whether a Kokkos tool may be listening
+  bool is_profiled = true;                            ///< whether a Kokkos tool may be listening
 
   [[nodiscard]] int threads() const { return is_sequential<Space> ? 1 : space.concurrency(); }
 

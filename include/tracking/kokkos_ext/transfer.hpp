@@ -8,8 +8,8 @@
 /// Moves values between the host and an executor's memory.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
-/// A GPU's copies between memories wait for all earlier ones, also those of other trackers' hits and tracks. So a kernel
-/// copies the many small tables, to or from pinned memory.
+/// A GPU's copies between memories wait for all earlier ones, also those of other trackers' hits and tracks. So a
+/// kernel copies the many small tables, to or from pinned memory.
 template <class Word>
 struct CopyWords {
   const Word* from;
@@ -23,8 +23,9 @@ void copy_by_kernel(const Executor<Space>& executor, T* to, const T* from, std::
   using Word = std::conditional_t<alignof(T) % sizeof(int) == 0, int, char>;
   constexpr std::size_t most = std::numeric_limits<int>::max();  // words of a launch
   for (std::size_t first = 0, words = count * sizeof(T) / sizeof(Word); first < words; first += most) {
-    executor.for_each("trellis::copy", static_cast<int>(std::min(most, words - first)),
-                      CopyWords<Word>{reinterpret_cast<const Word*>(from) + first, reinterpret_cast<Word*>(to) + first});
+    executor.for_each(
+        "trellis::copy", static_cast<int>(std::min(most, words - first)),
+        CopyWords<Word>{reinterpret_cast<const Word*>(from) + first, reinterpret_cast<Word*>(to) + first});
   }
 }
 
@@ -32,7 +33,8 @@ template <class T, class Space>
 void upload_to(Executor<Space>& executor, T* to, const std::vector<T>& host) {
   constexpr std::size_t most_staged = 16 << 20;  // bytes; pinned memory is scarce
   Workspace<PinnedSpace>& staging = executor.pinned_staging;
-  if (const std::size_t bytes = host.size() * sizeof(T); like_gpu<Space> && bytes > 0 && staging.used() + bytes <= most_staged) {
+  if (const std::size_t bytes = host.size() * sizeof(T);
+      like_gpu<Space> && bytes > 0 && staging.used() + bytes <= most_staged) {
     const void* const staged = std::memcpy(staging.allocate(bytes), host.data(), bytes);
     if constexpr (like_gpu<Space>) copy_by_kernel(executor, to, static_cast<const T*>(staged), host.size());
   } else {
@@ -61,7 +63,9 @@ class JointUpload {
     if (!like_gpu<Space> || own.empty() || own.size() > small) return upload(executor_, host);
     View<T, Space> values = allocate<T>(executor_, host.size());
     auto* const place = reinterpret_cast<std::byte*>(values.data());
-    const auto offset = [&] { return reinterpret_cast<std::uintptr_t>(place) - reinterpret_cast<std::uintptr_t>(first_); };
+    const auto offset = [&] {
+      return reinterpret_cast<std::uintptr_t>(place) - reinterpret_cast<std::uintptr_t>(first_);
+    };
     if (offset() - bytes_.size() > largest_gap) {
       send();
       first_ = place;

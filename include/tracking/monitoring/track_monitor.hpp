@@ -35,6 +35,7 @@ struct TrackMonitor {
   View<TrackHealth, Space> health;  ///< one
 
   KOKKOS_FUNCTION void operator()(int index) const {
+    prefetch_head_ahead(&fits(index));
     if (keys(index).bucket < 0) return;
     const FitResult& fit = fits(index);
     const TrackState& state = fit.at_beam;

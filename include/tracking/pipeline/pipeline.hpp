@@ -21,11 +21,14 @@ struct SingleWorker {
   static void share(int /*count*/, const auto& work) { work(0); }
 };
 
-/// How many hits to work on together: on one core few, to stay in cache; on a GPU enough to fill it.
+/// How many of an input's hits to work on together: on a GPU enough to fill it. A core takes enough to fill its lanes
+/// and few enough to stay in cache, and fewer still if other `workers` would be left without.
 template <class Space>
-std::int64_t batch_hits(const Space& space) {
-  constexpr std::int64_t per_thread = 1 << 16, per_device = 1 << 23;
-  return like_gpu<Space> ? per_device : is_sequential<Space> ? 0 : per_thread * space.concurrency();
+std::int64_t batch_hits(const Space& space, std::int64_t hits, int workers) {
+  constexpr std::int64_t per_core = 1 << 14, per_thread = 1 << 16, per_device = 1 << 23, batches_per_worker = 16;
+  if (like_gpu<Space>) return per_device;
+  if (!is_sequential<Space>) return per_thread * space.concurrency();
+  return workers == 1 ? per_core : std::min(per_core, hits / (workers * batches_per_worker));
 }
 
 /// Takes an input through its frames and blocks to batches, and runs a task on those. It keeps its storage between
@@ -75,7 +78,7 @@ struct Pipeline {
     const View<const int, Space> by_frame =
         indexer_.index(workers, config.geometry, detector.surfaces, hits, hits_seen, timeline_.frames, counters);
     timeline_.divide(config.geometry, conditions, config.settings.frames, output.result);
-    form_batches(batch_hits(executor.space));
+    form_batches(batch_hits(executor.space, size_of(hits), workers.size()));
     timer.stop({.dropped = counters.invalid_hits + counters.off_layer_hits + counters.masked_hits});
     return Job<typename decltype(hits)::non_const_value_type, Space>{
         .config = config,

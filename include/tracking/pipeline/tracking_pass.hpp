@@ -50,22 +50,16 @@ class Passes {
   [[gnu::cold]] SeedingInput<Detector, Space> input_of(int pass) {
     Executor<Space>& executor = batch_.executor;
     StageTimer timer = batch_.start(Stage::grids, pass);
-    const Pointing pointing = batch_.config.settings.passes[pass].pointing;
-    const bool peripheral = pointing == Pointing::peripheral_vertices;
+    const bool peripheral = batch_.config.settings.passes[pass].pointing == Pointing::peripheral_vertices;
     if (!peripheral && accepted.size() > std::exchange(tracks_of_grid_, accepted.size()))
       free_hits_ = grid_of_free_hits(executor, free_hits_, batch_.loaded.hits);
     const HitGrid<Space> grid =
         peripheral ? grid_of_free_hits(executor, batch_.loaded.grid, batch_.loaded.hits, for_peripheral_passes)
                    : free_hits_;
-    std::optional<SeedVertexTable<Space>>& vertices = vertices_[static_cast<int>(pointing)];
-    if (!vertices) {
-      vertices = pointing == Pointing::luminous_region
-                     ? no_seed_vertices(executor, batch_.rof_table())
-                     : tabulate_vertices(executor, seeds_.sorted, seeds_.crowded, peripheral);
-    }
+    const SeedVertexTable<Space> vertices = vertices_of(batch_.config.settings.passes[pass]);
     timer.stop({.made = grid.size()});
     SeedingInput<Detector, Space> input =
-        batch_.seeding_input(batch_.config.pass_planners[pass], batch_.tables.pass_plans[pass], grid, *vertices);
+        batch_.seeding_input(batch_.config.pass_planners[pass], batch_.tables.pass_plans[pass], grid, vertices);
     input.busy = busy_;
     return input;
   }
@@ -96,6 +90,21 @@ class Passes {
  private:
   using Count = CountSearches<Space>;
   static constexpr int hits_per_track = 4;  // at least, unless tracks may share hits or be triplets
+
+  /// Those that a pass points at. One that saves effort in busy frames has theirs in place of the luminous region.
+  [[gnu::cold]] SeedVertexTable<Space> vertices_of(const Pass& pass) {
+    Executor<Space>& executor = batch_.executor;
+    const bool is_luminous = pass.pointing == Pointing::luminous_region;
+    if (is_luminous && pass.busy_effort > 0 && pass.busy_effort < 1)
+      return tabulate_vertices(executor, seeds_.sorted, seeds_.crowded, false, busy_);
+    std::optional<SeedVertexTable<Space>>& vertices = vertices_[static_cast<int>(pass.pointing)];
+    if (!vertices) {
+      vertices = is_luminous ? no_seed_vertices(executor, batch_.rof_table())
+                             : tabulate_vertices(executor, seeds_.sorted, seeds_.crowded,
+                                                 pass.pointing == Pointing::peripheral_vertices);
+    }
+    return *vertices;
+  }
 
   template <class DoubletCut, class Observer>
   [[gnu::cold]] void run_pass(int pass, const SeedingInput<Detector, Space>& input, const DoubletCut& cut,

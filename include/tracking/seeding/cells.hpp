@@ -26,7 +26,8 @@ struct CellSearch {
     };
     TripletPrecuts<Real, CellChunks<Space>::size> precuts;
     const auto precut = [own = &precuts, tan_lambda = aligned_for_tests(doublets.tan_lambdas.data()),
-                         curvature = aligned_for_tests(doublets.curvatures.data())](int outer, int first) TRELLIS_INLINE {
+                         curvature = aligned_for_tests(doublets.curvatures.data())](int outer,
+                                                                                    int first) TRELLIS_INLINE {
       return Tested<Real>{lane_numbers<Real>() + first,
                           (*own)[outer].passes(load<Real>(tan_lambda + first), load<Real>(curvature + first))};
     };

@@ -49,7 +49,9 @@ class RoadAcceptance {
     DirectionPlan direction{.crossed = route_.crossed};
     const int innermost_start = mark_starts(ray, direction);
     if (innermost_start > last) return;
-    int innermost = std::max(0, innermost_start - pass_.road_layers + 1 - pass_.road_holes);
+    // A track that ends where the innermost roads start may have no layer to spare for a hole.
+    const int holes = std::min(pass_.road_holes, length_from(innermost_start) - direction.min_layers);
+    int innermost = std::max(0, innermost_start - pass_.road_layers + 1 - holes);
     longest_road_ = std::max(longest_road_, last - innermost + 1);
     if (pass_.road_holes == 0) innermost = jump_dead_regions(ray, innermost);
     for (int stop = innermost; stop <= last; ++stop) direction.seeding |= layer_bit(route_.stops[stop].layer);
@@ -81,14 +83,19 @@ class RoadAcceptance {
     int innermost = last + 1;
     for (int index = last; index >= std::max(last - pass_.start_depth, pass_.road_layers - 1); --index) {
       const RoadStop& stop = route_.stops[index];
-      // A road starts further in for a track that ends there; a pair, for one that lacks a hit.
-      const int track_length = index == last || pass_.road_layers == 2 ? active_layers : stop.active_layers;
-      if (track_length < min_layers || !has_layer(pass_.start_layers, stop.layer)) continue;
+      if (length_from(index) < min_layers || !has_layer(pass_.start_layers, stop.layer)) continue;
       cover(starts_[stop.layer], ray, ray.crossings[stop.crossing]);
       direction.starts |= layer_bit(stop.layer);
       innermost = index;
     }
     return innermost;
+  }
+
+  /// The layers of a track whose road starts at a stop. A road starts further in for a track that ends there; a pair, for
+  /// one that lacks a hit.
+  [[nodiscard]] int length_from(int stop) const {
+    const bool is_whole = stop + 1 == std::ssize(route_.stops) || pass_.road_layers == 2;
+    return is_whole ? std::popcount(route_.crossed) : route_.stops[stop].active_layers;
   }
 
   /// mm along a layer; half of the way to the next ray.

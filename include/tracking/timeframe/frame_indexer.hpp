@@ -6,7 +6,6 @@
 #include <tracking/timeframe/readout_frame.hpp>
 #include <tracking/timeframe/rof_histogram.hpp>
 #include <tuple>
-#include <tuple>
 #include <vector>
 
 namespace trellis::detail::inline TRELLIS_TARGET {

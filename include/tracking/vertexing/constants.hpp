@@ -47,6 +47,9 @@ inline constexpr float seed_reach = 1;
 /// Lines. A trial is judged by a sample of at most so many, which bounds its cost in a large collision.
 inline constexpr int seed_sample = 24;
 
+/// Lines on either side in z0, to a more precise one of which a line gives way. Tuned for speed.
+inline constexpr int seed_neighbours = 3;
+
 /// mm. Nearer trials compete for lines, so only the strongest of them is fitted in a round. Tuned.
 inline constexpr float seed_separation = 1.5F;
 

@@ -39,11 +39,12 @@ template <class Space>
 struct VerticesOfRof {
   SortedVertices<Space> sorted;
   View<const bool, Space> crowded;
+  View<const bool, Space> chosen;  ///< by ROF; empty for all
   bool peripheral;
 
   template <class Visit>
   KOKKOS_FUNCTION void for_each(int rof, Visit visit) const {
-    if (!crowded(rof)) sorted.for_each_during(rof, peripheral, visit);
+    if (!crowded(rof) && (size_of(chosen) == 0 || chosen(rof))) sorted.for_each_during(rof, peripheral, visit);
   }
 };
 
@@ -53,13 +54,13 @@ SeedVertexTable<Space> no_seed_vertices(Executor<Space>& executor, const RofTabl
   return {.vertices = {}, .of_rof = filled(executor, size_of(rof_table.rofs), IndexRange{})};
 }
 
-/// The table of the ordinary, or the peripheral, vertices. A crowded ROF gets none.
+/// The table of the ordinary, or the peripheral, vertices. A crowded ROF gets none, nor does one that is not `chosen`.
 template <class Space>
 TRELLIS_LAUNCHER SeedVertexTable<Space> tabulate_vertices(Executor<Space>& executor,
                                                           const SortedVertices<Space>& sorted,
-                                                          const View<const bool, Space>& crowded, bool peripheral) {
+                                                          const View<const bool, Space>& crowded, bool peripheral, const View<const bool, Space>& chosen = {}) {
   const int rofs = size_of(crowded);
-  const VerticesOfRof<Space> own{.sorted = sorted, .crowded = crowded, .peripheral = peripheral};
+  const VerticesOfRof<Space> own{.sorted = sorted, .crowded = crowded, .chosen = chosen, .peripheral = peripheral};
   const View<int, Space> first = allocate_padded<int>(executor, rofs);
   executor.for_each(
       "trellis::seed_vertices::by_time", rofs, KOKKOS_LAMBDA(int rof) {
