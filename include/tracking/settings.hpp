@@ -118,7 +118,7 @@ struct FrameSettings {
   int min_multiplicity = 0;    ///< hits below which a frame is masked
   int max_multiplicity = 0;    ///< hits above which a frame is masked; 0 for no limit
   float max_density = 10000;   ///< hits per unit of eta and rad above which a patch is set aside; 0 for no limit
-  int busy_hits = 2500;        ///< hits on a layer above which a frame is busy, unless it is crowded
+  int busy_hits = 1800;        ///< hits on a layer above which a frame is busy, unless it is crowded
 };
 
 /// A pass says what is wanted, and the planner lays it over the detector; see docs/settings.md. Stiff primaries come
@@ -127,7 +127,7 @@ struct FrameSettings {
 inline std::vector<Pass> default_passes() {
   constexpr float beam_tolerance = 0.2F;  // mm; a real beam moves by this from fill to fill
   const Pass stiff{
-      .doublet_sigmas = 3.2F, .cell_chi2 = 20, .min_cell_score = 0.5F, .roads_per_hit = 2, .max_partners = 150};
+      .doublet_sigmas = 3.5F, .cell_chi2 = 20, .min_cell_score = 0.5F, .roads_per_hit = 2, .max_partners = 150};
   const Pass primaries{.min_pt = 0.11F,
                        .seeding_depth = 5,
                        .start_depth = max_layers,
@@ -160,7 +160,7 @@ inline std::vector<Pass> default_passes() {
                                .doublet_sigmas = 2.5F,
                                .cell_chi2 = 20,
                                .min_cell_score = -1.5F,
-                               .max_partners = 9,
+                               .max_partners = 8,
                                .min_score = 2.5F,
                                .busy_effort = 0.1F};
   const Pass late_secondaries{.pointing = Pointing::luminous_region,
@@ -224,14 +224,16 @@ inline constexpr std::array<std::string_view, 4> preset_names{"online", "default
 inline Settings preset(std::string_view name) {
   Settings settings;
   if (name == "online") {
-    const Pass stiff{.doublet_sigmas = 3, .cell_chi2 = 16, .min_cell_score = 0, .min_road_score = 0};
+    const Pass stiff{.doublet_sigmas = 3, .cell_chi2 = 16, .min_cell_score = 1, .min_road_score = 0};
     settings.passes = {stiff, Pass{.min_pt = 0.15F,
+                                   .seeding_depth = 6,
                                    .start_depth = max_layers,
                                    .doublet_sigmas = 2.7F,
                                    .cell_chi2 = 16,
-                                   .min_cell_score = 0,
+                                   .min_cell_score = 1,
                                    .min_road_score = 2,
                                    .max_partners = 16,
+                                   .max_holes = 2,
                                    .min_layers = automatic,
                                    .min_score = 3}};
     settings.vertexer.sampled_hits = 150;

@@ -42,7 +42,7 @@ struct DetectorConstants {
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Step<Real> step_to_beam(const Helix<Real>& helix, Real curvature) const {
     const Step<Real> step = helix.step_to_point(curvature, 0.F, 0.F);
-    if (!is_tilted(beam)) return step;
+    if (!seldom(is_tilted(beam))) return step;
     const Point<Real> line = beam_at(beam, helix.z + helix.tan_lambda * step.arc);
     return helix.step_to_point(curvature, line.x, line.y);
   }
@@ -97,7 +97,7 @@ struct DetectorView : DetectorConstants {
     return Bending<Real>::at(field, helix).turn;
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION bool has_dead_areas() const { return size_of(dead_areas.table) > 0; }
+  [[nodiscard]] KOKKOS_FUNCTION bool has_dead_areas() const { return seldom(size_of(dead_areas.table) > 0); }
   [[nodiscard]] KOKKOS_FUNCTION bool has_blind_spots() const {
     return has_dead_areas() || size_of(module_map.grids) > 0;
   }

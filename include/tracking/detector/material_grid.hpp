@@ -18,7 +18,7 @@ struct MaterialGrid {
   View<const MaterialCell, Space> cells;  ///< empty unless the fit uses a map
   Axis r, z;
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_mapped() const { return cells.size() != 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_mapped() const { return seldom(cells.size() != 0); }
 
   /// Along the straight line between two points about the detector's axis.
   [[nodiscard]] TRELLIS_OUT_OF_LINE MaterialSum between(const Point<float>& from, const Point<float>& to) const {

@@ -95,7 +95,7 @@ struct SortedHits {
   }
   template <class Indices>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION RealOf<Indices> crowding_at(const Indices& hit) const {
-    return size_of(crowding) == 0 ? RealOf<Indices>{1.F} : gather(crowding, hit);
+    return !seldom(size_of(crowding) > 0) ? RealOf<Indices>{1.F} : gather(crowding, hit);
   }
 
   /// Only some `lanes` count, at least one, but all must hold a hit.

@@ -35,7 +35,7 @@ struct RawHit {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SpacePoint<Real> point(const View<const ModulePlane, Space>& modules,
                                                                    const Beam& beam, const Shear& shear) const {
     Point<Real> at{x, y, z};
-    if (size_of(modules) > 0) at = select(module >= 0, of_module<ModuleMotion>(modules).moved(at), at);
+    if (seldom(size_of(modules) > 0)) at = select(module >= 0, of_module<ModuleMotion>(modules).moved(at), at);
     const Real own_x = at.x - beam.x + shear.shift_at(at.z), own_y = at.y - beam.y;
     return {{own_x, own_y, at.z}, sqrt(square(own_x) + square(own_y))};
   }

@@ -49,7 +49,7 @@ class WindowQueue {
       storage_.bins[vector] = bins;
       storage_.limits[vector] = limits;
       storage_.lanes[vector] = lanes;
-      if ((size_ = vector + 1) == queued_vectors<Real>) search();
+      if (seldom((size_ = vector + 1) == queued_vectors<Real>)) search();
     } else {
       search_one(query, bins, limits);
     }

@@ -74,7 +74,7 @@ struct BranchState {
     propagate(detector, state, [&](const Helix<Real>& helix, Real curvature) {
       return detector.field.is_mapped() ? step_onto(detector, surface, helix, curvature) : step;
     });
-    if (size_of(detector.services) != 0) *this = after_services(detector, *this, from, direction);
+    if (seldom(size_of(detector.services) != 0)) *this = after_services(detector, *this, from, direction);
   }
 
   template <class Space>
@@ -82,7 +82,7 @@ struct BranchState {
                                           float direction) {
     const Helix<Real> from = state.helix;
     propagate_to(detector, state, hit);
-    if (size_of(detector.services) != 0) *this = after_services(detector, *this, from, direction);
+    if (seldom(size_of(detector.services) != 0)) *this = after_services(detector, *this, from, direction);
     chi2 += state.update({state.helix, hit});
     ndf += 2.F;
   }

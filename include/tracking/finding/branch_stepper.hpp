@@ -53,7 +53,7 @@ struct BranchStepper {
   /// without it would survive, that does not matter.
   KOKKOS_FORCEINLINE_FUNCTION void excuse_blind_spots(const Branch<Real>& branch, const Helix<Real>& helix,
                                                       Real best_child, SurfaceResult<Real>& found) const {
-    if (!input.detector.has_blind_spots()) return;
+    if (!seldom(input.detector.has_blind_spots())) return;
     const Mask<Real> matters = either(branch.known_left > 0, best_child < branch.score + finding::branch_score_gap);
     const unsigned live = bits(found.live);
     if ((live & bits(matters)) == 0) return;
@@ -74,7 +74,7 @@ struct BranchStepper {
     Mask<Real> aims =
         all_of(used, branch.known_left == 0, branch.surface >= 0, branch.surface < detector.layers,
                LayerSet<Real>::of(outward ? detector.before_gap : detector.beyond_gap).has(branch.surface));
-    if (!any(aims)) return;
+    if (!seldom(any(aims))) return;
     const float spread = max(finding::gap_displacements * input.config.displacement,
                              outward ? 0.F : finding::gap_miss * detector.inner_radius);
     const Helix<Real>& helix = state.state.helix;

@@ -119,7 +119,7 @@ struct KalmanFitter {
       const Measurement<Real>& plane = node.scatterer.plane;
       const Mask<Real> waits = either(sequence.is_past_end(index), first > index);
       if (!any(!waits)) continue;
-      if (any(waits)) result = state;
+      if (seldom(any(waits))) result = state;
       // Where there is no hit, the axes only span the plane.
       Measurement<Real> stop = plane;
       stop.axes = select(node.weight > Real{0.F}, plane.axes, ErrorAxes<Real>{{0.F, 0.F, 0.F}, {0.F, 0.F, 0.F}});
@@ -136,7 +136,7 @@ struct KalmanFitter {
       if (direction > 0) state.apply_material(effect, ahead);
       inverse_p2 *= select(waits, Real{1.F}, square(effect.inverse_p_factor));
       // Even a step of no length rounds, and a track must not depend on those in the other lanes.
-      if (any(waits)) state.take_where(waits, result);
+      if (seldom(any(waits))) state.take_where(waits, result);
     }
     result = state;
     return chi2;

@@ -53,7 +53,7 @@ struct FieldGrid {
             .beam_y = beam.y};
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_mapped() const { return nodes.size() != 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_mapped() const { return seldom(nodes.size() != 0); }
 
   /// Linear between the nodes, and constant beyond them.
   template <class Real>

@@ -52,14 +52,14 @@ struct Measurement {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real arc_from(const Helix<Real>& helix) const {
     const Real to_point = helix.along(position.x - helix.x, position.y - helix.y);
     const Mask<Real> is_long = axes.is_long_across_z();
-    return any(is_long) ? select(is_long, arc_to_plane(helix), to_point) : to_point;
+    return seldom(any(is_long)) ? select(is_long, arc_to_plane(helix), to_point) : to_point;
   }
 
   /// Where a filter stops for this hit. That is the hit itself, but for a strip that is long across z it is where the
   /// track crosses the sensor.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point<Real> stop_for(const Helix<Real>& helix, Real curvature) const {
     const Mask<Real> is_long = axes.is_long_across_z();
-    return any(is_long) ? select(is_long, crossing(*this, helix, curvature), position) : position;
+    return seldom(any(is_long)) ? select(is_long, crossing(*this, helix, curvature), position) : position;
   }
 
  private:

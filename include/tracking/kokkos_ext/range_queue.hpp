@@ -80,7 +80,7 @@ class RangeQueue {
     store(queries, storage_->queries + size);
     store(firsts, storage_->firsts + size);
     store((Index<Real>{1} << sizes) - 1, storage_->lanes + size);
-    if ((size_ = size + count) >= RangeStorage<Real>::capacity) test_pieces();
+    if (seldom((size_ = size + count) >= RangeStorage<Real>::capacity)) test_pieces();
   }
 
   TRELLIS_LARGE_STEP void test_pieces() {

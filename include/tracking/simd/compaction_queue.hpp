@@ -51,7 +51,7 @@ class CompactionQueue {
     if constexpr (has_lanes<Real>) {
       queries_[size_] = query;
       items_[size_] = item;
-      if ((size_ += wanted ? 1 : 0) >= capacity) flush();
+      if (seldom((size_ += wanted ? 1 : 0) >= capacity)) flush();
     } else {
       add(query, item, bits(wanted));
     }
@@ -93,7 +93,7 @@ class CompactionQueue {
       const int size = size_;
       store(queries, queries_ + size);
       store(items, items_ + size);
-      if ((size_ = size + count) >= capacity) flush();
+      if (seldom((size_ = size + count) >= capacity)) flush();
     }
   }
 

@@ -47,7 +47,7 @@ template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real atan_ratio(Real x) {
   // One call of the series serves both ranges, so that a lane's rounding does not depend on the others.
   const auto is_large = abs(x) > Real{1.F};
-  const bool any_large = any(is_large);
+  const bool any_large = seldom(any(is_large));
   Real inverse = 1.F;
   if (any_large) inverse = 1.F / max(abs(x), Real{1.F});
   const Real series = atan_series(square(select(is_large, inverse, x)));

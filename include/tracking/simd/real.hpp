@@ -26,6 +26,9 @@ KOKKOS_FORCEINLINE_FUNCTION bool any(Flags mask) {
   return bits(mask) != 0;
 }
 
+/// A condition that most detectors never meet. A compiler then keeps the usual way free of the other's spills.
+KOKKOS_FORCEINLINE_FUNCTION bool seldom(bool condition) { return __builtin_expect(condition, false); }
+
 template <class Flags, class... More>
 KOKKOS_FORCEINLINE_FUNCTION Flags all_of(Flags first, More... more) {
   ((first = both(first, more)), ...);
