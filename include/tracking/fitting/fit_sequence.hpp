@@ -15,6 +15,24 @@ struct FitNode {
   Real weight;                ///< 1 at a hit, 0 where there is only material
 };
 
+/// A hit of a track, with the material at it and before it.
+template <class Real>
+struct FitHit {
+  Index<Real> hit;
+  IndexRanges<Real> scatterers;  ///< since the hit before
+  Real x_over_x0, g_per_cm2;     ///< its share of its layer's
+  Real behind;                   ///< as in its FitNode
+};
+
+/// What the fit needs to know of the layer of a hit.
+template <class Real>
+struct FitLayer {
+  Real x_over_x0, g_per_cm2;
+  Index<Real> rank;  ///< among the cylinders; `of_disk` for a disk
+
+  static constexpr int of_disk = -2;
+};
+
 /// The nodes of width<Real> tracks, each from the beam outward.
 template <class Real, int Layers>
 class FitSequence {
@@ -22,98 +40,148 @@ class FitSequence {
   Real largest_inverse_pt;     ///< 1/GeV; a slower particle could not reach from each track's first hit to its furthest
   Mask<Real> has_long_strips;  ///< that lie across z
 
-  /// The nodes of the longest track.
-  [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_; }
-
-  /// Enters the track of the next lane. `z0` is about where it leaves the beam line.
+  /// `z0` is about where each track leaves the beam line.
   template <class Space>
-  KOKKOS_FUNCTION void enter(int track, const DetectorView<Space>& detector, const SortedHits<Space>& hits,
-                             const Candidate<Layers>& candidate, float z0) {
-    constexpr int after_disk = -2;
-    const bool is_mapped = detector.material.is_mapped();
-    first_[track] = track == 0 ? 0 : first_[track - 1] + sizes_[track - 1];
-    FitNode<float>* const own = nodes_ + first_[track];
-    const int count = candidate.size;
-    int next = 0;
-    Point<float> from{0, 0, z0};
-    int last_rank = -1;
-    // A layer's material includes its overlaps, so the hits on it share that. Loops over them would be mispredicted.
-    int layers[Candidate<Layers>::capacity + 1], later_on_layer[Candidate<Layers>::capacity];
-    layers[count] = -1;
-    for (int i = count - 1, later = 0; i >= 0; --i) {
-      layers[i] = hits.layers(candidate.hits[i]);
-      later_on_layer[i] = later = (later + 1) * int{layers[i] == layers[i + 1]};
-    }
-    for (int i = 0, earlier = 0; i < count; earlier = (earlier + 1) * int{later_on_layer[i++] > 0}) {
-      const int hit = candidate.hits[i];
-      const Point<float>& to = hits.points(hit).position;
-      const Surface& layer = detector.surfaces(layers[i]);
-      const float material = is_mapped ? 0 : 1 / as_real(earlier + 1 + later_on_layer[i]);
-      // Between neighbouring cylinders there is no surface to look for.
-      const bool has_gap = is_mapped || size_of(detector.services) != 0 || layer.is_disk() || last_rank == after_disk ||
-                           layer.rank > last_rank + 1;
-      const bool may_cross_material = has_gap && earlier == 0;
-      if (may_cross_material) {
-        for_each_scatterer_between(detector, from, to, candidate.layers, [&](const Scatterer<float>& scatterer) {
-          if (next + count - i < capacity) {
-            own[next++] = {.scatterer = scatterer, .behind = 0, .weight = 0};
-          } else {
-            own[next - 1].scatterer.x_over_x0 += scatterer.x_over_x0;
-            own[next - 1].scatterer.g_per_cm2 += scatterer.g_per_cm2;
-          }
-        });
-      }
-      if (i == 0) before_hits_[track] = next;
-      // The last layer counts too: before it scatters, direction and q/pT are too correlated for single precision.
-      own[next++] = {.scatterer = {.plane = {to, hits.axes(hit)},
-                                   .x_over_x0 = material * layer.x_over_x0,
-                                   .g_per_cm2 = material * layer.g_per_cm2},
-                     .behind = fitting::support_depth * layer.x_over_x0,
-                     .weight = 1};
-      if (may_cross_material || !is_mapped) from = to;
-      last_rank = layer.is_disk() ? after_disk : layer.rank;
-    }
-    sizes_[track] = next;
-    size_ = max(size_, next);
+  KOKKOS_FORCEINLINE_FUNCTION void lay_out(const DetectorView<Space>& detector, const SortedHits<Space>& hits,
+                                           const Candidate<Layers>* const* tracks, Real z0) {
+    const Index<Real> counts = generate<Real>([&](int i) { return tracks[i]->size; });
+    FitHit<Real> by_place[most_hits];
+    Scatterer<float> scatterers[most_scatterers * width<Real>];
+    list_hits(detector, hits, tracks, counts, by_place);
+    find_scatterers(detector, hits, tracks, counts, z0, by_place, scatterers);
+    merge(hits, counts, by_place, scatterers);
   }
 
+  /// The nodes of the longest track.
+  [[nodiscard]] KOKKOS_FUNCTION int size() const { return size_; }
+  KOKKOS_FORCEINLINE_FUNCTION const FitNode<Real>& operator[](int index) const { return nodes_[index]; }
+
   /// The node of each lane's first hit.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index<Real> first_hit() const { return load<Index<Real>>(before_hits_); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index<Real> first_hit() const { return first_hit_; }
 
   /// The lanes whose track has no node with this index. They repeat their last.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is_past_end(int index) const {
-    return Index<Real>{index} >= load<Index<Real>>(sizes_);
-  }
-  /// Puts the nodes into lanes, once all tracks are entered.
-  KOKKOS_FORCEINLINE_FUNCTION void close() {
-    has_long_strips = mask_of_lanes<Real>(0);
-    for (int index = 0; index < size_; ++index) {
-      if constexpr (has_lanes<Real>) {
-        const Index<Real> own = min(Index<Real>{index}, load<Index<Real>>(sizes_) - 1);
-        in_lanes_[index] = gather<FitNode>(nodes_, load<Index<Real>>(first_) + own);
-      }
-      const FitNode<Real>& node = (*this)[index];
-      has_long_strips =
-          either(has_long_strips, both(node.weight > Real{0.F}, node.scatterer.plane.axes.is_long_across_z()));
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION const FitNode<Real>& operator[](int index) const {
-    if constexpr (has_lanes<Real>) {
-      return in_lanes_[index];
-    } else {
-      return nodes_[index];
-    }
+    return Index<Real>{index} >= sizes_;
   }
 
  private:
-  /// For each track: its hits, and two scatterers before each layer. Further ones are added to the node before.
-  static constexpr int capacity = Candidate<Layers>::capacity + 2 * Layers;
+  static constexpr int most_hits = Candidate<Layers>::capacity;
+  /// Of a track: two before each layer. Further ones are added to the next hit.
+  static constexpr int most_scatterers = 2 * Layers;
 
-  FitNode<float> nodes_[capacity * width<Real>];
-  FitNode<Real> in_lanes_[has_lanes<Real> ? capacity : 1];
-  int first_[width<Real>], sizes_[width<Real>], before_hits_[width<Real>];
-  int size_ = 0;
+  /// Gives each hit its material, and a range of one scatterer if there may be any before it.
+  template <class Space>
+  KOKKOS_FORCEINLINE_FUNCTION static void list_hits(const DetectorView<Space>& detector, const SortedHits<Space>& hits,
+                                                    const Candidate<Layers>* const* tracks, Index<Real> counts,
+                                                    FitHit<Real>* by_place) {
+    const EachIndex last{counts - 1};
+    Index<Real> layers[most_hits + 1];  // -1 behind the last hit
+    int places = 0;
+    for (; any(counts > places); ++places) {
+      by_place[places].hit = generate<Real>([&](int i) { return tracks[i]->hits[min(places, last.values[i])]; });
+      layers[places] = select(counts > places, gather(hits.layers, by_place[places].hit), Index<Real>{-1});
+    }
+    layers[places] = -1;
+
+    const bool is_mapped = detector.material.is_mapped();
+    const Mask<Real> is_filled = mask_of_lanes<Real>(is_mapped || size_of(detector.services) != 0 ? all_lanes<Real> : 0);
+    Index<Real> last_rank = -1, on_layer = 1;
+    for (int place = 0; place < places; ++place) {
+      const Mask<Real> exists = counts > place;
+      const Mask<Real> is_first = place == 0 ? exists : both(exists, !(layers[place] == layers[place - 1]));
+      // A layer's material includes its overlaps, so the hits on it share that.
+      on_layer = select(is_first, Index<Real>{1}, on_layer);
+      Mask<Real> goes_on = is_first;
+      for (int next = place + 1; any(goes_on = both(goes_on, layers[next] == layers[place])); ++next)
+        on_layer = on_layer + one_if<Real>(goes_on);
+      const auto layer = look_up<FitLayer>(layers[place], bits(exists), [&](int index) {
+        const Surface& own = detector.surfaces(index);
+        return FitLayer<float>{own.x_over_x0, own.g_per_cm2, own.is_disk() ? FitLayer<float>::of_disk : own.rank};
+      });
+      // Between neighbouring cylinders there is no surface to look for.
+      const Mask<Real> has_gap = either(either(is_filled, layer.rank > last_rank + 1),
+                                        min(layer.rank, last_rank) == FitLayer<float>::of_disk);
+      // The last layer counts too: before it scatters, direction and q/pT are too correlated for single precision.
+      const Real share = (is_mapped ? 0.F : 1.F) / as_real(on_layer);
+      FitHit<Real>& own = by_place[place];
+      own.scatterers = {0, one_if<Real>(both(is_first, has_gap))};
+      own.x_over_x0 = share * layer.x_over_x0;
+      own.g_per_cm2 = share * layer.g_per_cm2;
+      own.behind = fitting::support_depth * layer.x_over_x0;
+      last_rank = layer.rank;
+    }
+  }
+
+  /// Replaces those ranges by the true ones, and counts the nodes.
+  template <class Space>
+  KOKKOS_FORCEINLINE_FUNCTION void find_scatterers(const DetectorView<Space>& detector, const SortedHits<Space>& hits,
+                                                   const Candidate<Layers>* const* tracks, Index<Real> counts, Real z0,
+                                                   FitHit<Real>* by_place, Scatterer<float>* scatterers) {
+    Index<Real> next = lane_numbers<Real>() * most_scatterers;
+    Index<Real> from = -1;  // the hit where the way to the next begins
+    for (int place = 0; any(counts > place); ++place) {
+      FitHit<Real>& own = by_place[place];
+      const Mask<Real> has_gap = own.scatterers.end > 0;
+      own.scatterers = {next, next};
+      if (any(has_gap)) {
+        EachIndex ends{next};
+        const EachIndex start{from};
+        float x_over_x0[width<Real>]{}, g_per_cm2[width<Real>]{};  // for which there is no room
+        for_each_lane<Real>(bits(has_gap), [&](int i) {
+          const Point<float> origin = place == 0 ? Point<float>{0, 0, lane(z0, i)} : hits.position(start.values[i]);
+          for_each_scatterer_between(detector, origin, hits.position(tracks[i]->hits[place]), tracks[i]->layers,
+                                     [&](const Scatterer<float>& scatterer) {
+                                       if (ends.values[i] < (i + 1) * most_scatterers) {
+                                         scatterers[ends.values[i]++] = scatterer;
+                                       } else {
+                                         x_over_x0[i] += scatterer.x_over_x0;
+                                         g_per_cm2[i] += scatterer.g_per_cm2;
+                                       }
+                                     });
+        });
+        own.scatterers.end = next = load<Index<Real>>(ends.values);
+        own.x_over_x0 += load<Real>(x_over_x0);
+        own.g_per_cm2 += load<Real>(g_per_cm2);
+      }
+      // A map's material lies between the first hits of the layers.
+      from = detector.material.is_mapped() ? select(has_gap, own.hit, from) : own.hit;
+    }
+    first_hit_ = by_place[0].scatterers.end - by_place[0].scatterers.begin;
+    sizes_ = counts + next - lane_numbers<Real>() * most_scatterers;
+  }
+
+  /// Each lane takes its next scatterer if one is left before its next hit, and otherwise that hit.
+  template <class Space>
+  KOKKOS_FORCEINLINE_FUNCTION void merge(const SortedHits<Space>& hits, Index<Real> counts,
+                                         const FitHit<Real>* by_place, const Scatterer<float>* scatterers) {
+    Index<Real> place = 0, next = by_place[0].scatterers.begin;
+    Mask<Real> is_long = mask_of_lanes<Real>(0);
+    int size = 0;
+    for (; any(sizes_ > size); ++size) {
+      const FitHit<Real> own = gather_lanes(by_place, min(place, counts - 1) * width<Real> + lane_numbers<Real>());
+      const Mask<Real> is_material = next < own.scatterers.end;
+      FitNode<Real>& node = nodes_[size];
+      if (any(!is_material)) {
+        node.scatterer = {hits.measurement(own.hit), own.x_over_x0, own.g_per_cm2};
+        is_long = either(is_long, both(!is_material, node.scatterer.plane.axes.is_long_across_z()));
+      }
+      if (any(is_material)) {
+        const int some = lane(packed(next, bits(is_material)), 0);
+        const auto material = gather<Scatterer>(scatterers, select(is_material, next, Index<Real>{some}));
+        node.scatterer = any(!is_material) ? select(is_material, material, node.scatterer) : material;
+      }
+      node.behind = select(is_material, Real{0.F}, own.behind);
+      node.weight = select(is_material, Real{0.F}, Real{1.F});
+      next = next + one_if<Real>(is_material);
+      place = place + one_if<Real>(!is_material);
+    }
+    size_ = size;
+    has_long_strips = is_long;
+  }
+
+  FitNode<Real> nodes_[most_hits + most_scatterers];
+  Index<Real> sizes_, first_hit_;
+  int size_;
 };
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -81,8 +81,7 @@ struct KalmanFitter {
     KalmanState<Real> state{seed_helix(detector, from, between, +1, curvature), {}};
     const Helix<Real>& seed = state.helix;
     const Real z0 = from.z - seed.tan_lambda * seed.along(from.x, from.y);
-    for (int i = 0; i < width<Real>; ++i) sequence.enter(i, detector, hits, *own[i], lane(z0, i));
-    sequence.close();
+    sequence.lay_out(detector, hits, own, z0);
 
     const SurfaceParameters<Real> outer = look_up<SurfaceParameters>(detector.surfaces, gather(hits.layers, last));
     const Real lever = sqrt(square(to.x - from.x) + square(to.y - from.y) + 1.F) * (1.F / 3);

@@ -26,7 +26,7 @@ inline Pass pass_for(LineSearch search, const VertexerSettings& settings) {
           .min_cell_score = 0,
           .min_road_score = -1,
           .roads_per_hit = 1,
-          .max_partners = 40,
+          .max_partners = 28,
           .min_layers = 3};
 }
 
