@@ -52,19 +52,6 @@ struct Candidate {
   }
 };
 
-/// A hit against what one direction of the fit predicts for it, in one coordinate.
-struct Innovation {
-  float residual;                          ///< mm; the hit minus the prediction
-  float predicted_variance, hit_variance;  ///< mm^2
-};
-
-/// The innovations of a track's hits, in the order in which each direction meets them: across the track, and in height.
-template <int Layers>
-struct TrackInnovations {
-  using Series = Innovation[Candidate<Layers>::capacity + 1][2];  ///< the filter may also stop behind the last hit
-  Series outward, inward;
-};
-
 /// Several stages go through all fits, and most read only the first of its three cache lines.
 struct FitResult {
   float d0, chi2, mass;

@@ -52,12 +52,13 @@ TRELLIS_LAUNCHER View<FitResult, Space> fit_candidates(Executor<Space>& executor
                                                        const FitSettings& settings) {
   View<FitResult, Space> fits = allocate<FitResult>(executor, size_of(candidates));
   const WorkspaceScope scope{executor.workspace};
-  const KalmanFitter<RealOn<Space>, Layers, Space> fitter{.detector = detector,
-                                                          .hits = hits,
-                                                          .candidates = candidates,
-                                                          .selected = in_order_of_length(executor, candidates, detector.barrels),
-                                                          .fits = fits,
-                                                          .mass = settings.mass};
+  const KalmanFitter<RealOn<Space>, Layers, Space> fitter{
+      .detector = detector,
+      .hits = hits,
+      .candidates = candidates,
+      .selected = in_order_of_length(executor, candidates, detector.barrels),
+      .fits = fits,
+      .mass = settings.mass};
   executor.for_each_large("trellis::fit", fitter.groups(), fitter);
   if (settings.retry_heavier) retry_heavier(executor, fitter, settings);
   remove_outliers(executor, fitter, candidates, settings);

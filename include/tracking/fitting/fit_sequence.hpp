@@ -40,6 +40,11 @@ class FitSequence {
   Real largest_inverse_pt;     ///< 1/GeV; a slower particle could not reach from each track's first hit to its furthest
   Mask<Real> has_long_strips;  ///< that lie across z
 
+  static constexpr int most_hits = Candidate<Layers>::capacity;
+  /// Of a track: two before each layer. Further ones are added to the next hit.
+  static constexpr int most_scatterers = 2 * Layers;
+  static constexpr int most_nodes = most_hits + most_scatterers;
+
   /// `z0` is about where each track leaves the beam line.
   template <class Space>
   KOKKOS_FORCEINLINE_FUNCTION void lay_out(const DetectorView<Space>& detector, const SortedHits<Space>& hits,
@@ -65,10 +70,6 @@ class FitSequence {
   }
 
  private:
-  static constexpr int most_hits = Candidate<Layers>::capacity;
-  /// Of a track: two before each layer. Further ones are added to the next hit.
-  static constexpr int most_scatterers = 2 * Layers;
-
   /// Gives each hit its material, and a range of one scatterer if there may be any before it.
   template <class Space>
   KOKKOS_FORCEINLINE_FUNCTION static void list_hits(const DetectorView<Space>& detector, const SortedHits<Space>& hits,
@@ -84,7 +85,8 @@ class FitSequence {
     layers[places] = -1;
 
     const bool is_mapped = detector.material.is_mapped();
-    const Mask<Real> is_filled = mask_of_lanes<Real>(is_mapped || size_of(detector.services) != 0 ? all_lanes<Real> : 0);
+    const Mask<Real> is_filled =
+        mask_of_lanes<Real>(is_mapped || size_of(detector.services) != 0 ? all_lanes<Real> : 0);
     Index<Real> last_rank = -1, on_layer = 1;
     for (int place = 0; place < places; ++place) {
       const Mask<Real> exists = counts > place;
@@ -99,8 +101,8 @@ class FitSequence {
         return FitLayer<float>{own.x_over_x0, own.g_per_cm2, own.is_disk() ? FitLayer<float>::of_disk : own.rank};
       });
       // Between neighbouring cylinders there is no surface to look for.
-      const Mask<Real> has_gap = either(either(is_filled, layer.rank > last_rank + 1),
-                                        min(layer.rank, last_rank) == FitLayer<float>::of_disk);
+      const Mask<Real> has_gap =
+          either(either(is_filled, layer.rank > last_rank + 1), min(layer.rank, last_rank) == FitLayer<float>::of_disk);
       // The last layer counts too: before it scatters, direction and q/pT are too correlated for single precision.
       const Real share = (is_mapped ? 0.F : 1.F) / as_real(on_layer);
       FitHit<Real>& own = by_place[place];
@@ -179,7 +181,7 @@ class FitSequence {
     has_long_strips = is_long;
   }
 
-  FitNode<Real> nodes_[most_hits + most_scatterers];
+  FitNode<Real> nodes_[most_nodes];
   Index<Real> sizes_, first_hit_;
   int size_;
 };

@@ -2,6 +2,7 @@
 
 #include <tracking/detector/propagate.hpp>
 #include <tracking/detector/seed_helix.hpp>
+#include <tracking/edm/fit_stop.hpp>
 #include <tracking/fitting/constants.hpp>
 #include <tracking/fitting/fit_sequence.hpp>
 #include <tracking/fitting/seed_hits.hpp>
@@ -27,6 +28,13 @@ struct FilterChi2 {
   }
 };
 
+/// Where the two runs of a fit have ended.
+template <class Real>
+struct BothWays {
+  KalmanState<Real> outer, inner;
+  FilterChi2<Real> outward, inward;
+};
+
 /// Fits width<Real> candidates at a time.
 template <class Real, int Layers, class Space>
 struct KalmanFitter {
@@ -40,36 +48,45 @@ struct KalmanFitter {
   float mass;                       ///< GeV
   bool is_retry = false;            ///< a fit then replaces the earlier one only if it is plausible and good
   float retry_chi2 = 0;             ///< per degree of freedom; what a retry must stay below
-  View<TrackInnovations<Layers>, Space> innovations{};  ///< recorded for so many of the first `selected`
 
   [[nodiscard]] int groups() const { return Chunks<Real, 1>{size_of(selected)}.count(); }
 
   KOKKOS_FUNCTION void operator()(int group) const {
-    const int first = group * width<Real>;
+    auto [outer, inner, outward, inward] = filter_both_ways(group, [](const FitStop<Real>& /*stop*/) {});
+    propagate_to_beam(detector, inner);
+    store_fits(group * width<Real>, inner, outer, inward, outward);
+  }
+
+  /// Of a lane of a group. Those beyond the last repeat it.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const Candidate<Layers>& candidate_of(int group, int track) const {
+    return candidates(candidate_at(group * width<Real> + track));
+  }
+
+  /// `observe` sees each FitStop of both directions.
+  template <class Observer>
+  KOKKOS_FORCEINLINE_FUNCTION BothWays<Real> filter_both_ways(int group, const Observer& observe) const {
     const Candidate<Layers>* own[width<Real>];
-    for (int track = 0; track < width<Real>; ++track) own[track] = &candidates(candidate_at(first + track));
+    for (int track = 0; track < width<Real>; ++track) own[track] = &candidate_of(group, track);
     Sequence sequence;
-    KalmanState<Real> outer = prepare(own, sequence);
-    KalmanState<Real> inner = outer;
-    int direction = +1, fetched = 0;
-    const auto observe = [&](int /*node*/, Real hits_passed, const KalmanState<Real>& predicted,
-                             const Residual<Real>& hit) {
+    BothWays<Real> fit;
+    fit.inner = fit.outer = prepare(own, sequence);
+    int fetched = 0;
+    const auto at_stop = [&](const FitStop<Real>& stop) {
       // The next group arrives while this one is fitted. Fetching it all at once would stall a CPU.
       for (int i = 0; has_lanes<Real> && i < 2 && fetched < width<Real>; ++i)
-        prefetch_track(first + width<Real> + fetched++);
-      record_innovations(first, direction, hits_passed, predicted, hit);
+        prefetch_track((group + 1) * width<Real> + fetched++);
+      observe(stop);
     };
     // The seed is at the first hit, and what lies before that tells nothing about the other end.
-    const FilterChi2<Real> outward = filter_pass(sequence, direction, outer, observe, sequence.first_hit());
+    fit.outward = filter_pass(sequence, +1, sequence.first_hit(), fit.outer, at_stop);
     // Were it believed, the momentum of a filter that a wrong hit has led astray would excuse every kink on the way in.
-    const Real largest = fitting::largest_seed_error * abs(inner.helix.q_over_pt) + fitting::stiff_seed_error;
-    inner.helix = outer.helix;
-    inner.helix.q_over_pt = clamp(inner.helix.q_over_pt, -largest, largest);
-    narrow_prior(sequence.has_long_strips, outer, inner);
-    direction = -1;
-    const FilterChi2<Real> inward = filter_pass(sequence, direction, inner, observe, 0);
-    propagate_to_beam(detector, inner);
-    store_fits(first, inner, outer, inward, outward);
+    Helix<Real>& start = fit.inner.helix;
+    const Real largest = fitting::largest_seed_error * abs(start.q_over_pt) + fitting::stiff_seed_error;
+    start = fit.outer.helix;
+    start.q_over_pt = clamp(start.q_over_pt, -largest, largest);
+    narrow_prior(sequence.has_long_strips, fit.outer, fit.inner);
+    fit.inward = filter_pass(sequence, -1, 0, fit.inner, at_stop);
+    return fit;
   }
 
   /// Lays out the nodes of each lane's candidate, and seeds it from the circle through three of its hits.
@@ -104,10 +121,10 @@ struct KalmanFitter {
     return state;
   }
 
-  /// Filters the nodes from a `first` on in one direction and returns the chi2. `observe` sees each prediction, as a smoother needs to.
+  /// Filters the nodes from a `first` on in one direction and returns the chi2. `observe` sees each FitStop.
   template <class Observer>
-  TRELLIS_LARGE_STEP FilterChi2<Real> filter_pass(const Sequence& sequence, int direction, KalmanState<Real>& result,
-                                                  Observer observe, const Index<Real>& first) const {
+  TRELLIS_LARGE_STEP FilterChi2<Real> filter_pass(const Sequence& sequence, int direction, const Index<Real>& first,
+                                                  KalmanState<Real>& result, Observer observe) const {
     KalmanState<Real> state = result;
     // Material acts on the momentum that the pass starts with: the filter's own is wild for its first hits.
     Real inverse_p2 = square(state.helix.q_over_pt) / state.helix.secant2();
@@ -128,8 +145,8 @@ struct KalmanFitter {
       const Real ahead = node.behind * path / sqrt(state.helix.secant2());
       if (direction < 0) state.apply_material(effect, ahead);
       const Residual<Real> residual{state.helix, plane};
-      observe(index, chi2.hits, state, residual);
       const Real weight = select(waits, Real{0.F}, node.weight);
+      observe(FitStop<Real>{direction, index, weight > Real{0.F}, chi2.hits, state, residual});
       chi2.add(state.update(residual, weight), weight);
       state.helix.q_over_pt = clamp(state.helix.q_over_pt, -sequence.largest_inverse_pt, sequence.largest_inverse_pt);
       if (direction > 0) state.apply_material(effect, ahead);
@@ -162,20 +179,9 @@ struct KalmanFitter {
     const int index = candidate_at(place);
     const Candidate<Layers>& candidate = candidates(index);
     for (int i = 0; i < candidate.size; ++i) hits.measurement_prefetch()(candidate.hits[i]);
+    if (size_of(fits) == 0) return;
     prefetch_whole(fits(index).at_beam);
     prefetch_whole(fits(index).outermost);
-  }
-
-  /// For the lanes from `first` on. A node without a hit is overwritten by the hit behind it.
-  KOKKOS_FORCEINLINE_FUNCTION void record_innovations(int first, int direction, Real hits_passed,
-                                                      const KalmanState<Real>& predicted,
-                                                      const Residual<Real>& hit) const {
-    for (int i = 0; i < min(width<Real>, size_of(innovations) - first); ++i) {
-      TrackInnovations<Layers>& track = innovations(first + i);
-      Innovation* const own = (direction > 0 ? track.outward : track.inward)[truncated(lane(hits_passed, i))];
-      own[across] = {lane(hit.across, i), lane(predicted.covariance(across, across), i), lane(hit.across_variance, i)};
-      own[height] = {lane(hit.height, i), lane(predicted.covariance(height, height), i), lane(hit.height_variance, i)};
-    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store_fits(int first, KalmanState<Real>& inner, KalmanState<Real>& outer,

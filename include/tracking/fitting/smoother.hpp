@@ -58,10 +58,7 @@ inline SmoothedHit smoothed_hit(KalmanState<float> unbiased, const Measurement<f
 struct KeepPredictions {
   KalmanState<float>* by_node;
 
-  KOKKOS_FUNCTION void operator()(int node, float /*hits_passed*/, const KalmanState<float>& predicted,
-                                  const Residual<float>& /*hit*/) const {
-    by_node[node] = predicted;
-  }
+  KOKKOS_FUNCTION void operator()(const FitStop<float>& stop) const { by_node[stop.node] = stop.predicted; }
 };
 
 /// Each of the two filters knows the hits on one side, so their mean at a hit is the track without it.
@@ -74,8 +71,8 @@ inline std::vector<SmoothedHit> smooth(const HostFitter& fitter, const Candidate
   forward.helix = kalman_state_of(fit.at_beam, beam).helix;
   backward.helix = kalman_state_of(fit.outermost, beam).helix;
   std::vector<KalmanState<float>> from_outside(sequence.size()), from_inside(sequence.size());
-  fitter.filter_pass(sequence, -1, backward, KeepPredictions{from_outside.data()}, 0);
-  fitter.filter_pass(sequence, +1, forward, KeepPredictions{from_inside.data()}, 0);
+  fitter.filter_pass(sequence, -1, 0, backward, KeepPredictions{from_outside.data()});
+  fitter.filter_pass(sequence, +1, 0, forward, KeepPredictions{from_inside.data()});
 
   std::vector<SmoothedHit> smoothed;
   for (int node = 0; node < sequence.size(); ++node) {

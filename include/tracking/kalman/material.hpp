@@ -25,10 +25,10 @@ KOKKOS_FORCEINLINE_FUNCTION Real scattering_variance_per_x0(Real inverse_p2, flo
 /// Bethe's mean energy loss in GeV per g/cm^2, in a mix of silicon and carbon.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real stopping_power(Real inverse_p2, float mass) {
-  constexpr float bethe_constant = 0.1535e-3F;        // K Z / A, in GeV cm^2 / g
+  constexpr float bethe_constant = 0.1535e-3F;  // K Z / A, in GeV cm^2 / g
   constexpr float log_of_excitation = 9.0478F;  // ln(2 m_e / I), for I = 120 eV
-  constexpr float plateau = 0.1F;   // 1 / (beta gamma)^2 below which the density effect stops the rise
-  constexpr float slowest = 100.F;  // and above which the formula fails
+  constexpr float plateau = 0.1F;               // 1 / (beta gamma)^2 below which the density effect stops the rise
+  constexpr float slowest = 100.F;              // and above which the formula fails
   const Real slowness = clamp(square(mass) * inverse_p2, plateau, slowest);
   return bethe_constant * ((1.F + slowness) * (log_of_excitation - log(slowness)) - 1.F);
 }

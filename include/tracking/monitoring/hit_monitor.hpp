@@ -6,7 +6,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 KOKKOS_INLINE_FUNCTION void add_to(std::int64_t& sum, std::int64_t value) {
-  if (value != 0) Kokkos::atomic_fetch_add(&sum, value);
+  if (has_lanes<NativeSimd> || value != 0) Kokkos::atomic_fetch_add(&sum, value);
 }
 
 /// Counts, layer by layer, what became of the hits of the ROFs that a batch owns.

@@ -3,6 +3,7 @@
 #include <span>
 #include <tracking/fitting/fitted_tracks.hpp>
 #include <tracking/fitting/kalman_fitter.hpp>
+#include <tracking/monitoring/layer_monitor.hpp>
 #include <tracking/monitoring/track_monitor.hpp>
 #include <tracking/pipeline/batch.hpp>
 
@@ -28,15 +29,13 @@ TRELLIS_LAUNCHER void monitor_health(const Batch<Detector, Space>& batch, const 
   const WorkspaceScope scope{executor.workspace};
   const View<const int, Space> sample =
       indices_where(executor, "trellis::health::sample", tracks.size(), IsMonitored<Space>{tracks.fits, keys});
-  const KalmanFitter<RealOn<Space>, Layers, Space> fitter{
-      .detector = detector,
-      .hits = tracks.hits,
-      .candidates = tracks.candidates,
-      .selected = sample,
-      .fits = allocate<FitResult>(executor, tracks.size()),
-      .mass = tracks.settings.mass,
-      .innovations = allocate<TrackInnovations<Layers>>(executor, size_of(sample))};
-  executor.for_each_large("trellis::health::fit", fitter.groups(), fitter);
+  using Fitter = KalmanFitter<RealOn<Space>, Layers, Space>;
+  const Fitter fitter{.detector = detector,
+                      .hits = tracks.hits,
+                      .candidates = tracks.candidates,
+                      .selected = sample,
+                      .fits = {},
+                      .mass = tracks.settings.mass};
 
   // A CPU's kernels add straight to the result.
   Health& health = batch.output.result.health;
@@ -52,14 +51,8 @@ TRELLIS_LAUNCHER void monitor_health(const Batch<Detector, Space>& batch, const 
                           .keys = keys,
                           .beam = detector.beam,
                           .health = like_gpu<Space> ? for_tracks : View<TrackHealth, Space>(&health.tracks, 1)});
-  executor.for_each_large("trellis::health::layers", size_of(sample),
-                          LayerMonitor<Layers, Space>{.detector = detector,
-                                                      .hits = tracks.hits,
-                                                      .candidates = tracks.candidates,
-                                                      .fits = tracks.fits,
-                                                      .sample = sample,
-                                                      .innovations = fitter.innovations,
-                                                      .layers = layers});
+  executor.for_each_large("trellis::health::layers", fitter.groups(),
+                          LayerMonitor<Fitter, Space>{fitter, tracks.fits, layers});
 
   if constexpr (like_gpu<Space>) {
     Health own{.tracks = read(executor, for_tracks)};

@@ -91,8 +91,8 @@ class RoadAcceptance {
     return innermost;
   }
 
-  /// The layers of a track whose road starts at a stop. A road starts further in for a track that ends there; a pair, for
-  /// one that lacks a hit.
+  /// The layers of a track whose road starts at a stop. A road starts further in for a track that ends there; a pair,
+  /// for one that lacks a hit.
   [[nodiscard]] int length_from(int stop) const {
     const bool is_whole = stop + 1 == std::ssize(route_.stops) || pass_.road_layers == 2;
     return is_whole ? std::popcount(route_.crossed) : route_.stops[stop].active_layers;

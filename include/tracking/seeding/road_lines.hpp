@@ -69,7 +69,8 @@ TRELLIS_LAUNCHER View<const TrackAtBeam<float>, Space> lines_of_roads(
       KOKKOS_LAMBDA(int index) { contest.claim(roads(index).hits + 1, 2, contest.key_of(roads(index).score, index)); });
   const LineOfRoad<Detector, Space> line_of{
       .input = input, .doublets = doublets.all, .cells = cells.all, .roads = roads, .contest = contest};
-  return expand<TrackAtBeam<float>>(executor, "trellis::seed_vertices::lines", typename decltype(line_of)::Chunk{size_of(roads)}.count(), line_of);
+  return expand<TrackAtBeam<float>>(executor, "trellis::seed_vertices::lines",
+                                    typename decltype(line_of)::Chunk{size_of(roads)}.count(), line_of);
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

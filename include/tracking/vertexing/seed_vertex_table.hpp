@@ -58,7 +58,8 @@ SeedVertexTable<Space> no_seed_vertices(Executor<Space>& executor, const RofTabl
 template <class Space>
 TRELLIS_LAUNCHER SeedVertexTable<Space> tabulate_vertices(Executor<Space>& executor,
                                                           const SortedVertices<Space>& sorted,
-                                                          const View<const bool, Space>& crowded, bool peripheral, const View<const bool, Space>& chosen = {}) {
+                                                          const View<const bool, Space>& crowded, bool peripheral,
+                                                          const View<const bool, Space>& chosen = {}) {
   const int rofs = size_of(crowded);
   const VerticesOfRof<Space> own{.sorted = sorted, .crowded = crowded, .chosen = chosen, .peripheral = peripheral};
   const View<int, Space> first = allocate_padded<int>(executor, rofs);
