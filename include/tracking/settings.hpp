@@ -127,16 +127,15 @@ struct FrameSettings {
 inline std::vector<Pass> default_passes() {
   constexpr float beam_tolerance = 0.2F;  // mm; a real beam moves by this from fill to fill
   const Pass stiff{
-      .doublet_sigmas = 3.5F, .cell_chi2 = 20, .min_cell_score = 0.5F, .roads_per_hit = 2, .max_partners = 150};
-  const Pass primaries{.min_pt = 0.11F,
+      .doublet_sigmas = 3.5F, .cell_chi2 = 20, .min_cell_score = 0, .roads_per_hit = 2, .max_partners = 150};
+  const Pass primaries{.min_pt = 0.12F,
                        .seeding_depth = 5,
                        .start_depth = max_layers,
-                       .doublet_sigmas = 2.5F,
+                       .doublet_sigmas = 2.7F,
                        .cell_chi2 = 14,
-                       .min_cell_score = 1,
+                       .min_cell_score = 0.7F,
                        .min_road_score = -1,
                        .max_partners = 24,
-                       .max_holes = 2,
                        .min_layers = automatic,
                        .min_score = 1.3F};
   // Where a few pixel layers lie inside strips, one missing hit leaves no cell.
@@ -176,11 +175,11 @@ inline std::vector<Pass> default_passes() {
                               .min_score = 2.3F,
                               .skipped_depth = 3};
   // Soft or slow primaries, and those that scatter hard or miss a seeding layer.
-  const Pass hard_cases{.min_pt = 0.05F,
+  const Pass hard_cases{.min_pt = 0.045F,
                         .start_depth = max_layers,
                         .road_holes = 1,
                         .cell_chi2 = 45,
-                        .min_cell_score = -0.7F,
+                        .min_cell_score = -1,
                         .min_road_score = -2.5F,
                         .max_partners = 10,
                         .max_holes = 2,
@@ -255,7 +254,6 @@ inline Settings preset(std::string_view name) {
       pass.min_cell_score = std::min(pass.min_cell_score, -1.F);
       pass.roads_per_hit = std::max(pass.roads_per_hit, 2);
       pass.max_partners *= 2;
-      if (pass.skipped_depth > 0) pass.min_score -= 0.5F;  // late secondaries have few hits to show
     }
     settings.passes.push_back(last_resort);
     settings.follower = {.hypotheses = 4, .branches_per_layer = 4, .max_chi2 = 150};

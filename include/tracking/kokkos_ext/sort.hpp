@@ -46,12 +46,32 @@ struct ByKey {
   }
 };
 
-/// Sorts by key alone, a byte at a time, and keeps the order of equal ones. `spare` has room for as many.
+/// A whole number that has the order of an item's key.
+inline int rank_of_key(SortedItem item) {
+  const auto bits = std::bit_cast<std::int32_t>(item.key);
+  return bits ^ (bits >> 31 & INT32_MAX);
+}
+
+/// Sorts up to `Most` items by key alone, and keeps the order of equal ones: each counts those that come before it.
+template <class Real, int Most>
+void counting_sort(SortedItem* items, int size) {
+  SortedItem unsorted[Most];
+  int keys[Most]{}, places[Most];
+  for (int i = 0; i < size; ++i) keys[i] = rank_of_key(unsorted[i] = items[i]);
+  for (int first = 0; first < size; first += width<Real>) {
+    const auto own = load<Index<Real>>(keys + first);
+    Index<Real> before = 0;
+    for (int other = 0; other < size; ++other)
+      before = before + one_if<Real>(own + one_if<Real>(lane_numbers<Real>() + first > other) > keys[other]);
+    store(before, places + first);
+  }
+  for (int i = 0; i < size; ++i) items[places[i]] = unsorted[i];
+}
+
+/// The same for any number, a byte at a time. `spare` has room for as many.
 inline void radix_sort(SortedItem* items, SortedItem* spare, int size) {
   const auto digit = [](SortedItem item, int place) {
-    const auto bits = std::bit_cast<std::int32_t>(item.key);
-    // With these bits flipped, floats have the order of unsigned numbers.
-    return static_cast<unsigned>(bits ^ (bits >> 31 | INT32_MIN)) >> 8 * place & 0xff;
+    return static_cast<unsigned>(rank_of_key(item) ^ INT32_MIN) >> 8 * place & 0xff;
   };
   std::array<std::array<int, 256>, sizeof(float)> firsts{};
   for (int i = 0; i < size; ++i) unrolled<sizeof(float)>([&](int place) { ++firsts[place][digit(items[i], place)]; });
@@ -80,7 +100,7 @@ struct SortBuckets {
   }
 
   void sort(int begin, int size) const {
-    constexpr int few = 16, many = 64;  // items; up to these, insertion and comparison are the fastest ways to sort
+    constexpr int few = 12, many = 96;  // items; up to these, insertion and counting are the fastest ways to sort
     SortedItem* const items = &all(begin);
     const int lower = less(items[1], items[0]) ? 1 : 0;
     const SortedItem smaller = items[lower], larger = items[1 - lower];
@@ -88,7 +108,11 @@ struct SortBuckets {
     items[1] = larger;
     if (size > few) {
       if (std::is_sorted(items, items + size, std::cref(less))) return;
-      if (size > many) radix_sort(items, &spare(begin), size);
+      if (size > many) {
+        radix_sort(items, &spare(begin), size);
+      } else {
+        counting_sort<Real, many>(items, size);
+      }
       if (!std::is_sorted(items, items + size, std::cref(less))) std::sort(items, items + size, std::cref(less));
       return;
     }

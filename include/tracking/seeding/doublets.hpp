@@ -80,8 +80,13 @@ struct MarkStarts {
                                        (starts >> layer.banding.of(load<Real>(&grid.z_or_r(first))) & 1) > 0);
       const int* const hits = &grid.hits(first);
       std::uint8_t* const marks = notes.marks.data();
-      for_each_lane<Real>(bits(is_start) & first_lanes<Real>(places.end - first),
-                          [&](int i) { marks[hits[i]] = SearchMarks::of_depth(0); });
+      const auto start = [&](int i) TRELLIS_INLINE { marks[hits[i]] = SearchMarks::of_depth(0); };
+      const unsigned lanes = bits(is_start) & first_lanes<Real>(places.end - first);
+      if (lanes == all_lanes<Real>) {
+        unrolled<width<Real>>(start);
+      } else {
+        for_each_lane<Real>(lanes, start);
+      }
     }
   }
 };
@@ -159,9 +164,11 @@ struct DoubletSearch {
     for (IndexRange rest{input.grid.hits(places.begin), input.grid.hits(places.end - 1) + 1}; !rest.empty();) {
       const int rof = input.hits.rofs(rest.begin);
       const LayerRof& own = input.hits.rof_table.rofs(rof);
-      if (const LayerPlan& layer = input.plan.layers(own.layer); may_search(layer))
-        list_searches(layer.banding, rest & own.hits, queries.of_rof(rof), searches);
-      rest.begin = own.hits.end;
+      const LayerPlan& layer = input.plan.layers(own.layer);
+      if (may_search(layer)) list_searches(layer.banding, rest & own.hits, queries.of_rof(rof), searches);
+      const RofTable<Space>& table = input.hits.rof_table;
+      rest.begin =
+          !has_lanes<Real> || may_search(layer) ? own.hits.end : table.rofs(table.rofs_of(own.layer).end - 1).hits.end;
     }
     searches.flush();
     needed.flush();
@@ -169,7 +176,7 @@ struct DoubletSearch {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool may_search(const LayerPlan& layer) const {
-    return layer.links != 0 && (depth > 0 || layer.starts.set != 0);
+    return layer.links != 0 && (layer.depths >> depth & 1) != 0;
   }
 
   /// Adds to a CompactionQueue `all` the queries of a ROF, for those of some of its hits that have this depth.

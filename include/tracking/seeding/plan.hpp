@@ -90,6 +90,7 @@ struct LayerPlan {
   int node = 0;             ///< its number in the topology, which may have more layers than the geometry
   std::uint64_t links = 0;  ///< a bit for each link of GraphTables::link_from that the pass uses
   AcceptanceMask starts;    ///< where roads start
+  unsigned depths = 0;      ///< a bit for each number of links by which a start may reach it
   Banding banding;
 };
 

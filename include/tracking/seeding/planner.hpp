@@ -109,6 +109,7 @@ class Planner {
       }
       is_idle_ = is_idle_ && layers_[layer].links == 0;
     }
+    note_depths(graphs, is_used);
   }
 
   [[nodiscard]] const SeedingConfig& config() const { return config_; }
@@ -172,6 +173,18 @@ class Planner {
       widen_bounds(links_[cell.outer], links_[cell.inner]);
     }
     return is_used;
+  }
+
+  /// The search for doublets passes over the layers that cannot have a hit of its depth.
+  void note_depths(const GraphsOnGeometry& graphs, const std::vector<bool>& is_used) {
+    for (LayerPlan& layer : layers_) layer.depths = layer.starts.set != 0 ? 1 : 0;
+    for (int depth = 1; depth < config_.road_layers; ++depth) {
+      for (std::size_t id = 0; id < graphs.links.size(); ++id) {
+        if (!is_used[id]) continue;
+        const Link& link = graphs.links[id];
+        layers_[graphs.layer_of_node[link.inner]].depths |= layers_[graphs.layer_of_node[link.outer]].depths << 1;
+      }
+    }
   }
 
   /// Makes an outer link's bounds hold for the cells that it forms with an inner one.
