@@ -2,6 +2,7 @@
 #include <numeric>
 #include <random>
 #include <tracking/pass_on_host.hpp>
+#include <tracking/vertexing/selection.hpp>
 
 using namespace trellis;
 using namespace trellis::test;
@@ -69,13 +70,14 @@ TEST_CASE("An expansion keeps the order of its sources, with or without room beh
 }
 
 TEST_CASE("Buckets come out as a plain sort has them, however full one is") {
+  const int buckets = GENERATE(1000, 250, 55);  // most then hold 5, 20 or 90 items, and each size has its own method
   std::mt19937 random{3};
   std::vector<SortKey> keys(10000);
   for (SortKey& key : keys)
-    key = {random() % 2 == 0 ? 7 : static_cast<int>(random() % 1000) - 1, static_cast<float>(random() % 100)};
+    key = {random() % 2 == 0 ? 7 : static_cast<int>(random() % buckets) - 1, static_cast<float>(random() % 100) - 50};
   Executor<TestSpace> executor = test_executor();
   std::vector<SortedItem> items;
-  download(executor, sort_into_buckets(executor, upload(executor, keys), 1000).items, items);
+  download(executor, sort_into_buckets(executor, upload(executor, keys), buckets).items, items);
   std::vector<int> sorted(items.size()), expected;
   std::ranges::transform(items, sorted.begin(), &SortedItem::index);
   for (int i = 0; i < std::ssize(keys); ++i) {
@@ -94,6 +96,50 @@ TEST_CASE("The radix sort orders keys of both signs and of any size, and keeps e
   std::ranges::stable_sort(expected, {}, &SortedItem::key);
   radix_sort(items.data(), spare.data(), static_cast<int>(items.size()));
   CHECK(std::ranges::equal(items, expected, {}, &SortedItem::index, &SortedItem::index));
+}
+
+TEST_CASE("Tables that are uploaded together arrive whole, and leave what lies between them alone") {
+  Executor<TestSpace> executor = test_executor();
+  JointUpload upload{executor};
+  const std::vector<char> odd{'a', 'b', 'c'};
+  std::vector<int> small(100), large(100'000);
+  std::iota(small.begin(), small.end(), 1);
+  std::iota(large.begin(), large.end(), -5);
+  const auto first = upload(odd);
+  const auto second = upload(small);
+  const auto between = filled(executor, 1, -7);
+  const auto third = upload(small);
+  const auto fourth = upload(large);
+  const auto fifth = upload(odd);
+  upload.send();
+  CHECK(read(executor, between) == -7);
+  CHECK(std::ranges::equal(on_the_host(executor, first), odd));
+  CHECK(std::ranges::equal(on_the_host(executor, second), small));
+  CHECK(std::ranges::equal(on_the_host(executor, third), small));
+  CHECK(std::ranges::equal(on_the_host(executor, fourth), large));
+  CHECK(std::ranges::equal(on_the_host(executor, fifth), odd));
+}
+
+TEST_CASE("Two fits of one large collision are one vertex, however small their errors") {
+  const auto standing = [](float distance) {
+    Executor<TestSpace> executor = test_executor();
+    const RofTable<TestSpace> table{.time_bins = upload(executor, std::vector<TimeBin>(2, {0, 0, true})),
+                                    .groups = upload(executor, std::vector<IndexRange>{{0, 1}})};
+    const std::vector<TrackAtBeam<float>> lines(2, {.first_time_bin = 0, .end_time_bin = 1});
+    // The tracks have a resolution of 10 um.
+    std::vector<VertexCandidate> candidates(2, {.vertex = {{.z_variance = 1e-8F, .tracks = 10'000}, {0, 1}, false}});
+    candidates[0].significance = 2000;
+    candidates[1].significance = 1000;
+    candidates[1].vertex.position.z = distance;
+    const VertexSelection<TestSpace> selection{
+        .mixture = make_mixture<TestSpace>(executor, table, {}, upload(executor, lines)),
+        .candidates = upload(executor, candidates),
+        .seeds = all_indices(executor, 2),
+        .min_significance = 2};
+    return size_of(expand<int>(executor, "trellis::test", 2, selection));
+  };
+  CHECK(standing(0.002F) == 1);
+  CHECK(standing(0.02F) == 2);
 }
 
 TEST_CASE("A track with an unsure pT enters the vertices with wider errors, and seeds none") {
@@ -160,6 +206,17 @@ TEST_CASE("A thread of a GPU visits what passes in its ranges, in order, however
         return detail::Tested<float>{-i, i % divisor == 0};
       },
       [&](int item) { visited.push_back(item); });
+  CHECK(visited == expected);
+
+  visited.clear();
+  for (int range = 0; range < count; ++range) {
+    detail::search_range(
+        ranges[range],
+        [&](int i) {
+          return detail::Tested<float>{-i, i % divisor == 0};
+        },
+        [&](int item) { visited.push_back(item); });
+  }
   CHECK(visited == expected);
 }
 

@@ -47,9 +47,6 @@ inline constexpr float seed_reach = 1;
 /// Lines. A trial is judged by a sample of at most so many, which bounds its cost in a large collision.
 inline constexpr int seed_sample = 24;
 
-/// Lines on either side in z0, to a more precise one of which a line gives way. Tuned for speed.
-inline constexpr int seed_neighbours = 3;
-
 /// mm. Nearer trials compete for lines, so only the strongest of them is fitted in a round. Tuned.
 inline constexpr float seed_separation = 1.5F;
 
@@ -86,6 +83,9 @@ inline constexpr float fewest_tracks = 1.5F;
 
 /// The chi2 in z below which two vertices are one: three standard deviations.
 inline constexpr float same_place_chi2 = 9;
+
+/// So are two within this share of one track's resolution, which no fit can part, however small their own errors.
+inline constexpr float same_place_resolution = 0.5F;
 
 /// A vertex this near a stronger one, in mm, and with fewer tracks than this, may be a decay of charm or beauty.
 inline constexpr float decay_length = 0.5F, decay_tracks = 5;

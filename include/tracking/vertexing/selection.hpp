@@ -29,6 +29,7 @@ struct VertexSelection {
       if (is_weaker) continue;
       const float distance2 = square(other.vertex.position.z - own.vertex.position.z);
       if (distance2 < vertexing::same_place_chi2 * (other.vertex.z_variance + own.vertex.z_variance)) return;
+      if (distance2 < square(vertexing::same_place_resolution) * other.vertex.z_variance * other.vertex.tracks) return;
       // Among the many decays of a large collision, some fly far.
       const float reach2 = square(vertexing::decay_length) * max(other.vertex.tracks / vertexing::large_collision, 1.F);
       may_be_decay = may_be_decay || (distance2 < reach2 && own.vertex.tracks < vertexing::decay_tracks);

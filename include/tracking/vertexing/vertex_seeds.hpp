@@ -25,10 +25,7 @@ struct SeedSignificance {
     significances(index) = spent_seed;
     if (!proposes(index)) return;
     const IndexRange group = mixture.group_of(index);
-    for (int step = 1; step <= vertexing::seed_neighbours; ++step) {
-      if (gives_way(index, index - step, group) || gives_way(index, index + step, group))
-        return void(significances(index) = 0);
-    }
+    if (gives_way(index, index - 1, group) || gives_way(index, index + 1, group)) return void(significances(index) = 0);
     // Where there are many lines, a few of them are enough as seeds.
     const TimedVertex trial = mixture.trial_at(index);
     const IndexRange window = mixture.near(index, mixture.coarseness * vertexing::seed_reach);

@@ -93,3 +93,26 @@ TEST_CASE("A pass spends less on a large collision, and as much as ever on a sma
   CHECK(doublets(pile_up, 0) == doublets(pile_up, 1));
   CHECK(doublets(pile_up, 0) > 0);
 }
+
+TEST_CASE("A pass that saves effort in a busy frame points at its vertices", "[statistical]") {
+  const auto doublets = [](double dn_deta, float effort) {
+    const Pass pass{.pointing = Pointing::luminous_region, .max_partners = 100'000, .busy_effort = effort};
+    return reconstruct(simulate(Its2::geometry(), {.dn_deta = dn_deta}),
+                       {.passes = {pass}, .frames = {.busy_hits = 500}})
+        .counters.of(Stage::doublets, 0)
+        .made;
+  };
+  CHECK(doublets(1000, 0.9F) < doublets(1000, 1) / 5);
+  CHECK(doublets(30, 0.9F) == doublets(30, 1));
+}
+
+TEST_CASE("A large batch gives the same tracks with and without a limit on memory", "[statistical]") {
+  // Without one, a GPU sends them to the host beside its next kernels. The second input makes the result move.
+  Its2Tracker free, limited{Its2::geometry(), {.max_memory = std::size_t{1} << 30}};
+  for (const int events : {1, 3}) {
+    const LabelledSample sample = simulate(Its2::geometry(), {.events = events, .dn_deta = 1500});
+    const Result& result = free.run(sample.hits);
+    REQUIRE(result.tracks.size() > 5000);
+    CHECK(identical(result, limited.run(sample.hits)));
+  }
+}

@@ -56,3 +56,12 @@ TEST_CASE("As many tracks get their vertex in a wide beam as in a thin one") {
   };
   CHECK(tracks_with_vertex(4) == Approx(tracks_with_vertex(0.02F)).epsilon(0.05));
 }
+
+TEST_CASE("A fit counts the material of more walls than it has nodes for") {
+  Geometry geometry = barrels_at({30, 60, 90, 200, 300, 400}, 2);
+  for (int wall = 0; wall < 30; ++wall)
+    geometry.passives.push_back({.radius = 185 + 0.3F * static_cast<float>(wall), .x_over_x0 = 0.002F});
+  const Score figures = score_of_fans(geometry, 1);
+  CHECK(figures.efficiency > 0.98);
+  CHECK(figures.chi2 == Approx(1).margin(0.15));
+}
