@@ -133,7 +133,7 @@ inline std::vector<Pass> default_passes() {
                        .start_depth = max_layers,
                        .doublet_sigmas = 2.7F,
                        .cell_chi2 = 14,
-                       .min_cell_score = 0.7F,
+                       .min_cell_score = 1,
                        .min_road_score = -1,
                        .max_partners = 24,
                        .min_layers = automatic,

@@ -10,7 +10,7 @@ inline constexpr float finest_resolution = 2e-4F;  ///< mm; single precision pla
 /// The path of a stiff track from the beam through a surface, in thicknesses. Tracks cross disks almost head on.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real typical_path(Real disk, Real secant2) {
-  return select(disk > Real{0.F}, Real{1.F}, sqrt(secant2));
+  return select(disk > Real{0.F}, Real{1.F}, sqrt(rough(secant2)));
 }
 
 /// The numbers of a Surface that are read in lanes.

@@ -39,7 +39,7 @@ struct HitGrid {
     const Index<Real> first = binning.row_of(low), end = max(binning.row_of(high), first) + 1;
     const Index<Real> count =
         gather(first_of_bin, binning.first_bin_of(end)) - gather(first_of_bin, binning.first_bin_of(first));
-    return as_real(max(count, Index<Real>{1})) * binning.rows_per_mm / as_real(end - first);
+    return as_real(max(count, Index<Real>{1})) * binning.rows_per_mm / rough(as_real(end - first));
   }
 
   /// Hits per mm^2 about a point, in the plane of the parameters of a track there. It is a mean over azimuth, which
@@ -49,7 +49,7 @@ struct HitGrid {
                                                          Mask<Real> on_disk, Real tan_lambda) const {
     const Real coordinate = point.z_or_r(on_disk);
     return hits_per_mm(binning, coordinate, coordinate) /
-           (2 * pi * point.r * select(on_disk, abs(tan_lambda), Real{1.F}) + tiny);
+           rough(2 * pi * point.r * select(on_disk, abs(tan_lambda), Real{1.F}) + tiny);
   }
 };
 

@@ -7,7 +7,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// So many vectors of windows are searched together.
 template <class Real>
-inline constexpr int queued_vectors = has_lanes<Real> ? 8 : 1;
+inline constexpr int queued_vectors = has_lanes<Real> ? 16 : 1;
 
 /// Wide windows give their hits window by window, each in rising order. Narrow ones, which hold a hit or two, are
 /// quicker to search side by side, and give them in no fixed order.

@@ -93,9 +93,9 @@ struct BranchState {
     const Real secant2 = helix.secant2();
     const Real normal =
         select(surface.is_disk(), helix.tan_lambda, helix.along(helix.x, helix.y) / nonzero(surface.position));
-    const Real path = sqrt(secant2) / max(abs(normal), Real{finding::flattest_incidence});
+    const Real path = sqrt(rough(secant2)) / rough(max(abs(normal), Real{finding::flattest_incidence}));
     const MaterialEffect<Real> effect = material_effect(path * surface.effective_x_over_x0, path * surface.g_per_cm2,
-                                                        square(inverse_pt) / secant2, model.mass, direction);
+                                                        square(inverse_pt) / rough(secant2), model.mass, direction);
     state.apply_material(effect);
     inverse_pt *= effect.inverse_p_factor;
   }

@@ -8,7 +8,7 @@ namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// The seeds that one call of a kernel follows: on a CPU enough to keep the lanes full as branches end and split.
 template <class Space>
-using SeedChunks = Chunks<RealOn<Space>, 6>;
+using SeedChunks = Chunks<RealOn<Space>, 10>;
 
 /// The combinatorial Kalman filter, in one direction. It takes branches on by one surface at a time, and keeps the best
 /// few children of each seed. Its two forms differ only in where they keep the branches: the steps are in BranchGrower,

@@ -29,7 +29,7 @@ struct HitQuery {
     lanes &= bits(chi2 < gate);
     if (width<Real> == 1 && lanes == 0) return;
     const Real density = scaled_density * input.hits.crowding_at(hits);
-    const Real child = score + log(scattering_shape(max(chi2, Real{0.F})) / (match.area * density));
+    const Real child = score + log(scattering_shape(max(chi2, Real{0.F})) / rough(match.area * density));
     for_each_lane<Real>(lanes, [&](int i) {
       if (input.hits.is_free(lane(hits, i))) offer(lane(branch, i), lane(hits, i), lane(child, i));
     });
@@ -91,8 +91,8 @@ struct HitSearch {
     const Real lengthwise =
         select(disk, across * square(sine) + height * square(onward), height + across * square(sine * onward));
     const Real middle = centre.z_or_r(disk),
-               half_length = sqrt(chi2 * (lengthwise + hits.z_or_r)) + layer.depth * onward;
-    const Real half_width = sqrt(chi2 * (azimuthal + hits.azimuthal)) + layer.depth * around;
+               half_length = sqrt(rough(chi2 * (lengthwise + hits.z_or_r))) + layer.depth * onward;
+    const Real half_width = sqrt(rough(chi2 * (azimuthal + hits.azimuthal))) + layer.depth * around;
     return {.low = middle - half_length,
             .high = middle + half_length,
             .phi_fraction = phi_fraction_of(centre.position.x, centre.position.y),
@@ -116,7 +116,7 @@ struct HitSearch {
       const Real by_chance = area * scaled_density + tiny;  // hits, for each 2 of chi2
       const Real worthwhile = max(chi2_of_tail(by_chance * finding::least_tail_odds), Real{finding::core_chi2});
       // Only the best few hits are tried, and where many lie within the gate those are the nearest.
-      const Real gate = min(min(worthwhile, Real{input.config.follower.max_chi2}), 2 * enough_hits / by_chance);
+      const Real gate = min(min(worthwhile, Real{input.config.follower.max_chi2}), 2 * enough_hits / rough(by_chance));
       queue.add({lane_numbers<Real>() + first, score, predicted, gate, 1.F / variance_scale, scaled_density}, binning,
                 window(gate * variance_scale, hits_variances), open);
     }

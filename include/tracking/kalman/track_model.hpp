@@ -34,7 +34,7 @@ struct TrackModel {
   /// The variance of a projected scattering angle for each radiation length. `secant2` is 1 + tan^2 lambda.
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real theta2_per_x0(Real inverse_pt, Real secant2) const {
-    return scattering_variance_per_x0(square(inverse_pt) / secant2, mass);
+    return scattering_variance_per_x0(square(inverse_pt) / rough(secant2), mass);
   }
 };
 

@@ -43,16 +43,16 @@ TRELLIS_LARGE_STEP Window<Real> window_toward(const SeedingConfig& config, const
   const Real theta2_per_x0 = config.model.theta2_per_x0(inverse_pt + config.model.least_inverse_pt, secant2);
   const Real ms_variance = secant2 * square(far * arc) * theta2_per_x0 *
                            (layer.upstream_x_over_x0 + link.jumped_x_over_x0) * layer.typical_path(secant2);
-  const Real margin = config.doublet_sigmas * sqrt((ms_variance + config.origin_variance) * square(1.F - near) +
-                                                   layer.hit_variance + link.outer_variance);
+  const Real margin = config.doublet_sigmas * sqrt(rough((ms_variance + config.origin_variance) * square(1.F - near) +
+                                                         layer.hit_variance + link.outer_variance));
 
-  const Real z_margin = margin * sqrt(secant2);
+  const Real z_margin = margin * sqrt(rough(secant2));
   const Real z_low = origins.low + min(near * (z - origins.low), far * (z - origins.low)) - z_margin;
   const Real z_high = origins.high + max(near * (z - origins.high), far * (z - origins.high)) + z_margin;
   return {.low = max(select(disk, near * r - seeding::disk_margin_factor * margin, z_low), link.low),
           .high = min(select(disk, min(far * arc, r) + seeding::disk_margin_factor * margin, z_high), link.high),
           .phi_fraction = 0.F,
-          .half_angle = max(half_curvature * (arc - inner_arc), Real{0.F}) + margin / inner_r};
+          .half_angle = max(half_curvature * (arc - inner_arc), Real{0.F}) + margin / rough(inner_r)};
 }
 
 /// The window of a query. One that would hold more than `max_partners` hits narrows to stiffer tracks. Its rows are

@@ -12,7 +12,7 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 template <class Space>
-using DoubletChunks = Chunks<RealOn<Space>, 64>;
+using DoubletChunks = Chunks<RealOn<Space>, 256>;
 
 /// What the search notes of each hit; as in Doublets.
 template <class Space>

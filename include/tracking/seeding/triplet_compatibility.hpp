@@ -29,11 +29,12 @@ struct TripletCompatibility {
     const SpacePoint<Real> a = input.point(outer.outer), b = input.point(outer.inner), c = input.point(inner.inner);
     const LinkParameters<Real> outer_link = input.link(outer.link), inner_link = input.link(inner.link);
     const SurfaceParameters<Real>&middle = outer_link.inner, &innermost = inner_link.inner;
-    const Real outer_per_chord = 1.F / sqrt(chord2(a, b)), inner_per_chord = 1.F / sqrt(chord2(b, c));
+    const Real outer_per_chord = 1.F / rough(sqrt(rough(chord2(a, b)))),
+               inner_per_chord = 1.F / rough(sqrt(rough(chord2(b, c))));
     // The cosine is that of the incidence on the middle layer.
     const Real per_cosine2 =
         1.F / max(1.F - square(0.25F * (outer.curvature + inner.curvature) * b.r), Real{seeding::smallest_cosine2});
-    const Real per_cosine = sqrt(per_cosine2);
+    const Real per_cosine = sqrt(rough(per_cosine2));
     azimuth = 0.5F * (outer.curvature - inner.curvature) * b.r * per_cosine;
     dip = outer.tan_lambda - inner.tan_lambda;
     azimuth_per_d0 = (a.r - c.r) / (a.r * c.r);
@@ -54,7 +55,8 @@ struct TripletCompatibility {
     const Real d0_variance =
         theta2_per_x0 * secant2 * innermost.upstream_x_over_x0 * square(c.r) + config.origin_variance;
     // The two circles also pass through the beam line, which changes the lever of the end hits.
-    own_variance = scattering + from_outer * square(b.r / a.r) + from_inner * square(b.r / c.r) + from_middle;
+    own_variance =
+        scattering + from_outer * square(b.r / rough(a.r)) + from_inner * square(b.r / rough(c.r)) + from_middle;
     azimuth_variance = own_variance + d0_variance * square(azimuth_per_d0) * per_cosine2;
     dip_variance = scattering * secant2 + resolution * select(middle.is_disk(), secant2, Real{1.F});
 
@@ -62,12 +64,12 @@ struct TripletCompatibility {
     const bool bends = config.model.has_field();
     const Real kink = bends ? azimuth : 0.5F * curvature * (1.F / outer_per_chord + 1.F / inner_per_chord);
     const Real kink_variance = bends ? azimuth_variance : scattering + resolution;
-    chi2 = square(kink) / kink_variance + square(dip) / dip_variance;
+    chi2 = square(kink) / rough(kink_variance) + square(dip) / rough(dip_variance);
 
-    const Real area = 2 * pi * chord2(b, c) * sqrt(kink_variance * dip_variance);
+    const Real area = 2 * pi * chord2(b, c) * sqrt(rough(kink_variance * dip_variance));
     const Real density = input.density_at(inner.inner, c, innermost.is_disk(), inner.tan_lambda);
-    score = log(student_shape(chi2) / (area * density));
-    curvature_variance = 4.F * (scattering + resolution) / chord2(a, c);
+    score = log(student_shape(chi2) / rough(area * density));
+    curvature_variance = 4.F * (scattering + resolution) / rough(chord2(a, c));
   }
 
   template <class Policy>

@@ -20,8 +20,8 @@ struct TripletPrecut {
     const SeedingConfig& config = input.config;
     const LinkParameters<Real> link = input.link(outer.link);
     const Real outer_r = input.point(outer.outer).r, middle_r = input.point(outer.inner).r;
-    const Real per_outer_r = 1.F / outer_r;
-    const Real curvature_margin = 2 * config.displacement * per_outer_r / middle_r;
+    const Real per_outer_r = 1.F / rough(outer_r);
+    const Real curvature_margin = 2 * config.displacement * per_outer_r / rough(middle_r);
     const Real secant2 = 1.F + square(outer.tan_lambda);
     const Real theta2_per_x0 =
         config.model.theta2_per_x0(config.inverse_pt(abs(outer.curvature) + curvature_margin), secant2) *
@@ -29,15 +29,16 @@ struct TripletPrecut {
     const NextLinkBounds<Real>& next = link.next;
     const Real kink_variance = theta2_per_x0 * next.x_over_x0 + next.angle_variance;
     const Real from_origin =
-        (theta2_per_x0 * secant2 * next.upstream_x_over_x0 + config.origin_variance / square(next.r_min)) *
+        (theta2_per_x0 * secant2 * next.upstream_x_over_x0 + config.origin_variance / rough(square(next.r_min))) *
         square(1.F - next.r_min * per_outer_r);
     // A steep track crosses more material. In azimuth, the larger lever of its kink makes up for that.
-    const Real cosine = sqrt(max(1.F - square(0.5F * outer.curvature * middle_r), Real{seeding::smallest_cosine2}));
+    const Real cosine =
+        sqrt(rough(max(1.F - square(0.5F * outer.curvature * middle_r), Real{seeding::smallest_cosine2})));
     const float limit = seeding::precut_leeway * config.cell_chi2;
     return {.tan_lambda = outer.tan_lambda,
             .curvature = outer.curvature,
-            .dip_weight = cosine / (limit * kink_variance * square(secant2)),
-            .curvature_weight = square(0.5F * middle_r) / (limit * (kink_variance * secant2 + from_origin))};
+            .dip_weight = cosine / rough(limit * kink_variance * square(secant2)),
+            .curvature_weight = square(0.5F * middle_r) / rough(limit * (kink_variance * secant2 + from_origin))};
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> passes(Real inner_tan_lambda, Real inner_curvature) const {

@@ -54,10 +54,10 @@ KOKKOS_FORCEINLINE_FUNCTION Real atan_ratio(Real x) {
   return any_large ? select(is_large, inverse * (pi / 2 - inverse * series), series) : series;
 }
 
-/// asin(x) / x, to 1e-4: enough for the automaton. Beyond |x| = 1 it stays at pi / 2.
+/// asin(x) / x, to about 1e-4: enough for the automaton. Beyond |x| = 1 it stays at pi / 2.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real asin_ratio(Real x) {
-  const Real w = 1.F - sqrt(max(1.F - x * x, Real{0.F})), w2 = w * w;
+  const Real w = 1.F - sqrt(rough(max(1.F - x * x, Real{0.F}))), w2 = w * w;
   return 1.F + w * (1.F / 3) + w2 * (0.1293951F + 0.0830252F * w + w2 * (0.0554600F * w - 0.0305026F));
 }
 

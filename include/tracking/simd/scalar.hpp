@@ -47,6 +47,10 @@ KOKKOS_FORCEINLINE_FUNCTION float sqrt(float x) {
 #endif
 }
 
+/// For a division by x, or its root, that may be off by 1e-4, as a margin or a variance may. Some CPUs are then
+/// quicker.
+KOKKOS_FORCEINLINE_FUNCTION float rough(float x) { return x; }
+
 /// Starts to bring something into a CPU's cache.
 KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
 #ifdef TRELLIS_VECTOR_LANES

@@ -113,6 +113,20 @@ inline SimdInt permuted(SimdInt x, SimdInt from) { return recast(permuted(recast
 inline SimdFloat packed(SimdFloat x, unsigned lanes) { return instructions::packed(x.values, lanes); }
 inline SimdInt packed(SimdInt x, unsigned lanes) { return recast(packed(recast(x), lanes)); }
 
+#ifdef TRELLIS_SIXTEEN_LANES
+struct Rough {
+  SimdFloat value;
+
+  friend SimdFloat operator/(SimdFloat a, Rough b) {
+    return a * SimdFloat{instructions::rough_inverse(b.value.values)};
+  }
+  friend SimdFloat sqrt(Rough x) { return instructions::rough_sqrt(x.value.values); }
+};
+inline Rough rough(SimdFloat x) { return {x}; }
+#else
+inline SimdFloat rough(SimdFloat x) { return x; }
+#endif
+
 /// The widest Real of this build.
 using NativeSimd = SimdFloat;
 

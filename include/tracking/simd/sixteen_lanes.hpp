@@ -40,6 +40,8 @@ inline FloatVector select(MaskVector mask, float yes, FloatVector no) {
 inline FloatVector min(FloatVector a, FloatVector b) { return _mm512_maskz_min_ps(all, a, b); }
 inline FloatVector max(FloatVector a, FloatVector b) { return _mm512_maskz_max_ps(all, a, b); }
 inline FloatVector sqrt(FloatVector x) { return _mm512_maskz_sqrt_ps(all, x); }
+inline FloatVector rough_inverse(FloatVector x) { return _mm512_maskz_rcp14_ps(all, x); }
+inline FloatVector rough_sqrt(FloatVector x) { return x * _mm512_maskz_rsqrt14_ps(less(FloatVector{}, x), x); }
 
 inline FloatVector permuted(FloatVector x, IntVector from) { return _mm512_maskz_permutexvar_ps(all, raw(from), x); }
 inline FloatVector packed(FloatVector x, unsigned lanes) { return _mm512_mask_compress_ps(x, mask_of(lanes), x); }
