@@ -1,5 +1,6 @@
 #pragma once
 
+#include <geometry/graphs.hpp>
 #include <tracking/edm/tracks.hpp>
 #include <tracking/kokkos_ext/allocation.hpp>
 

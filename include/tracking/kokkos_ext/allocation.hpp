@@ -23,7 +23,9 @@ View<T, Space> allocate(Executor<Space>& executor, std::int64_t size, int paddin
 template <class T, class Space>
 View<T, Space> allocate_padded(Executor<Space>& executor, std::int64_t size) {
   View<T, Space> values = allocate<T>(executor, size, view_padding);
-  if constexpr (!like_gpu<Space>) std::fill_n(values.data() + size, view_padding, T{});
+  // A GPU ignores what it reads there, but a host that runs its algorithms could raise an exception on a stray float.
+  if constexpr (!like_gpu<Space> || (on_host<Space> && std::is_floating_point_v<T>))
+    std::fill_n(values.data() + size, view_padding, T{});
   return values;
 }
 

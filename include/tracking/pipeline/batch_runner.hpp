@@ -35,6 +35,8 @@ class BatchRunner {
     executor.workspace.reset();
     executor.is_profiled = Kokkos::Profiling::profileLibraryLoaded();
     device_output.is_wanted = false;
+    Counters unused;
+    const StageTimer region{executor, unused, Stage::hits};  // never stopped: it is only for a profiler
     tables_.upload_from(config, executor);
     return tables_.detector;
   }

@@ -4,6 +4,7 @@
 #include <tracking/kokkos_ext/expand.hpp>
 #include <tracking/seeding/doublet_parameters.hpp>
 #include <tracking/seeding/triplet_compatibility.hpp>
+#include <tracking/simd/compaction_queue.hpp>
 
 /// Turns roads of three hits into lines for the seed vertexer. Derivation: docs/vertexing.md#seed-vertices.
 namespace trellis::detail::inline TRELLIS_TARGET {
