@@ -75,6 +75,7 @@ class Passes {
       run_pass(pass, input, cut, observer);
       if (accepted.capacity() > capacity) scope.keep();  // the candidates have moved into this pass's memory
     }
+    const StageTimer region = batch_.start(Stage::cells);  // never stopped: it counts for no pass
     const auto counts = on_the_host(batch_.executor, counts_);
     for (int pass = 0; pass < std::ssize(planners); ++pass) {
       if (planners[pass].is_idle()) continue;
