@@ -18,7 +18,7 @@ struct TrackAtBeam {
   Index<Real> track;  ///< index of its candidate, or -1
 
   /// Only then may it seed a vertex.
-  [[nodiscard]] KOKKOS_FUNCTION bool has_sure_pt() const { return pt2 != 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> has_sure_pt() const { return pt2 > Real{0.F}; }
   [[nodiscard]] KOKKOS_FUNCTION IndexRange time() const { return {first_time_bin, end_time_bin}; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> is_during(IndexRange other) const {
     return both(first_time_bin < other.end, Index<Real>{other.begin} < end_time_bin);

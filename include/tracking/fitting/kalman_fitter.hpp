@@ -142,7 +142,7 @@ struct KalmanFitter {
       propagate_to(detector, state, stop);
       const Real path = plane.axes.path_factor(state.helix);
       const MaterialEffect<Real> effect = node.scatterer.effect_on(path, inverse_p2, mass, direction);
-      const Real ahead = node.behind * path / sqrt(state.helix.secant2());
+      const Real ahead = node.behind * path / rough(sqrt(rough(state.helix.secant2())));
       if (direction < 0) state.apply_material(effect, ahead);
       const Residual<Real> residual{state.helix, plane};
       const Real weight = select(waits, Real{0.F}, node.weight);

@@ -27,9 +27,9 @@ struct ErrorAxes {
   /// The path through the sensor in units of its thickness.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real path_factor(const Helix<Real>& helix) const {
     const Point<Real> normal = this->normal();
-    const Real lengths = sqrt((square(normal.x) + square(normal.y) + square(normal.z)) * helix.secant2());
-    return lengths / max(abs(helix.along(normal.x, normal.y) + helix.tan_lambda * normal.z),
-                         lengths * (1 / kalman::longest_path));
+    const Real lengths = sqrt(rough((square(normal.x) + square(normal.y) + square(normal.z)) * helix.secant2()));
+    return lengths / rough(max(abs(helix.along(normal.x, normal.y) + helix.tan_lambda * normal.z),
+                         lengths * (1 / kalman::longest_path)));
   }
 };
 

@@ -49,7 +49,7 @@ struct AdaptiveVertexFit {
   /// The chance that a line belongs to the vertex, which has a density there.
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real share_of(Real explained_density, Real density) const {
-    return density / (is_new ? explained_density + density : max(explained_density, density));
+    return density / rough(is_new ? explained_density + density : max(explained_density, density));
   }
 
   template <class Real>
@@ -59,8 +59,8 @@ struct AdaptiveVertexFit {
     const ImpactParameters<Real> miss{line, vertex};
     const Real density = select(both(valid, line.is_during(vertex.time)), vertex.tracks * miss.density(), Real{0.F});
     const Real explained_density = explained_at(explained, indices), share = share_of(explained_density, density);
-    const Real weight = share * (kalman::tail_freedom + 2) / (kalman::tail_freedom + miss.chi2());
-    const Real across_weight = weight / line.d0_variance, height_weight = weight / line.z0_variance;
+    const Real weight = share * (kalman::tail_freedom + 2) / rough(kalman::tail_freedom + miss.chi2());
+    const Real across_weight = weight / rough(line.d0_variance), height_weight = weight / rough(line.z0_variance);
     // The derivatives of the two impact parameters by the vertex's x, y and z, but for their sign.
     const Real of_across[3]{-line.sin_phi, line.cos_phi, 0.F};
     const Real of_height[3]{-line.tan_lambda * line.cos_phi, -line.tan_lambda * line.sin_phi, 1.F};
@@ -71,7 +71,7 @@ struct AdaptiveVertexFit {
       sums[pull + i] += across * miss.across + height * miss.height;
     });
     sums[tracks] += share;
-    if (is_new) sums[gain] += log(1.F + density / explained_density);
+    if (is_new) sums[gain] += log(1.F + density / rough(explained_density));
   }
 
   /// Moves a vertex to the least squares of its lines and the beam spot, and returns the chi2 of the move.

@@ -54,7 +54,7 @@ TRELLIS_LAUNCHER VertexSearch<Space> start_vertex_search(Executor<Space>& execut
   VertexSearch<Space> search{.mixture = mixture,
                              .backgrounds = allocate<float>(executor, count),
                              .explained = allocate_padded<float>(executor, count),
-                             .significances = allocate<float>(executor, count),
+                             .significances = allocate_padded<float>(executor, count),
                              .candidates = allocate<VertexCandidate>(executor, count),
                              .accepted = allocate<bool>(executor, count),
                              .seed_of_line = allocate_padded<int>(executor, count)};
@@ -72,11 +72,11 @@ TRELLIS_LAUNCHER VertexSearch<Space> start_vertex_search(Executor<Space>& execut
 template <class Space>
 TRELLIS_LAUNCHER bool run_vertex_round(Executor<Space>& executor, const VertexSearch<Space>& search, float threshold) {
   const WorkspaceScope scope{executor.workspace};
-  executor.for_each("trellis::vertices::significance", search.size(),
-                    SeedSignificance<Space>{.mixture = search.mixture,
+  const SeedSignificance<Space> judge{.mixture = search.mixture,
                                             .explained = search.explained,
                                             .significances = search.significances,
-                                            .threshold = threshold});
+                                            .threshold = threshold};
+  executor.for_each("trellis::vertices::significance", judge.groups(), judge);
   const View<const int, Space> trials =
       indices_where(executor, "trellis::vertices::trials", search.size(), IsPositive<Space>{search.significances});
   const View<const int, Space> seeds = expand<int>(executor, "trellis::vertices::seeds", size_of(trials),

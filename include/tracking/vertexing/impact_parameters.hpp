@@ -14,13 +14,15 @@ struct ImpactParameters {
   Real across_variance, height_variance;
   Real weight;  ///< the inverse of the product of the variances
 
-  KOKKOS_FORCEINLINE_FUNCTION ImpactParameters(const TrackAtBeam<Real>& line, const TimedVertex& vertex) {
-    const Point<float>& at = vertex.position;
+  /// The lanes share a vertex, or have one each.
+  template <class Number>
+  KOKKOS_FORCEINLINE_FUNCTION ImpactParameters(const TrackAtBeam<Real>& line, const VertexParameters<Number>& vertex) {
+    const Point<Number>& at = vertex.position;
     across = line.d0 - (at.y * line.cos_phi - at.x * line.sin_phi);
     height = line.z0 + line.tan_lambda * (at.x * line.cos_phi + at.y * line.sin_phi) - at.z;
     across_variance = line.d0_variance + vertex.transverse_variance;
     height_variance = line.z0_variance + vertex.z_variance + square(line.tan_lambda) * vertex.transverse_variance;
-    weight = 1.F / (across_variance * height_variance);
+    weight = 1.F / rough(across_variance * height_variance);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real chi2() const {
@@ -29,16 +31,16 @@ struct ImpactParameters {
 
   /// The density in (d0, z0), per mm^2, of one track of the vertex.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real density() const {
-    return student_shape(chi2()) * sqrt(weight) * (0.5F / pi);
+    return student_shape(chi2()) * sqrt(rough(weight)) * (0.5F / pi);
   }
 
   /// The same for its halo of decay daughters and tracks with a wrong hit, which must not pass for small vertices.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real halo_density(const TrackAtBeam<Real>& line) const {
-    const Real cosine2 = 1.F / (1.F + square(line.tan_lambda));
+    const Real cosine2 = 1.F / rough(1.F + square(line.tan_lambda));
     const Real width2 =
         square(vertexing::halo_least_width) + square(vertexing::halo_sigmas) * height_variance * cosine2;
-    const Real per_distance2 = 1.F / (width2 + square(across) + square(height) * cosine2);
-    return (vertexing::halo_share * 0.5F / pi) * per_distance2 * sqrt(width2 * per_distance2 * cosine2);
+    const Real per_distance2 = 1.F / rough(width2 + square(across) + square(height) * cosine2);
+    return (vertexing::halo_share * 0.5F / pi) * per_distance2 * sqrt(rough(width2 * per_distance2 * cosine2));
   }
 };
 

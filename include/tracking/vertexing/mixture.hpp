@@ -54,14 +54,17 @@ struct Mixture {
   }
 
   /// The smallest vertex on the beam line, where a line passes it.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION VertexParameters<Real> trial_of(const TrackAtBeam<Real>& line) const {
+    return {.position = {0.F, 0.F, line.z0},
+            .z_reach = 0.F,
+            .transverse_variance = square(beam.sigma_xy),
+            .z_variance = line.z0_variance,
+            .tracks = +vertexing::trial_tracks};
+  }
+
   [[nodiscard]] KOKKOS_FUNCTION TimedVertex trial_at(int line) const {
-    return {{.position = {0, 0, lines(line).z0},
-             .z_reach = 0,
-             .transverse_variance = square(beam.sigma_xy),
-             .z_variance = lines(line).z0_variance,
-             .tracks = vertexing::trial_tracks},
-            lines(line).time(),
-            false};
+    return {trial_of(lines(line)), lines(line).time(), false};
   }
 };
 

@@ -17,45 +17,54 @@ struct SeedSignificance {
 
   Mixture<Space> mixture;
   View<const float, Space> explained;  ///< by line: the density of the background and of the vertices so far
-  View<float, Space> significances;
+  View<float, Space> significances;  ///< padded
   float threshold;
 
-  KOKKOS_FUNCTION void operator()(int index) const {
-    if (significances(index) < 0) return;
-    significances(index) = spent_seed;
-    if (!proposes(index)) return;
-    const IndexRange group = mixture.group_of(index);
-    if (gives_way(index, index - 1, group) || gives_way(index, index + 1, group)) return void(significances(index) = 0);
+  [[nodiscard]] int groups() const { return Chunks<Real, 1>{size_of(significances)}.count(); }
+
+  KOKKOS_FUNCTION void operator()(int group) const {
+    const int first = group * width<Real>, count = size_of(significances);
+    const Index<Real> own = consecutive<Real>(first, count);
+    const TrackAtBeam<Real> line = mixture.lines_from(own);
+    const Mask<Real> is_open = both(!(load_from(significances, own) < Real{0.F}), proposes(line, explained_at(explained, own)));
+    store(select(is_open, Real{0.F}, Real{spent_seed}), &significances(first));
+    unsigned lanes = bits(is_open) & first_lanes<Real>(count - first);
+    if (lanes == 0) return;
+    lanes &= ~bits(either(gives_way(line, max(own - 1, Index<Real>{0})), gives_way(line, min(own + 1, Index<Real>{count - 1}))));
+    for_each_lane<Real>(lanes, [&](int i) { significances(first + i) = of_trial_at(first + i); });
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float of_trial_at(int index) const {
     // Where there are many lines, a few of them are enough as seeds.
     const TimedVertex trial = mixture.trial_at(index);
     const IndexRange window = mixture.near(index, mixture.coarseness * vertexing::seed_reach);
     const int stride = 1 + lines_during(window, trial.time) / vertexing::seed_sample;
-    if (stride > 2 && (index - group.begin) % max(stride / 4, 1) != 0) return void(significances(index) = 0);
+    if (stride > 2 && (index - mixture.group_of(index).begin) % max(stride / 4, 1) != 0) return 0;
     const auto add = [&](Index<Real> steps, Mask<Real> valid, Sums<1, Real>& sum) TRELLIS_INLINE {
       const Index<Real> others = steps * stride + window.begin;
       const TrackAtBeam<Real> line =
           stride == 1 ? mixture.lines_from(others) : gather<TrackAtBeam>(mixture.lines, others);
       const Real odds = trial.tracks * ImpactParameters<Real>{line, trial}.density() /
-                        (stride == 1 ? explained_at(explained, others) : gather(explained, others));
+                        rough(stride == 1 ? explained_at(explained, others) : gather(explained, others));
       sum[0] += select(both(valid, line.is_during(trial.time)), log(1.F + odds), Real{0.F});
     };
     const float gain =
         as_real(stride) * TeamOfOne<Real>{}.template sum<1>({0, (window.size() + stride - 1) / stride}, add)[0];
-    if (gain > threshold && window.size() > 1) significances(index) = gain;
+    return gain > threshold && window.size() > 1 ? gain : float{spent_seed};
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool proposes(int line) const {
-    if (!mixture.lines(line).has_sure_pt()) return false;
-    const TimedVertex trial = mixture.trial_at(line);
-    return trial.tracks * ImpactParameters<float>{mixture.lines(line), trial}.density() >= explained(line);
+  /// Whether a trial vertex would explain its own line better than all else does.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> proposes(const TrackAtBeam<Real>& line, Real density) const {
+    const VertexParameters<Real> trial = mixture.trial_of(line);
+    return both(line.has_sure_pt(), !(trial.tracks * ImpactParameters<Real>{line, trial}.density() < density));
   }
 
-  /// Whether a more precise line proposes the same vertex.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool gives_way(int line, int other, IndexRange group) const {
-    if (!group.contains(other)) return false;
-    const TrackAtBeam<float>&own = mixture.lines(line), &rival = mixture.lines(other);
-    return rival.z0_variance < own.z0_variance && square(rival.z0 - own.z0) < own.z0_variance &&
-           rival.first_time_bin == own.first_time_bin && rival.end_time_bin == own.end_time_bin && proposes(other);
+  /// Whether another line is more precise, and proposes the same vertex.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> gives_way(const TrackAtBeam<Real>& own, Index<Real> other) const {
+    const TrackAtBeam<Real> rival = gather<TrackAtBeam>(mixture.lines, other);
+    return all_of(rival.z0_variance < own.z0_variance, square(rival.z0 - own.z0) < own.z0_variance,
+                  rival.first_time_bin == own.first_time_bin, rival.end_time_bin == own.end_time_bin,
+                  proposes(rival, gather(explained, other)));
   }
 
   /// Where frames are staggered, most lines of a ROF group belong to other times.
