@@ -1,7 +1,7 @@
 # The flags that make the tracker fast on any processor, for the command and for the Python package.
 
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}") # as fast, and builds sooner
-# Errno and floating-point traps keep branches in loops. Unlike -ffast-math, doing without them changes no result.
+# Errno and floating-point traps keep branches in loops. Unlike -ffast-math, these flags reorder no arithmetic.
 add_compile_options(-fno-math-errno -fno-trapping-math)
 # GCC copies structs of vectors in halves and pairs up unrelated numbers; either makes the next load wait.
 include(CheckCXXCompilerFlag)

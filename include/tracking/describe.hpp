@@ -39,7 +39,9 @@ void describe(Pass& pass, Visit&& visit) {
   set(pass.min_road_score, {"min_road_score", "", "Lowest log odds of a road that is followed.", -1e3, 1e3});
   set(pass.roads_per_hit, {"roads_per_hit", "", "Most roads that start at one hit; the best are kept.", 1, 8});
   set(pass.max_partners, {"max_partners", "hits", "A window with more hits narrows to stiffer tracks.", 1, 1e9});
-  set(pass.busy_effort, {"busy_effort", "", "Share of max_partners in a busy frame; 0 skips such frames.", 0, 1});
+  set(pass.busy_effort,
+      {"busy_effort", "",
+       "Share of max_partners in a busy frame; below 1 the pass points at its seed vertices, and 0 skips it.", 0, 1});
   set(pass.max_holes, {"max_holes", "layers", "Most live layers that a track may cross without a hit.", 0, 64});
   set(pass.min_layers, {"min_layers", "layers",
                         "Fewest layers with a hit; auto is 4, or 3 where a track can cross no more.", 3, 64, true});

@@ -57,8 +57,10 @@ struct Pass {
   float seeding_resolution = 0.5F;  ///< mm; a layer that is worse along either axis does not seed, unless it is listed
   int most_seeding_layers = max_layers;  ///< directions with more seeding layers are left to other passes
   int skipped_depth = 0;                 ///< seeding layers, counted from the beam, that roads leave out
-  float mass = 0;         ///< GeV; sizes the scattering and the energy loss in the search; 0 for that of the fit
-  float busy_effort = 1;  ///< share of max_partners that is left in a busy frame; 0 leaves such frames to other passes
+  float mass = 0;  ///< GeV; sizes the scattering and the energy loss in the search; 0 for that of the fit
+  /// The share of max_partners that is left in a busy frame; 0 leaves such frames to other passes. Below 1, a pass
+  /// that points at the luminous region points at such a frame's seed vertices instead.
+  float busy_effort = 1;
 };
 
 /// The search for seed vertices, which runs before the passes and guides them.

@@ -16,6 +16,8 @@ enum class CandidateStatus : std::uint8_t { undecided, won, lost, empty };
 
 template <int Layers, class Space>
 struct GreedyAmbiguityResolver {
+  static constexpr bool is_light = true;
+
   View<Candidate<Layers>, Space> candidates;
   View<CandidateStatus, Space> statuses;
   View<HitUsage, Space> usage;
@@ -120,7 +122,7 @@ TRELLIS_LAUNCHER View<const CandidateStatus, Space> resolve_ambiguities(
         break;
       }
     }
-    executor.for_each(
+    executor.for_each_light(
         "trellis::resolve::claim", open, KOKKOS_LAMBDA(int place) {
           if (has_lanes<RealOn<Space>>) resolver.prefetch_after(place, open);
           resolver.claim(resolver.at(place));

@@ -18,10 +18,9 @@ struct RoadFollower {
   View<const Road, Space> roads;
   View<const int, Space> selected{};            ///< the road of each candidate
   View<Candidate<layers>, Space> candidates{};  ///< the output
+  SeedChunks<Space> chunks{};                   ///< of the candidates
 
-  KOKKOS_FUNCTION void operator()(int chunk) const {
-    follow(SeedChunks<Space>{size_of(candidates)}[chunk], CutPolicy{});
-  }
+  KOKKOS_FUNCTION void operator()(int chunk) const { follow(chunks[chunk], CutPolicy{}); }
 
   /// Makes the candidates of a range that is no longer than a chunk.
   template <class Policy>

@@ -24,9 +24,10 @@ struct SeedFollower {
   View<const TimedSeed, Space> seeds;
   View<const int, Space> selected{};            ///< the seed of each candidate
   View<Candidate<layers>, Space> candidates{};  ///< the output
+  SeedChunks<Space> chunks{};                   ///< of the candidates
 
   KOKKOS_FUNCTION void operator()(int chunk) const {
-    const IndexRange range = SeedChunks<Space>{size_of(candidates)}[chunk];
+    const IndexRange range = chunks[chunk];
     BranchState<float> states[most];
     Progress roots[most];
     for (int i = 0; i < range.size(); ++i) {

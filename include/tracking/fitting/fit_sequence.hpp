@@ -19,7 +19,8 @@ struct FitNode {
 template <class Real>
 struct FitHit {
   Index<Real> hit;
-  IndexRanges<Real> scatterers;  ///< since the hit before
+  Index<Real> has_gap;           ///< 1 if there may be scatterers since the hit before
+  IndexRanges<Real> scatterers;  ///< those that there are
   Real x_over_x0, g_per_cm2;     ///< its share of its layer's
   Real behind;                   ///< as in its FitNode
 };
@@ -70,7 +71,7 @@ class FitSequence {
   }
 
  private:
-  /// Gives each hit its material, and a range of one scatterer if there may be any before it.
+  /// Gives each hit its material, and notes whether there is a gap before it.
   template <class Space>
   KOKKOS_FORCEINLINE_FUNCTION static void list_hits(const DetectorView<Space>& detector, const SortedHits<Space>& hits,
                                                     const Candidate<Layers>* const* tracks, Index<Real> counts,
@@ -106,7 +107,7 @@ class FitSequence {
       // The last layer counts too: before it scatters, direction and q/pT are too correlated for single precision.
       const Real share = (is_mapped ? 0.F : 1.F) / as_real(on_layer);
       FitHit<Real>& own = by_place[place];
-      own.scatterers = {0, one_if<Real>(both(is_first, has_gap))};
+      own.has_gap = one_if<Real>(both(is_first, has_gap));
       own.x_over_x0 = share * layer.x_over_x0;
       own.g_per_cm2 = share * layer.g_per_cm2;
       own.behind = fitting::support_depth * layer.x_over_x0;
@@ -114,7 +115,7 @@ class FitSequence {
     }
   }
 
-  /// Replaces those ranges by the true ones, and counts the nodes.
+  /// Lists the scatterers in the gaps, and counts the nodes.
   template <class Space>
   KOKKOS_FORCEINLINE_FUNCTION void find_scatterers(const DetectorView<Space>& detector, const SortedHits<Space>& hits,
                                                    const Candidate<Layers>* const* tracks, Index<Real> counts, Real z0,
@@ -123,7 +124,7 @@ class FitSequence {
     Index<Real> from = -1;  // the hit where the way to the next begins
     for (int place = 0; any(counts > place); ++place) {
       FitHit<Real>& own = by_place[place];
-      const Mask<Real> has_gap = own.scatterers.end > 0;
+      const Mask<Real> has_gap = own.has_gap > 0;
       own.scatterers = {next, next};
       if (any(has_gap)) {
         EachIndex ends{next};

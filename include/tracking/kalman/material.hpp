@@ -26,7 +26,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real scattering_variance_per_x0(Real inverse_p2, flo
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real stopping_power(Real inverse_p2, float mass) {
   constexpr float bethe_constant = 0.1535e-3F;  // K Z / A, in GeV cm^2 / g
-  constexpr float bethe_logarithm = 9.0478F;  // ln(2 m_e / I), for I = 120 eV
+  constexpr float bethe_logarithm = 9.0478F;    // ln(2 m_e / I), for I = 120 eV
   constexpr float plateau = 0.1F;               // 1 / (beta gamma)^2 below which the density effect stops the rise
   constexpr float slowest = 100.F;              // and above which the formula fails
   const Real slowness = clamp(square(mass) * inverse_p2, plateau, slowest);
@@ -46,7 +46,8 @@ template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION MaterialEffect<Real> material_effect(Real thickness, Real g_per_cm2, Real inverse_p2,
                                                                  float mass, float direction) {
   // dp / p = E dE / p^2, to first order.
-  const Real loss = g_per_cm2 * stopping_power(inverse_p2, mass) * sqrt(rough(inverse_p2 * (1.F + square(mass) * inverse_p2)));
+  const Real loss =
+      g_per_cm2 * stopping_power(inverse_p2, mass) * sqrt(rough(inverse_p2 * (1.F + square(mass) * inverse_p2)));
   return {min(thickness * scattering_variance_per_x0(inverse_p2, mass), Real{kalman::largest_angle_variance}),
           1.F + direction * min(loss, Real{kalman::largest_momentum_loss})};
 }

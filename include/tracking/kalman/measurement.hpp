@@ -29,7 +29,7 @@ struct ErrorAxes {
     const Point<Real> normal = this->normal();
     const Real lengths = sqrt(rough((square(normal.x) + square(normal.y) + square(normal.z)) * helix.secant2()));
     return lengths / rough(max(abs(helix.along(normal.x, normal.y) + helix.tan_lambda * normal.z),
-                         lengths * (1 / kalman::longest_path)));
+                               lengths * (1 / kalman::longest_path)));
   }
 };
 

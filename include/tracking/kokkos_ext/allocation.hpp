@@ -54,7 +54,7 @@ TRELLIS_LAUNCHER void fill(const Executor<Space>& executor, const View<T, Space>
       std::fill_n(place, values.size() % block.size(), value);
     });
   } else {
-    executor.for_each("trellis::fill", size_of(values), set);
+    executor.for_each_light("trellis::fill", size_of(values), set);
   }
 }
 
@@ -77,7 +77,7 @@ View<T, Space> zeroed(Executor<Space>& executor, std::int64_t size) {
 template <class Space>
 TRELLIS_LAUNCHER View<int, Space> all_indices(Executor<Space>& executor, int count) {
   View<int, Space> indices = allocate<int>(executor, count);
-  executor.for_each(
+  executor.for_each_light(
       "trellis::indices", count, KOKKOS_LAMBDA(int i) { indices(i) = i; });
   return indices;
 }

@@ -37,16 +37,19 @@ struct HostKernel {
 };
 
 template <class Space>
-[[gnu::noinline]] void for_each_on_host(const Space& space, const char* label, HostKernel kernel, bool is_profiled) {
+[[gnu::noinline]] void for_each_on_host(const Space& space, const char* label, HostKernel kernel, bool is_profiled,
+                                        int threads) {
   // Parts differ in their work, so each thread takes several. More would cost a small kernel more than its work.
   constexpr int parts_per_thread = 4;
-  const int threads = space.concurrency();
   // A launch on one thread only tells the profiler, and costs as much as many a kernel.
   if ((threads == 1 || kernel.count == 1) && !is_profiled) return kernel(0);
   if (threads > 1) kernel.parts = std::min(kernel.count, threads * parts_per_thread);
   using Policy = Kokkos::RangePolicy<Space, Kokkos::IndexType<int>, Kokkos::Schedule<Kokkos::Dynamic>>;
   Kokkos::parallel_for(label, Policy(space, 0, kernel.parts, Kokkos::ChunkSize{1}), kernel);
 }
+
+/// Of a light kernel: so many take about the microseconds that a launch on several threads costs.
+inline constexpr int few_indices = 256;
 
 /// What the teams of a kernel count together. The last to finish sets both back to zero.
 struct TileProgress {
@@ -74,12 +77,22 @@ struct Executor {
   void for_each(const char* label, int count, const Body& body) const {
     if (count == 0) return;
     if constexpr (on_host<Space>) {
-      for_each_on_host(space, label, HostKernel::of(body, count), is_profiled);
+      for_each_on_host(space, label, HostKernel::of(body, count), is_profiled, space.concurrency());
     } else {
       const Kokkos::RangePolicy<Space, Kokkos::IndexType<int>> policy(space, 0, count);
       Kokkos::parallel_for(
           label, Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), body);
     }
+  }
+
+  /// The same for a body that does little. Waking a CPU's other threads would take longer than a few such indices.
+  template <class Body>
+  void for_each_light(const char* label, int count, const Body& body) const {
+    if constexpr (on_host<Space> && !like_gpu<Space>) {
+      if (0 < count && count < few_indices)
+        return for_each_on_host(space, label, HostKernel::of(body, count), is_profiled, 1);
+    }
+    for_each(label, count, body);
   }
 
   /// The same for a large body that takes its own address.

@@ -9,7 +9,8 @@
 namespace trellis::detail::inline TRELLIS_TARGET {
 
 /// Appends to `output` what `search(source, emit)` emits for each source, in the order of the sources. A search may run
-/// twice, and must then do the same again. `Shape` is that of a GPU's tiles.
+/// twice, and must then do the same again. `Shape` is that of a GPU's tiles. A search that does little for each source
+/// says so with a member `is_light`.
 template <class Shape = UsualTiles, class T, class Space, class Search>
 void expand_into(Executor<Space>& executor, const char* label, int sources, const Search& search,
                  Buffer<T, Space>& output) {
@@ -19,7 +20,9 @@ void expand_into(Executor<Space>& executor, const char* label, int sources, cons
   } else {
     const HostSearch<T> hidden{&search, HostSearch<T>::template run_range<Search>};
     if constexpr (!is_sequential<Space>) {
-      if (executor.threads() > 1 && sources > 1) return expand_in_parts(executor, label, sources, hidden, output);
+      const int fewest = requires { Search::is_light; }
+      ? few_indices : 2;
+      if (executor.threads() > 1 && sources >= fewest) return expand_in_parts(executor, label, sources, hidden, output);
     }
     expand_in_order(executor, label, sources, hidden, output);
   }
@@ -36,6 +39,7 @@ View<T, Space> expand(Executor<Space>& executor, const char* label, int sources,
 template <class Predicate>
 struct EmitIndexIf {
   using Chunk = FixedChunks<8>;  // a GPU then has fewer tiles to put in order
+  static constexpr bool is_light = true;
 
   Predicate predicate;
   int count;

@@ -67,12 +67,21 @@ template <class Real, int PerLane, int PerThread = 1>
 struct Chunks {
   static constexpr int size = has_lanes<Real> ? PerLane * width<Real> : PerThread;
 
-  int items;
+  int items = 0;
+  int step = size;  ///< items of each call; at most `size`
 
-  [[nodiscard]] KOKKOS_FUNCTION int count() const { return (items + size - 1) / size; }
+  /// For costly items. Chunks shrink, to whole vectors, where full ones would leave some of a CPU's threads idle.
+  /// Each thread gets several, since they differ in their work.
+  static Chunks shared_by(int threads, int items, int chunks_per_thread = 4) {
+    if (!has_lanes<Real> || threads == 1) return {items};
+    return {items, min(items / (threads * chunks_per_thread * width<Real>)+1, PerLane) * width<Real>};
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION int count() const { return (items + step - 1) / step; }
   KOKKOS_FUNCTION IndexRange operator[](int chunk) const {
     // Seeing that a chunk is one item, a GPU's compiler drops the loops over it.
-    return {chunk * size, size > 1 ? min((chunk + 1) * size, items) : chunk + 1};
+    if constexpr (size == 1) return {chunk, chunk + 1};
+    return {chunk * step, min((chunk + 1) * step, items)};
   }
 };
 

@@ -76,7 +76,7 @@ TRELLIS_LAUNCHER ScanTotal<Space> exclusive_scan(Executor<Space>& executor, cons
     scan.finish(executor);
     if (tiles > 1) launch_teams(executor, "trellis::scan", tiles, threads, ScanTiles<Space>{add, scan, false, true});
     return {.executor = executor, .posted = scan.total};
-  } else if (executor.threads() == 1) {
+  } else if (executor.threads() == 1 || add.blocks() < few_indices) {
     // The scan of Kokkos 3.4 has one scratch buffer for all host threads, which each run a tracker here.
     executor.for_each("trellis::scan", 1, [&](int) {
       std::int64_t sum = 0;

@@ -54,7 +54,7 @@ inline int rank_of_key(SortedItem item) {
 
 /// Sorts up to `Most` items by key alone, and keeps the order of equal ones: each counts those that come before it.
 template <class Real, int Most>
-void counting_sort(SortedItem* items, int size) {
+void sort_by_rank(SortedItem* items, int size) {
   SortedItem unsorted[Most];
   int keys[Most]{}, places[Most];
   for (int i = 0; i < size; ++i) keys[i] = rank_of_key(unsorted[i] = items[i]);
@@ -100,7 +100,7 @@ struct SortBuckets {
   }
 
   void sort(int begin, int size) const {
-    constexpr int few = 12, many = 96;  // items; up to these, insertion and counting are the fastest ways to sort
+    constexpr int few = 12, many = 96;  // items; up to these, insertion and ranking are the fastest ways to sort
     SortedItem* const items = &all(begin);
     const int lower = less(items[1], items[0]) ? 1 : 0;
     const SortedItem smaller = items[lower], larger = items[1 - lower];
@@ -111,7 +111,7 @@ struct SortBuckets {
       if (size > many) {
         radix_sort(items, &spare(begin), size);
       } else {
-        counting_sort<Real, many>(items, size);
+        sort_by_rank<Real, many>(items, size);
       }
       if (!std::is_sorted(items, items + size, std::cref(less))) std::sort(items, items + size, std::cref(less));
       return;

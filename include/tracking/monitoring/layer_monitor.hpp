@@ -5,23 +5,11 @@
 #include <tracking/edm/fit_stop.hpp>
 #include <tracking/edm/tracks.hpp>
 #include <tracking/kalman/track_state.hpp>
+#include <tracking/monitoring/constants.hpp>
 #include <tracking/monitoring/hit_monitor.hpp>
 
 /// What a sample of the tracks shows of the regions of each layer. Method: docs/warnings.md#the-figures.
 namespace trellis::detail::inline TRELLIS_TARGET {
-
-namespace monitoring {
-/// The chi2 to the beam line within which a track has crossed the inner layers: five standard deviations.
-inline constexpr float primary_chi2 = 25;
-/// rad; the most that a track may turn on its way to a layer. After more, its crossing is too uncertain.
-inline constexpr float largest_turn = 1;
-/// The share of a layer's extent, at each end, in which no crossing is counted: a track may have missed it.
-inline constexpr float edge_share = 0.05F;
-/// rad; as seen from the beam, how far from a dead region a crossing must be.
-inline constexpr float dead_margin = 0.03F;
-/// rad; the same for a gap between modules, of which there are far more. It is about the scattering of a stiff track.
-inline constexpr float gap_margin = 0.005F;
-}  // namespace monitoring
 
 /// A hit against what one direction of the fit predicts for it, in one coordinate.
 template <class Real>

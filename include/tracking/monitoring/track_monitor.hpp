@@ -4,16 +4,11 @@
 #include <tracking/edm/tracks.hpp>
 #include <tracking/kalman/track_state.hpp>
 #include <tracking/kokkos_ext/sort.hpp>
+#include <tracking/monitoring/constants.hpp>
 #include <tracking/monitoring/hit_monitor.hpp>
 
 /// What the tracks show of the detector. Method: docs/warnings.md#the-figures.
 namespace trellis::detail::inline TRELLIS_TARGET {
-
-namespace monitoring {
-/// The share of the tracks that is sampled for each GeV of pT, and at most. Stiff tracks show the most, and fitting
-/// about one in twelve again costs one percent of the time.
-inline constexpr float share_per_gev = 0.15F, largest_share = 0.15F;
-}  // namespace monitoring
 
 /// Enters each reported track in the histograms.
 template <class Space>

@@ -31,7 +31,7 @@ TRELLIS_LAUNCHER int accept_candidates(Executor<Space>& executor, const View<Can
   if (size > accepted.capacity()) accepted.reserve(std::int64_t{2} * size);
   accepted.resize(size);
   const View<Candidate<Layers>, Space> all = accepted.view();
-  executor.for_each(
+  executor.for_each_light(
       "trellis::resolve::accept", size_of(kept), KOKKOS_LAMBDA(int i) {
         candidates(kept(i)).copy_to(all(first + i));
         all(first + i).lost = is_kept.statuses(kept(i)) == CandidateStatus::lost;
@@ -60,8 +60,9 @@ TRELLIS_LAUNCHER Losers<Detector, Space> follow_once(const Batch<Detector, Space
   StageTimer following = batch.start(Stage::follow, pass);
   const View<Track, Space> candidates = allocate<Track>(executor, count + carried);
   follower.candidates = View<Track, Space>(candidates.data(), count);
-  executor.for_each_large("trellis::follow", SeedChunks<Space>{count}.count(), follower);
-  executor.for_each(
+  follower.chunks = SeedChunks<Space>::shared_by(executor.threads(), count, 2);
+  executor.for_each_large("trellis::follow", follower.chunks.count(), follower);
+  executor.for_each_light(
       "trellis::follow::carry", carried,
       KOKKOS_LAMBDA(int i) { waiting.candidates(i).copy_to(candidates(count + i)); });
   following.stop();
@@ -74,7 +75,7 @@ TRELLIS_LAUNCHER Losers<Detector, Space> follow_once(const Batch<Detector, Space
                                                       Equals<CandidateStatus, Space>{statuses, CandidateStatus::lost});
   const int lost = size_of(places), won = settings.keep_losers ? kept - lost : kept;
   Losers<Detector, Space> losers{allocate<int>(executor, lost), allocate<Track>(executor, lost)};
-  executor.for_each(
+  executor.for_each_light(
       "trellis::resolve::losers", lost, KOKKOS_LAMBDA(int i) {
         losers.seeds(i) = places(i) < count ? selected(places(i)) : waiting.seeds(places(i) - count);
         candidates(places(i)).copy_to(losers.candidates(i));

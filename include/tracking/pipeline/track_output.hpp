@@ -38,7 +38,7 @@ TRELLIS_LAUNCHER TrackSelection<Space> select_tracks(Executor<Space>& executor,
         times(i) = !of_vertex.empty() && table.owns(of_vertex) != table.owns(own) ? of_vertex : own;
         const bool is_owned = table.owns(times(i)), is_kept = tracks.is_kept(tracks.fits(i));
         const bool absorbed = tracks.candidates(i).absorbed;
-        keys(i) = {is_owned && is_kept && !absorbed ? times(i).begin : -1, 0};
+        keys(i) = {is_owned && is_kept && !absorbed ? times(i).begin : -1, as_real(i)};
         if (is_owned && absorbed) return void(Kokkos::atomic_fetch_add(&failures(0).joined_pieces, 1));
         if (const int removed = tracks.candidates(i).removed_hits; is_owned && is_kept && removed > 0)
           Kokkos::atomic_fetch_add(&failures(0).removed_hits, removed);

@@ -17,10 +17,11 @@ struct CellSearch {
 
   SeedingInput<Detector, Space> input;
   Doublets<Space> doublets;
+  CellChunks<Space> chunks;  ///< of the doublets
 
   /// Puts the partners of each outer doublet of a chunk to the precut, and joins those that pass.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<Cell>& emit) const {
-    const IndexRange range = CellChunks<Space>{size_of(doublets.all)}[chunk];
+    const IndexRange range = chunks[chunk];
     const auto join_pairs = [&](Index<Real> outer_index, Index<Real> inner_index, unsigned lanes) {
       join(outer_index + range.begin, inner_index, lanes, emit);
     };
@@ -86,9 +87,9 @@ TRELLIS_LAUNCHER Cells<Space> find_cells(Executor<Space>& executor, const Seedin
   const int count = size_of(doublets.all);
   if (input.config.road_layers == 2) return cells_of_pairs(executor, count);
   const View<int, Space> first_of_doublet = filled(executor, count, int{Cells<Space>::none});
-  const CellSearch<Detector, Space> search{.input = input, .doublets = doublets};
-  const View<const Cell, Space> cells =
-      expand<Cell>(executor, "trellis::cells", CellChunks<Space>{count}.count(), search);
+  const CellSearch<Detector, Space> search{
+      .input = input, .doublets = doublets, .chunks = CellChunks<Space>::shared_by(executor.threads(), count)};
+  const View<const Cell, Space> cells = expand<Cell>(executor, "trellis::cells", search.chunks.count(), search);
   executor.for_each(
       "trellis::cells::notes", size_of(cells), KOKKOS_LAMBDA(int i) {
         // From the last cell back, so that in sequence a doublet's first one is written last.

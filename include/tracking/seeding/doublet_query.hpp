@@ -49,6 +49,8 @@ KOKKOS_FORCEINLINE_FUNCTION unsigned needs_search(const SeedingInput<Detector, S
 /// Emits the queries of a ROF.
 template <class Detector, class Space>
 struct DoubletQueryBuilder {
+  static constexpr bool is_light = true;
+
   SeedingInput<Detector, Space> input;
 
   template <class Emit>

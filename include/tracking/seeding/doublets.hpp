@@ -54,20 +54,20 @@ struct MarkStarts {
   SeedingInput<Detector, Space> input;
   View<const bool, Space> skipped_rofs;  ///< empty if none is
   SearchNotes<Space> notes;
+  DoubletChunks<Space> chunks;  ///< of the grid
 
   KOKKOS_FUNCTION void operator()(int chunk) const {
-    for_each_layer_in(
-        input, DoubletChunks<Space>{input.grid.size()}[chunk], [&](const LayerPlan& layer, IndexRange places) {
-          if (layer.starts.set == 0) return;
-          if (size_of(skipped_rofs) == 0 && input.config.sampled_hits == 0) return mark(layer, places, 1);
-          while (!places.empty()) {
-            const int rof = input.hits.rofs(input.grid.hits(places.begin)), sampled = input.config.sampled_hits;
-            const IndexRange own = input.grid.places_of(input.hits.rof_table.rofs(rof));
-            if (size_of(skipped_rofs) == 0 || !skipped_rofs(rof))
-              mark(layer, places & own, sampled > 0 ? as_real(sampled) / as_real(own.size()) : 1);
-            places.begin = own.end;
-          }
-        });
+    for_each_layer_in(input, chunks[chunk], [&](const LayerPlan& layer, IndexRange places) {
+      if (layer.starts.set == 0) return;
+      if (size_of(skipped_rofs) == 0 && input.config.sampled_hits == 0) return mark(layer, places, 1);
+      while (!places.empty()) {
+        const int rof = input.hits.rofs(input.grid.hits(places.begin)), sampled = input.config.sampled_hits;
+        const IndexRange own = input.grid.places_of(input.hits.rof_table.rofs(rof));
+        if (size_of(skipped_rofs) == 0 || !skipped_rofs(rof))
+          mark(layer, places & own, sampled > 0 ? as_real(sampled) / as_real(own.size()) : 1);
+        places.begin = own.end;
+      }
+    });
   }
 
   /// Takes the hits in a share of each wedge.
@@ -107,7 +107,7 @@ TRELLIS_LAUNCHER DoubletQueries<Space> list_queries(Executor<Space>& executor,
   const View<IndexRange, Space> of_rof = filled(executor, rofs, IndexRange{});
   const View<int, Space> outer_bands = allocate_padded<int>(executor, size_of(all)),
                          dead_layers = allocate_padded<int>(executor, size_of(all));
-  executor.for_each(
+  executor.for_each_light(
       "trellis::doublets::queries", size_of(all), KOKKOS_LAMBDA(int i) {
         outer_bands(i) = static_cast<int>(all(i).outer_bands.set);
         dead_layers(i) = all(i).dead_layer;
@@ -138,6 +138,7 @@ struct DoubletSearch {
   DoubletQueries<Space> queries;
   UserCut user_cut;
   SearchNotes<Space> notes;
+  DoubletChunks<Space> chunks;  ///< of the grid
   int depth = 0;
   View<const int, Space> listed{};  ///< if not empty, the places in the grid of the hits that have this depth
 
@@ -159,7 +160,7 @@ struct DoubletSearch {
       needed.add_each(outer, query, lanes);
     };
     CompactionQueue searches{for_searches, screen};
-    const IndexRange places = DoubletChunks<Space>{input.grid.size()}[own_chunk];
+    const IndexRange places = chunks[own_chunk];
     // Hits that the grid lacks are never reached, so the marks can be read without a gap.
     for (IndexRange rest{input.grid.hits(places.begin), input.grid.hits(places.end - 1) + 1}; !rest.empty();) {
       const int rof = input.hits.rofs(rest.begin);
@@ -280,7 +281,7 @@ struct DoubletSearch {
 template <class Space>
 TRELLIS_LAUNCHER void reach_inner_hits(Executor<Space>& executor, const View<const Doublet<float>, Space>& all,
                                        int first, const View<std::uint8_t, Space>& marks, int depth) {
-  const DoubletChunks<Space> chunks{size_of(all) - first};
+  const auto chunks = DoubletChunks<Space>::shared_by(executor.threads(), size_of(all) - first);
   executor.for_each(
       "trellis::doublets::reach", chunks.count(), KOKKOS_LAMBDA(int chunk) {
         const IndexRange own = chunks[chunk];
@@ -357,22 +358,26 @@ template <class Detector, class Space, class UserCut = AnyDoublet>
 TRELLIS_LAUNCHER Doublets<Space> find_doublets(Executor<Space>& executor, const SeedingInput<Detector, Space>& input,
                                                const View<const bool, Space>& skipped_rofs,
                                                const UserCut& user_cut = {}) {
-  const int hits = input.hits.size(), chunks = DoubletChunks<Space>{input.grid.size()}.count();
+  const int hits = input.hits.size();
+  constexpr int per_thread = 16;  // chunks; only the hits of a layer or two have each depth
+  const auto chunks = DoubletChunks<Space>::shared_by(executor.threads(), input.grid.size(), per_thread);
   const SearchNotes<Space> notes{.of_hit = allocate_padded<IndexRange>(executor, hits),
                                  .marks = allocate_padded<std::uint8_t>(executor, hits)};
   executor.for_each("trellis::doublets::clear", typename SearchNotes<Space>::Clearing{hits}.count(), notes);
-  executor.for_each("trellis::doublets::starts", chunks, MarkStarts<Detector, Space>{input, skipped_rofs, notes});
+  executor.for_each("trellis::doublets::starts", chunks.count(),
+                    MarkStarts<Detector, Space>{input, skipped_rofs, notes, chunks});
   DoubletSearch<Detector, UserCut, Space> search{
-      .input = input, .queries = list_queries(executor, input), .user_cut = user_cut, .notes = notes};
+      .input = input, .queries = list_queries(executor, input), .user_cut = user_cut, .notes = notes, .chunks = chunks};
   constexpr int worth_a_list = 1 << 17;  // hits; a GPU takes about so many at once
-  const View<int, Space> room = allocate<int>(executor, like_gpu<Space> && chunks > worth_a_list ? chunks : 0);
+  const View<int, Space> room =
+      allocate<int>(executor, like_gpu<Space> && chunks.items > worth_a_list ? chunks.items : 0);
   Buffer<Doublet<float>, Space> all{executor};
   int starting = 0;
   for (const int links = input.config.road_layers - 1; search.depth < links; ++search.depth) {
     const int first = all.size(), next = search.depth + 1;
     if constexpr (like_gpu<Space>) search.listed = list_outer_hits(executor, search, room);
-    expand_into<SmallTiles>(executor, "trellis::doublets", size_of(room) > 0 ? size_of(search.listed) : chunks, search,
-                            all);
+    expand_into<SmallTiles>(executor, "trellis::doublets", size_of(room) > 0 ? size_of(search.listed) : chunks.count(),
+                            search, all);
     if (all.size() == first) break;
     if (next < links) reach_inner_hits<Space>(executor, all.view(), first, notes.marks, next);
     if (search.depth == 0) starting = all.size();

@@ -75,6 +75,7 @@ struct RoadHeadSearch {
   SeedingInput<Detector, Space> input;
   Automaton<Detector, Space> automaton;
   View<float, Space> doublet_scores;  ///< the automaton's, to be written
+  CellChunks<Space> chunks;           ///< of the cells
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int chunk, Emitter<RoadHead>& emit) const {
     const auto score = [&](Index<Real> cells, Index<Real> doublets, unsigned lanes) {
@@ -88,7 +89,7 @@ struct RoadHeadSearch {
     };
     QueueStorage<Real> storage;
     CompactionQueue chains{storage, score, ElementPrefetch<Doublet<float>>{automaton.doublets.all.data()}};
-    const IndexRange cells = CellChunks<Space>{size_of(automaton.cells.all)}[chunk];
+    const IndexRange cells = chunks[chunk];
     for (int cell = cells.begin; cell < cells.end && automaton.can_start(cell); ++cell) {
       prefetch_ahead(&automaton.cells.all(cell));
       chains.add_one(cell, automaton.cells.all(cell).outer, automaton.is_long_enough(cell, CutPolicy{}));
@@ -109,8 +110,9 @@ TRELLIS_LAUNCHER Automaton<Detector, Space> evolve(Executor<Space>& executor,
                                        .cells = cells,
                                        .states = evolve_cells(executor, input, cells),
                                        .doublet_scores = scores};
-  automaton.heads = expand<RoadHead>(executor, "trellis::roads::heads", CellChunks<Space>{count}.count(),
-                                     RoadHeadSearch<Detector, Space>{input, automaton, scores});
+  const auto chunks = CellChunks<Space>::shared_by(executor.threads(), count);
+  automaton.heads = expand<RoadHead>(executor, "trellis::roads::heads", chunks.count(),
+                                     RoadHeadSearch<Detector, Space>{input, automaton, scores, chunks});
   return automaton;
 }
 

@@ -26,7 +26,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool any(Flags mask) {
   return bits(mask) != 0;
 }
 
-/// A condition that most detectors never meet. A compiler then keeps the usual way free of the other's spills.
+/// A condition that is rarely true. A compiler then keeps the usual way free of the other's spills.
 KOKKOS_FORCEINLINE_FUNCTION bool seldom(bool condition) { return __builtin_expect(condition, false); }
 
 template <class Flags, class... More>

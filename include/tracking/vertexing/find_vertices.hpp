@@ -73,9 +73,9 @@ template <class Space>
 TRELLIS_LAUNCHER bool run_vertex_round(Executor<Space>& executor, const VertexSearch<Space>& search, float threshold) {
   const WorkspaceScope scope{executor.workspace};
   const SeedSignificance<Space> judge{.mixture = search.mixture,
-                                            .explained = search.explained,
-                                            .significances = search.significances,
-                                            .threshold = threshold};
+                                      .explained = search.explained,
+                                      .significances = search.significances,
+                                      .threshold = threshold};
   executor.for_each("trellis::vertices::significance", judge.groups(), judge);
   const View<const int, Space> trials =
       indices_where(executor, "trellis::vertices::trials", search.size(), IsPositive<Space>{search.significances});
@@ -83,7 +83,7 @@ TRELLIS_LAUNCHER bool run_vertex_round(Executor<Space>& executor, const VertexSe
                                                    LocalMaxima<Space>{search.mixture, search.significances, trials});
   if (size_of(seeds) == 0) return false;
   search.fit(executor, seeds, true);
-  executor.for_each(
+  executor.for_each_light(
       "trellis::vertices::accept", size_of(seeds), KOKKOS_LAMBDA(int i) {
         const Mixture<Space>& mixture = search.mixture;
         const int seed = seeds(i);
@@ -109,7 +109,7 @@ TRELLIS_LAUNCHER View<const int, Space> refine_vertices(Executor<Space>& executo
                                                         const View<const int, Space>& seeds) {
   const View<bool, Space> accepted = search.accepted;
   fill(executor, accepted, false);
-  executor.for_each(
+  executor.for_each_light(
       "trellis::vertices::mark", size_of(seeds), KOKKOS_LAMBDA(int i) { accepted(seeds(i)) = true; });
   for_each_team(executor, "trellis::vertices::split", size_of(seeds),
                 VertexSplitting<Space>{.mixture = search.mixture,
@@ -162,7 +162,7 @@ TRELLIS_LAUNCHER void append_vertices(Executor<Space>& executor, const FoundVert
   const int first = list.size();
   list.resize(first + size_of(found.seeds));
   const View<VertexCandidate, Space> all = list.view();
-  executor.for_each(
+  executor.for_each_light(
       "trellis::vertices::gather", size_of(found.seeds), KOKKOS_LAMBDA(int i) {
         all(first + i) = found.candidates(found.seeds(i));
         all(first + i).vertex.peripheral = peripheral;

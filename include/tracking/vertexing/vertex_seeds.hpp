@@ -17,7 +17,7 @@ struct SeedSignificance {
 
   Mixture<Space> mixture;
   View<const float, Space> explained;  ///< by line: the density of the background and of the vertices so far
-  View<float, Space> significances;  ///< padded
+  View<float, Space> significances;    ///< padded
   float threshold;
 
   [[nodiscard]] int groups() const { return Chunks<Real, 1>{size_of(significances)}.count(); }
@@ -26,11 +26,13 @@ struct SeedSignificance {
     const int first = group * width<Real>, count = size_of(significances);
     const Index<Real> own = consecutive<Real>(first, count);
     const TrackAtBeam<Real> line = mixture.lines_from(own);
-    const Mask<Real> is_open = both(!(load_from(significances, own) < Real{0.F}), proposes(line, explained_at(explained, own)));
+    const Mask<Real> is_open =
+        both(!(load_from(significances, own) < Real{0.F}), proposes(line, explained_at(explained, own)));
     store(select(is_open, Real{0.F}, Real{spent_seed}), &significances(first));
     unsigned lanes = bits(is_open) & first_lanes<Real>(count - first);
     if (lanes == 0) return;
-    lanes &= ~bits(either(gives_way(line, max(own - 1, Index<Real>{0})), gives_way(line, min(own + 1, Index<Real>{count - 1}))));
+    lanes &= ~bits(
+        either(gives_way(line, max(own - 1, Index<Real>{0})), gives_way(line, min(own + 1, Index<Real>{count - 1}))));
     for_each_lane<Real>(lanes, [&](int i) { significances(first + i) = of_trial_at(first + i); });
   }
 
@@ -60,7 +62,8 @@ struct SeedSignificance {
   }
 
   /// Whether another line is more precise, and proposes the same vertex.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> gives_way(const TrackAtBeam<Real>& own, Index<Real> other) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask<Real> gives_way(const TrackAtBeam<Real>& own,
+                                                                 Index<Real> other) const {
     const TrackAtBeam<Real> rival = gather<TrackAtBeam>(mixture.lines, other);
     return all_of(rival.z0_variance < own.z0_variance, square(rival.z0 - own.z0) < own.z0_variance,
                   rival.first_time_bin == own.first_time_bin, rival.end_time_bin == own.end_time_bin,
