@@ -191,11 +191,14 @@ TrueParameters true_parameters(const TrueParticle& particle, const Beam& beam) {
   const double pt = std::hypot(particle.px, particle.py);
   const double x = particle.x - beam.x - beam.slope_x * (particle.z - beam.z);
   const double y = particle.y - beam.y - beam.slope_y * (particle.z - beam.z);
+  // The particle's transverse momentum against a tilted beam, which moves on as the particle goes along z.
+  const double px = particle.px - beam.slope_x * particle.pz, py = particle.py - beam.slope_y * particle.pz;
+  const double back = (x * particle.px + y * particle.py) / (px * particle.px + py * particle.py);
   return {.pt = pt,
           .eta = std::asinh(particle.pz / pt),
           .phi = std::atan2(particle.py, particle.px),
-          .d0 = (y * particle.px - x * particle.py) / pt,
-          .z0 = particle.z - particle.pz * (x * particle.px + y * particle.py) / (pt * pt)};
+          .d0 = ((y - back * py) * particle.px - (x - back * px) * particle.py) / pt,
+          .z0 = particle.z - back * particle.pz};
 }
 
 ScoreRange with_defaults(const ScoreRange& range, const Geometry& geometry) {

@@ -127,6 +127,25 @@ TEST_CASE("A beam off centre in z, or tilted, costs nothing once it is stated", 
   CHECK_THAT(run_command(sample).errors, Catch::Contains(geometry.beam.z != 0 ? "beam.z" : "beam.slope_x"));
 }
 
+TEST_CASE("Forward tracks find their z0 on a tilted beam", "[layouts]") {
+  Geometry geometry = barrels_at({30, 60, 100, 200, 300}, 2);
+  geometry.beam.slope_x = 0.025F;
+  for (Layer& layer : geometry.layers) layer = barrel(layer.position, 200 + 6 * layer.position, pixels);
+  const Gun gun{.species = "muon", .particles = 10, .pt = {10, 10}, .eta = {1.5, 2.3}};
+  const Score figures = reconstruct(simulate(geometry, {.events = 100, .gun = gun}), {.max_eta = 2.5});
+  CHECK(figures.pull_z0 == Approx(1).margin(0.12));
+  CHECK(figures.pull_d0 == Approx(1).margin(0.12));
+}
+
+TEST_CASE("The daughter of a short-lived particle keeps its innermost hit", "[layouts]") {
+  const Geometry geometry = barrels_at({30, 70, 120, 200, 300, 400}, 2);
+  const SimulationSettings settings{.events = 300, .dn_deta = 8, .max_eta = 1, .decays = 0, .efficiency = 1};
+  std::vector<Collision> collisions = generate_collisions(geometry, settings);
+  for (Collision& collision : collisions) collision.particles.push_back({211, {5, 0, 1}, {0, 0.3, 0}});
+  const LabelledSample sample = simulate(geometry, settings, collisions);
+  CHECK(reconstruct(sample, {.min_pt = 4.9}).perfect > 0.98);
+}
+
 TEST_CASE("The fit counts the material of passive disks and cones", "[layouts]") {
   Geometry geometry = barrels_at({30, 60, 100, 200, 300}, 2);
   for (const float side : {1.F, -1.F}) {

@@ -24,6 +24,16 @@ KOKKOS_INLINE_FUNCTION float transverse_variance_of(const Beam& beam) {
   return square(beam.sigma_xy) + (square(beam.slope_x) + square(beam.slope_y)) * square(beam.sigma_z);
 }
 
+/// The arc after which a track's tangent is beside the beam line, at the z that it has there. A tilted beam moves on
+/// while the track follows it.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real arc_to_beam(const Beam& beam, const Helix<Real>& helix) {
+  constexpr float least_gain = 0.1F;  // a track that runs along the beam has no closest approach to it
+  const Point<Real> line = beam_at(beam, helix.z);
+  const Real gain = 1.F - helix.tan_lambda * helix.along(beam.slope_x, beam.slope_y);
+  return helix.along(line.x - helix.x, line.y - helix.y) / with_sign_of(gain, max(abs(gain), Real{least_gain}));
+}
+
 /// A track's signed distance from the beam line, at its closest approach.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real d0_of(const Beam& beam, const Helix<Real>& at_beam) {

@@ -43,7 +43,9 @@ struct DetectorConstants {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Step<Real> step_to_beam(const Helix<Real>& helix, Real curvature) const {
     const Step<Real> step = helix.step_to_point(curvature, 0.F, 0.F);
     if (!seldom(is_tilted(beam))) return step;
-    const Point<Real> line = beam_at(beam, helix.z + helix.tan_lambda * step.arc);
+    Helix<Real> near = helix;
+    near.move(step);
+    const Point<Real> line = beam_at(beam, near.z + near.tan_lambda * arc_to_beam(beam, near));
     return helix.step_to_point(curvature, line.x, line.y);
   }
 

@@ -44,6 +44,9 @@ inline constexpr float chance_hits_per_branch = 2.5F;
 /// The chi2 in z beyond which a seed vertex is not a track's own: five standard deviations.
 inline constexpr float vertex_chi2 = 25;
 
+/// The chi2 of a track's miss, across or along z, beyond which the constraint weakens: 3.5 standard deviations.
+inline constexpr float primary_chi2 = 12;
+
 /// In a mapped field, a track is taken to the beam line in the field at this fraction of its position. The field near
 /// the track has the longer lever arm.
 inline constexpr float mean_field_fraction = 2.F / 3;

@@ -44,6 +44,13 @@ struct VertexPrior {
   }
 };
 
+/// The inverse variance of a track's miss. A track that misses by much is likely the daughter of a short-lived
+/// particle, and the constraint then lets go of it.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real constraint_weight(Real miss, Real variance) {
+  return 1.F / (variance + max(square(miss) - finding::primary_chi2 * variance, Real{0.F}));
+}
+
 /// The vertices from `first` up to `end` are those to consider. `upstream_variance` is that of the scattering angle
 /// which stands for all material on the way to the beam.
 template <class Real, class Space>
@@ -68,15 +75,17 @@ KOKKOS_FORCEINLINE_FUNCTION void apply_vertex_constraint(const FindingInput<Spac
   const Real per_weight = 1.F / select(has_vertex, vertex.weight, Real{1.F}), z_miss = vertex.z_sum * per_weight;
   const Real variance = z0_variance + max(vertex.z2_sum * per_weight - square(z_miss), Real{0.F}) +
                         square(helix.tan_lambda) * vertex.transverse_variance;
-  predicted.height.constrain(z_miss - helix.tan_lambda * at_beam.along(vertex.x, vertex.y),
-                             select(has_vertex, 1.F / variance, Real{0.F}), with_height, with_dip);
+  const Real along_z = z_miss - helix.tan_lambda * at_beam.along(vertex.x, vertex.y);
+  predicted.height.constrain(along_z, select(has_vertex, constraint_weight(along_z, variance), Real{0.F}), with_height,
+                             with_dip);
 
   // In the bending plane, the vertex or the beam measures d0.
   const BendingVector<Real> of_d0 = HelixJacobian<Real>{step, curvature_per_qopt}.of_across;
   const BendingVector<Real> with_d0 = state.covariance_with(of_d0);
-  predicted.across.constrain(at_beam.left(vertex.x, vertex.y) - d0_of(input.detector.beam, at_beam),
-                             1.F / (of_d0.dot(with_d0) + ms_variance + vertex.transverse_variance), with_d0.across,
-                             with_d0.azimuth);
+  const Real sideways = at_beam.left(vertex.x, vertex.y) - d0_of(input.detector.beam, at_beam);
+  predicted.across.constrain(sideways,
+                             constraint_weight(sideways, of_d0.dot(with_d0) + ms_variance + vertex.transverse_variance),
+                             with_d0.across, with_d0.azimuth);
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -55,6 +55,9 @@ inline constexpr float support_depth = 100;
 /// The chi2 at which a secondary loses its first hit. Where it was born in a layer, its parent and siblings left hits.
 inline constexpr float birth_chi2 = 4;
 
+/// mm. A track that passes nearer to the beam line was not born in a layer: it is the daughter of charm or beauty.
+inline constexpr float prompt_d0 = 1;
+
 /// Log odds above which a tight track is of high purity: a chance alignment is then three million times less likely.
 inline constexpr float high_purity_score = 15;
 

@@ -79,7 +79,7 @@ struct OutlierSearch {
 
  private:
   [[nodiscard]] KOKKOS_FUNCTION bool is_secondary(int index) const {
-    return fits(index).beam_chi2(beam_sigma_xy) > fitting::beam_chi2;
+    return abs(fits(index).d0) > fitting::prompt_d0 && fits(index).beam_chi2(beam_sigma_xy) > fitting::beam_chi2;
   }
 
   /// As a chi2.
