@@ -16,7 +16,7 @@ namespace trellis::io {
 
 /// Reads and validates a detector. A file named detector.json gets the modules of a modules.csv beside it.
 TRELLIS_IO_EXPORT Geometry read_detector(const std::filesystem::path& file);
-/// Its maps and modules go into tables beside the file, so give each detector that has any a folder of its own.
+/// Its maps and modules go into tables beside the file. With modules, the file must be named detector.json.
 TRELLIS_IO_EXPORT void write_detector(const std::filesystem::path& file, const Geometry& geometry);
 
 /// `settings` with the changes in a TOML file. A change to what only the command has, such as [input], gets a warning.

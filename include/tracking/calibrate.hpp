@@ -31,6 +31,7 @@ std::vector<Pixel> find_hot_pixels(const ExecutionSpace& space, const Geometry& 
   Executor<ExecutionSpace> executor{space, Workspace<typename ExecutionSpace::memory_space>{}};
   const auto set_for = [&](std::int64_t keys) { return Set{filled(executor, 2 * keys + 1, Set::none)}; };
   const PixelCounts<ExecutionSpace> counts{set_for(digits), filled(executor, 2 * digits + 1, 0),
+                                           filled(executor, std::ssize(pixels), 0),
                                            filled(executor, std::ssize(pixels), 0)};
   for (const std::span<const Digit> sample : samples) {
     const WorkspaceScope scope{executor.workspace};
@@ -38,7 +39,7 @@ std::vector<Pixel> find_hot_pixels(const ExecutionSpace& space, const Geometry& 
     executor.template copy<typename ExecutionSpace::memory_space, Kokkos::HostSpace>(own.data(), sample.data(),
                                                                                      sample.size());
     executor.for_each("trellis::hot_pixels::count", size_of(own),
-                      CountDigits<ExecutionSpace>{own, set_for(size_of(own)), counts});
+                      CountDigits<ExecutionSpace>{own, set_for(size_of(own)), set_for(size_of(own)), counts});
   }
   const ListHotPixels<ExecutionSpace> search{counts, upload(executor, pixels), allocate<Pixel>(executor, digits / 2),
                                              filled(executor, 1, 0)};

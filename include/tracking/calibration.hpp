@@ -120,6 +120,11 @@ inline Geometry calibrated(Geometry geometry, const Calibration& calibration) {
   std::vector<Pixel>& hot = geometry.hot_pixels;
   for (const Pixel& pixel : calibration.hot_pixels) {
     detail::require(pixel.module >= 0 && pixel.module < std::ssize(indices), "a hot pixel is on no module");
+    const Module& module = geometry.modules[indices[pixel.module]];
+    if (pixel.column >= module.columns() || pixel.row >= module.rows()) {
+      throw std::invalid_argument("the hot pixel at col " + std::to_string(pixel.column) + ", row " +
+                                  std::to_string(pixel.row) + " lies beyond module " + std::to_string(module.id));
+    }
     hot.push_back({indices[pixel.module], pixel.column, pixel.row});
   }
   std::ranges::sort(hot);
@@ -133,6 +138,14 @@ inline void require_same_detector(const Geometry& first, const Geometry& other) 
   detail::match_detector(other, calibration_of(first));
   detail::require(std::ranges::equal(first.modules, other.modules, {}, &Module::id, &Module::id),
                   "all samples of a calibration must list the same modules, in the same order");
+  constexpr float beam_tolerance = 0.01F;  // mm; allows for a file that was saved with fewer digits
+  const Beam &own = first.beam, &beam = other.beam;
+  for (const float z : {own.z - own.sigma_z, own.z + own.sigma_z}) {
+    const float x = own.x + own.slope_x * (z - own.z) - (beam.x + beam.slope_x * (z - beam.z));
+    const float y = own.y + own.slope_y * (z - own.z) - (beam.y + beam.slope_y * (z - beam.z));
+    detail::require(std::hypot(x, y) <= beam_tolerance,
+                    "a calibration has one beam, but the samples give different beams");
+  }
 }
 
 /// Adds what the weak modes leave unknown to the covariances at the beam, for tracks from the calibrated geometry.

@@ -16,8 +16,12 @@ class ClusterMonitor {
   /// Takes note of the hits and the counters of one call of a Clusterer.
   void add(std::span<const Hit> hits, const DigitCounters& counters) {
     counters_.add(counters);
+    constexpr int large = 8;  // columns and rows together; few particles make such a cluster, but a hot column does
     for (const Hit& hit : hits) {
-      if (hit.size_u + hit.size_v == 2 && hit.module >= 0) vote(hit);
+      if (hit.module < 0) continue;
+      if (hit.module >= std::ssize(favourites_)) favourites_.resize(hit.module + 1);
+      const int size = hit.size_u + hit.size_v;
+      if (size == 2 || size >= large) vote(hit, favourites_[hit.module][size == 2 ? 0 : 1]);
     }
   }
 
@@ -39,16 +43,15 @@ class ClusterMonitor {
   }
 
  private:
-  /// The place at which a module has had most of its lone pixels, if there is one: Boyer and Moore's majority vote.
+  /// The place at which a module has had most of some kind of cluster, if there is one: Boyer and Moore's majority
+  /// vote.
   struct Favourite {
     std::array<float, 3> place{};
     int lead = 0;
   };
 
-  void vote(const Hit& hit) {
+  static void vote(const Hit& hit, Favourite& favourite) {
     constexpr int longest_lead = 1 << 30;  // cannot overflow
-    if (hit.module >= std::ssize(favourites_)) favourites_.resize(hit.module + 1);
-    Favourite& favourite = favourites_[hit.module];
     const std::array place{hit.x, hit.y, hit.z};
     if (favourite.lead == 0) favourite.place = place;
     favourite.lead += favourite.place != place ? -1 : favourite.lead < longest_lead ? 1 : 0;
@@ -59,7 +62,7 @@ class ClusterMonitor {
     constexpr int least_lead = 10, fewest_pixels = 100;
     std::int64_t count = 0;
     for (std::size_t i = 0; i < favourites_.size(); ++i) {
-      if (favourites_[i].lead < least_lead) continue;
+      if (favourites_[i][0].lead < least_lead && favourites_[i][1].lead < least_lead) continue;
       const Module& module = geometry.modules.at(i);
       count += std::int64_t{module.columns()} * module.rows() >= fewest_pixels ? 1 : 0;
     }
@@ -67,7 +70,7 @@ class ClusterMonitor {
   }
 
   DigitCounters counters_;
-  std::vector<Favourite> favourites_;  ///< by module
+  std::vector<std::array<Favourite, 2>> favourites_;  ///< by module: of its lone pixels, and of its large clusters
 };
 
 }  // namespace trellis

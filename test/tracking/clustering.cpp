@@ -208,6 +208,18 @@ TEST_CASE("Clusters of simulated tracks have sound pulls, for fine and for coars
   }
 }
 
+TEST_CASE("A hot column is noticed") {
+  const Geometry geometry = its2_with_modules();
+  std::vector<Digit> digits;
+  for (int frame = 0; frame < 12; ++frame) {
+    for (std::uint16_t row = 0; row < 100; ++row) digits.push_back({frame, {0, 7, row}});
+  }
+  const Clusters clusters = cluster(geometry, digits);
+  ClusterMonitor monitor;
+  monitor.add(clusters.hits, clusters.counters);
+  CHECK_THAT(monitor.warnings(geometry).at(0), Catch::Contains("hot pixel"));
+}
+
 TEST_CASE("Tracks from Geant4's digits are those from the reference hits, and hot pixels are noticed") {
   LabelledSample sample = bundled("its2-raw");
   const std::vector<Digit> digits = io::read_digit_sample(TRELLIS_DATA_DIR "/its2-raw").digits;

@@ -50,8 +50,7 @@ class Calibrator {
   }
 
   CalibrationReport run() && {
-    find_silent_modules(samples_, report_.calibration.modules);
-    const Health health = reconstruct_(samples_[largest_].geometry, settings_.tracker, samples_[largest_].hits).health;
+    const Health health = survey();
     match_frames_of(health);
     if (!is_telescope_) find_far_beam();
     while (!report_.converged && std::ssize(report_.rounds) < aligning::most_rounds) run_round();
@@ -63,6 +62,14 @@ class Calibrator {
   }
 
  private:
+  /// Reconstructs the largest sample as it is described, and finds the silent modules.
+  [[nodiscard]] Health survey() {
+    const CalibrationSample& sample = samples_[largest_];
+    Result result = reconstruct_(sample.geometry, settings_.tracker, sample.hits);
+    find_silent_modules(samples_, sample.geometry, result.tracks, report_.calibration.modules);
+    return std::move(result.health);
+  }
+
   /// mm; of the best layer, along its better axis.
   [[nodiscard]] float resolution() const {
     constexpr float typical = 0.01F;  // mm; where only the hits have errors
@@ -153,16 +160,17 @@ class Calibrator {
     for (std::size_t sample = 0; sample < samples_.size(); ++sample) {
       const Geometry geometry = trial_geometry(sample);
       const Result result = find_tracks(sample, geometry, settings_.tracker);
+      const bool has_beam = !is_telescope_ && has_collisions(result);
       tracks.begin(result);
       linearise(space_, geometry, settings_.tracker.fit, hits_[sample], result, select_tracks(sample, geometry, result),
                 [&](LinearTrack& linear) {
                   const Track& track = result.tracks[linear.index];
-                  const bool has_vertex = track.vertex >= 0 && !is_telescope_;
+                  const bool has_vertex = track.vertex >= 0 && has_beam;
                   tracks.add(std::move(linear.chi2), track, has_vertex ? &result.vertices[track.vertex] : nullptr,
                              geometry.beam);
                 });
       for (const Vertex& vertex : result.vertices) {
-        if (vertex.contributors >= fewest_vertex_tracks && !is_telescope_) vertex_z.push_back(vertex.z);
+        if (vertex.contributors >= fewest_vertex_tracks && has_beam) vertex_z.push_back(vertex.z);
       }
     }
     const float width = std::max(std::hypot(report_.calibration.beam.sigma_xy, added_error_), finest_resolution);
@@ -219,6 +227,7 @@ class Calibrator {
     for (std::size_t sample = 0; sample < samples_.size(); ++sample) {
       const Geometry geometry = calibrated(samples_[sample].geometry, report_.calibration);
       const Result result = reconstruct_(geometry, settings_.tracker, samples_[sample].hits);
+      if (samples_.size() > 1) warn_of_misfit(sample, geometry, result);
       const std::vector<int> selected = select_tracks(sample, geometry, result);
       linearise(space_, samples_[sample].geometry, settings_.tracker.fit, hits_[sample], result, selected,
                 [&](LinearTrack& track) { before.add(track.chi2); });
@@ -232,6 +241,22 @@ class Calibrator {
     report_.residuals = compare(before, after);
     for (int i = 0; i < 5 && !weak_variances[i].empty(); ++i)
       report_.calibration.track_errors[i] = static_cast<float>(std::sqrt(median_of(weak_variances[i])));
+  }
+
+  /// One calibration cannot serve samples whose beams or time offsets differ.
+  void warn_of_misfit(std::size_t sample, const Geometry& geometry, const Result& result) {
+    const char* const cure = "; calibrate it on its own";
+    if (const double miss = beam_miss_of(result, geometry.beam, given_->beam.sigma_xy); miss > 0) {
+      report_.warnings.push_back(
+          sentence("the collisions of sample %.0f lie %.2g mm from the common beam", sample + 1, miss) + cure);
+    }
+    for (int layer = 0; layer < std::ssize(geometry.layers); ++layer) {
+      const double shift = match_frames(geometry, result.health, layer).shift;
+      if (shift == 0) continue;
+      report_.warnings.push_back(
+          sentence("layer %.0f of sample %.0f is left with a time offset of %.0f ns", layer, sample + 1, shift) + cure);
+      break;
+    }
   }
 
   void warn() {

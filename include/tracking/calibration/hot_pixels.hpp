@@ -17,6 +17,10 @@ inline constexpr float log_chance = -28;
 inline constexpr float unevenness = 4;
 /// Pixels from one to its surroundings. Hot ones come in columns, rows and patches of up to this size.
 inline constexpr int distance = 4;
+/// A pixel that fires in this share of its module's frames, of at least so many, is hot whatever its surroundings do.
+/// No beam that can be tracked is as dense.
+inline constexpr float stuck_share = 0.9F;
+inline constexpr int fewest_stuck_frames = 20;
 /// Digits; the tables index twice as many slots with 32 bits.
 inline constexpr std::int64_t most_digits = 1'000'000'000;
 
@@ -68,6 +72,7 @@ struct PixelCounts {
 
   KeySet<Space> pixels;
   View<int, Space> by_slot, by_module;
+  View<int, Space> frames;  ///< by module: those in which any of its pixels has fired
 
   /// A column or a row beyond the module's edge wraps around, to one that hardly any module has.
   KOKKOS_FUNCTION static Key key_of(int module, int column, int row) {
@@ -83,7 +88,8 @@ struct PixelCounts {
 template <class Space>
 struct CountDigits {
   View<const Digit, Space> digits;
-  KeySet<Space> seen;  ///< hashes of pixel and frame, so that a repeated digit counts once
+  KeySet<Space> seen;         ///< hashes of pixel and frame, so that a repeated digit counts once
+  KeySet<Space> seen_frames;  ///< the same of module and frame
   PixelCounts<Space> counts;
 
   KOKKOS_FUNCTION void operator()(int index) const {
@@ -92,6 +98,8 @@ struct CountDigits {
     if (!seen.insert(seen.mixed(seen.mixed(key) + digit.frame) >> 1).is_new) return;
     Kokkos::atomic_fetch_add(&counts.by_slot(counts.pixels.insert(key).slot), 1);
     Kokkos::atomic_fetch_add(&counts.by_module(digit.pixel.module), 1);
+    if (seen_frames.insert(seen.mixed(seen.mixed(digit.pixel.module) + digit.frame) >> 1).is_new)
+      Kokkos::atomic_fetch_add(&counts.frames(digit.pixel.module), 1);
   }
 };
 
@@ -106,7 +114,10 @@ struct ListHotPixels {
     if (counts.by_slot(slot) < 2) return;
     const Pixel pixel = counts.pixel_of(counts.pixels.keys(slot));
     const float mean = as_real(counts.by_module(pixel.module)) / pixels_of_module(pixel.module);
-    const float count = as_real(counts.by_slot(slot)), expected = hot::unevenness * max(mean, surroundings_of(pixel));
+    const float count = as_real(counts.by_slot(slot));
+    const int frames = counts.frames(pixel.module);
+    const bool is_stuck = frames >= hot::fewest_stuck_frames && count >= hot::stuck_share * as_real(frames);
+    const float expected = hot::unevenness * (is_stuck ? mean : max(mean, surroundings_of(pixel)));
     // Chernoff's bound on the tail of a Poisson distribution.
     if (count > expected && count - expected - count * log(count / expected) < hot::log_chance)
       list(Kokkos::atomic_fetch_add(&size(0), 1)) = pixel;

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <span>
 #include <tracking/calibration/constants.hpp>
+#include <tracking/calibration/median.hpp>
+#include <tracking/detector/beam_line.hpp>
+#include <tracking/result.hpp>
 #include <tracking/simd/math.hpp>
 #include <vector>
 
@@ -60,6 +63,31 @@ inline BeamLength measure_length(std::span<const double> vertex_z) {
   for (const double z : vertex_z) mean += z / count;
   for (const double z : vertex_z) variance += square(z - mean) / (count - 1);
   return {{mean, std::sqrt(variance / count)}, {std::sqrt(variance), std::sqrt(variance / (2 * count))}};
+}
+
+/// Cosmics that pass near the beam line make a few vertices by chance, which say nothing of a beam.
+inline bool has_collisions(const Result& result) {
+  constexpr double least_share = 0.05;  // of the tracks
+  double tracks = 0;
+  for (const Vertex& vertex : result.vertices)
+    tracks += vertex.contributors >= fewest_vertex_tracks ? vertex.contributors : 0;
+  return tracks > least_share * static_cast<double>(result.tracks.size());
+}
+
+/// mm; how far the median vertex lies from a beam line, or 0 if that may be chance. `width` is the beam's, in mm.
+inline double beam_miss_of(const Result& result, const Beam& beam, double width) {
+  constexpr double least_miss = 0.03;  // mm; about the error of a small collision's vertex
+  std::vector<double> xs, ys;
+  for (const Vertex& vertex : result.vertices) {
+    if (vertex.contributors < fewest_vertex_tracks) continue;
+    const Point<float> line = beam_at(beam, vertex.z);
+    xs.push_back(vertex.x - beam.x - line.x);
+    ys.push_back(vertex.y - beam.y - line.y);
+  }
+  if (std::ssize(xs) < fewest_beam_vertices || !has_collisions(result)) return 0;
+  constexpr double errors = 5;  // of a mean; a median in two coordinates seldom strays further
+  const double miss = std::hypot(median_of(xs), median_of(ys));
+  return miss > least_miss + errors * width / std::sqrt(xs.size()) ? miss : 0;
 }
 
 }  // namespace trellis::detail::inline TRELLIS_TARGET

@@ -6,18 +6,12 @@
 #include <tracking/calibration.hpp>
 #include <tracking/calibration/constants.hpp>
 #include <tracking/calibration/linearise.hpp>
+#include <tracking/calibration/median.hpp>
 #include <tracking/diagnosis/frame_rules.hpp>
 #include <vector>
 
 /// The layers' time offsets, against the innermost layer that has hits. Method: docs/calibration.md#time-offsets.
 namespace trellis::detail::inline TRELLIS_TARGET {
-
-/// The upper one of an even number. There must be a value.
-inline double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 /// How much later the frames of each layer are than the reference layer's, for the hits of one collision after another.
 class FrameLags {

@@ -17,15 +17,16 @@ inline double central_field(const FieldMap& map, const Beam& beam) {
   return map.tesla[node][2];
 }
 
-inline std::string map_against_bz(const Evidence& run) {
+inline std::string map_against_bz_of(const Geometry& geometry) {
   constexpr double tolerance = 1.5;  // a factor; bz may be a mean over a field that falls off
-  const Geometry& geometry = run.geometry;
   if (geometry.field_map.tesla.empty()) return {};
   const double mapped = central_field(geometry.field_map, geometry.beam), ratio = mapped / geometry.bz;
   if (1 / tolerance < ratio && ratio < tolerance) return {};
   return sentence("the field map has %g T at the centre, but bz is %g; give both in tesla, with the same sign", mapped,
                   geometry.bz);
 }
+
+inline std::string map_against_bz(const Evidence& run) { return map_against_bz_of(run.geometry); }
 
 /// Misplaced sensors shift all residuals of a region one way. Errors that are too small only widen them.
 inline std::string misalignment(const Evidence& run) {

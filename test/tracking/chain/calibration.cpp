@@ -14,11 +14,28 @@ LabelledSample collisions(int events, const Geometry& geometry = Its2::geometry(
   return with_modules(simulate(geometry, settings), sectors, modules_along);
 }
 
-CalibrationReport calibrate(const LabelledSample& sample, const CalibrationSettings& settings = {}) {
+CalibrationReport calibrate_all(const std::vector<CalibrationSample>& samples,
+                                const CalibrationSettings& settings = {}) {
   const auto run = [](const Geometry& geometry, const Settings& own, std::span<const Hit> hits) {
     return Result{Its2Tracker{geometry, own}.run(hits)};
   };
-  return kernels::calibrate(std::vector<CalibrationSample>{{sample.geometry, sample.hits}}, run, settings);
+  return kernels::calibrate(samples, run, settings);
+}
+
+CalibrationReport calibrate(const LabelledSample& sample, const CalibrationSettings& settings = {}) {
+  return calibrate_all({{sample.geometry, sample.hits}}, settings);
+}
+
+std::vector<int> silent_in(const std::vector<LabelledSample>& samples) {
+  std::vector<CalibrationSample> given;
+  given.reserve(samples.size());
+  for (const LabelledSample& sample : samples) given.push_back({sample.geometry, sample.hits});
+  const std::vector<ModuleCalibration> modules = calibrate_all(given, {.uncertainty = 0.001F}).calibration.modules;
+  std::vector<int> silent;
+  for (int i = 0; i < std::ssize(modules); ++i) {
+    if (modules[i].silent) silent.push_back(i);
+  }
+  return silent;
 }
 
 Score score_with(LabelledSample sample, const Calibration& calibration) {
@@ -126,11 +143,69 @@ TEST_CASE("A module without hits is silent only where many were due") {
   CHECK(calibrated(sample.geometry, found).modules[busy].dead);
 }
 
+TEST_CASE("A whole ring can be silent, and a noisy module silences no other", "[statistical]") {
+  LabelledSample sample = collisions(40, Its2::geometry(), 3);
+  const std::vector<Module>& modules = sample.geometry.modules;
+  const auto remove_hits_of = [&](const std::vector<int>& removed) {
+    std::erase_if(sample.hits, [&](const Hit& hit) { return std::ranges::count(removed, hit.module) > 0; });
+  };
+  SECTION("a ring") {
+    std::vector<int> ring;
+    for (int i = 0; i < std::ssize(modules); ++i) {
+      if (modules[i].layer == 3 && std::abs(modules[i].centre[2]) < 1) ring.push_back(i);
+    }
+    REQUIRE(ring.size() > 10);
+    remove_hits_of(ring);
+    CHECK(silent_in({sample}) == ring);
+  }
+  SECTION("a noisy module") {
+    const Hit outer = *std::ranges::find_if(sample.hits, [](const Hit& hit) { return hit.layer == 6 && hit.z > 300; });
+    const auto is_beside = [&](const Hit& hit) { return hit.layer == 6 && hit.z > 300 && hit.module != outer.module; };
+    remove_hits_of({std::ranges::find_if(sample.hits, is_beside)->module});
+    for (int i = 0; i < 5000; ++i) sample.hits.emplace_back(outer).id = 1'000'000 + i;
+    CHECK(silent_in({sample}).empty());
+  }
+  SECTION("a module that only one sample knows to be dead") {
+    const auto is_central = [](const Hit& hit) { return hit.layer == 0 && std::abs(hit.z) < 30; };
+    const int busy = std::ranges::find_if(sample.hits, is_central)->module;
+    remove_hits_of({busy});
+    LabelledSample knowing = sample;
+    knowing.geometry.modules[busy].dead = true;
+    CHECK(silent_in({knowing, sample}) == std::vector{busy});
+  }
+}
+
+TEST_CASE("Cosmics do not place a beam", "[statistical]") {
+  const LabelledSample sample = simulate(Its2::geometry(), {.events = 4000, .cosmics = true});
+  const CalibrationReport report = calibrate(sample, {.tracker = preset("cosmics")});
+  CHECK((report.calibration.beam.x == 0 && report.calibration.beam.y == 0));
+  CHECK_THAT(report.warnings.at(0), Contains("too few tracks to place the beam"));
+}
+
+TEST_CASE("Samples that one calibration cannot serve are refused, or get a warning", "[statistical]") {
+  const SimulationSettings settings{.events = 60, .rate = 100, .dn_deta = 6, .multiplicity_spread = 0.6, .max_eta = 1};
+  const Geometry given = Its2::geometry();
+  Geometry other = given;
+  const std::vector<Hit> first = simulate(given, settings).hits;
+  SECTION("their beams differ") {
+    other.beam.x = 0.6F;
+    const std::vector<Hit> second = simulate(other, settings).hits;
+    CHECK_THROWS_WITH(calibrate_all({{given, first}, {other, second}}), Contains("different beams"));
+    CHECK_THAT(calibrate_all({{given, first}, {given, second}}).warnings.at(0), Contains("from the common beam"));
+  }
+  SECTION("their time offsets differ") {
+    other.layers[3].frame_offset += 2 * other.layers[3].frame_length;
+    CHECK_THAT(calibrate_all({{given, first}, {other, first}}).warnings.at(0), Contains("layer 3 of sample 2"));
+  }
+}
+
 TEST_CASE("Hot pixels are told from a beam spot, from repeated digits and from chance") {
   Geometry geometry = Its2::geometry();
-  geometry.modules.assign(2, {.half_u = 5, .half_v = 5, .pitch_u = 0.02F, .pitch_v = 0.02F});
+  geometry.modules.assign(3, {.half_u = 5, .half_v = 5, .pitch_u = 0.02F, .pitch_v = 0.02F});
   std::vector<Pixel> hot{{0, 0, 0}, {0, 499, 17}, {1, 40, 41}, {1, 41, 41}};
   for (std::uint16_t row = 0; row < 500; ++row) hot.push_back({1, 90, row});
+  for (int i = 0; i < 100; ++i)
+    hot.push_back({2, static_cast<std::uint16_t>(20 + i / 10), static_cast<std::uint16_t>(i % 10)});
   std::mt19937 random{1};
   std::normal_distribution<float> spot{250, 10};
   std::vector<Digit> first, second;
