@@ -27,7 +27,9 @@ CLI::Option* bind(CLI::App& app, const Option& option, bool& flag) {
 
 CLI::Option* bind(CLI::App& app, const Option& option, std::filesystem::path& path) {
   const auto set = [&path](const std::string& text) { path = text; };
-  return app.add_option_function<std::string>(option.name, set, option.help)->type_name("PATH");
+  // An unset variable of the shell must not pass for an option that is left out.
+  const auto is_named = [](const std::string& text) { return text.empty() ? "the path is empty" : ""; };
+  return app.add_option_function<std::string>(option.name, set, option.help)->type_name("PATH")->check(is_named);
 }
 
 template <class Value>

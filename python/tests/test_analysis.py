@@ -254,6 +254,8 @@ def test_mistakes_are_named(sample: Sample, small: Sample, result: Result) -> No
         (lambda: analysis.fit_decay(two, three), "same number of rows"),
         (lambda: analysis.fit_decay(result.tracks, two), r"Analysis\.particles"),
         (lambda: analysis.to_radius(analysis.fit_decay(two, analysis.particles([5, 6])), 50), "only tracks"),
+        (lambda: analysis.to_radius(two, -100), "above 0"),
+        (lambda: analysis.to_plane(two, [0, 0, 9], [0, 0, 0]), "must not be zero"),
         (lambda: analysis.refit(small.hits, "pion"), "hit_id"),
         (lambda: analysis.find_v0s({"v0s.max_chi": 1}), "did you mean"),
     ]:

@@ -74,3 +74,9 @@ def test_a_damaged_array_is_refused(copy: Path, name: str, damage: Callable[[Pat
     damage(copy / name)
     with pytest.raises(trellis.InputError, match=message):
         trellis.read_result(copy)
+
+
+def test_a_table_with_a_column_left_out_scores_alike(folder: Path, results: Path, copy: Path) -> None:
+    tracks = np.load(copy / "tracks.npy")
+    np.save(copy / "tracks.npy", tracks[[name for name in tracks.dtype.names if name != "mass"]])
+    assert command("score", folder, copy) == command("score", folder, results / "npy")

@@ -26,6 +26,23 @@ def test_digits_in_any_order_give_the_tracks_of_their_particles(raw: trellis.Sam
     assert trellis.score(raw, replace(result, clusters=hits))["perfect"] > 0.97
 
 
+def test_a_result_keeps_its_clusters_in_its_folder(raw: trellis.Sample, tmp_path: Path) -> None:
+    trellis.write_result(trellis.reconstruct(trellis.cluster(raw.digits, raw.detector), raw.detector), tmp_path / "out")
+    assert trellis.score(raw, trellis.read_result(tmp_path / "out"))["perfect"] > 0.97
+
+
+def test_a_blank_charge_counts_as_none(raw: trellis.Sample) -> None:
+    blank = raw.digits | {"charge": np.full(len(raw.digits["col"]), np.nan)}
+    binary = {name: column for name, column in raw.digits.items() if name != "charge"}
+    assert same(trellis.cluster(blank, raw.detector), trellis.cluster(binary, raw.detector))
+
+
+def test_a_mask_is_not_dropped_in_silence(raw: trellis.Sample, tmp_path: Path) -> None:
+    masked = raw.detector | {"hot_pixels": {"module_id": [5], "col": [7], "row": [9]}}
+    with pytest.warns(RuntimeWarning, match="hot_pixels"):
+        trellis.write_sample(replace(raw, detector=masked), tmp_path / "masked")
+
+
 def test_hot_pixels_get_a_warning_until_they_are_masked(raw: trellis.Sample) -> None:
     digits = {"module_id": np.full(20, 5), "rof": np.arange(20), "col": np.full(20, 7), "row": np.full(20, 9)}
     with pytest.warns(RuntimeWarning, match="hot pixel"):

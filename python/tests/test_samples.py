@@ -131,3 +131,7 @@ def test_a_tilted_beam_and_passive_shapes_survive_writing(tmp_path: Path) -> Non
     ]
     trellis.write_sample(trellis.simulate(detector), tmp_path / "sample")
     assert trellis.read_sample(tmp_path / "sample").detector == detector
+
+
+def test_a_gun_takes_a_pdg_code() -> None:
+    assert trellis.simulate("its2", gun=-13).particles["pdg"].tolist() == [-13]

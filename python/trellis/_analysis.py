@@ -132,6 +132,8 @@ class Analysis:
 
     def to_radius(self, particles: Any, radius: ArrayLike) -> Table:
         """Tracks from `particles`, taken through field and material to a cylinder, on their way out."""
+        if np.any(np.asarray(radius) <= 0):
+            raise ValueError("a radius must be above 0")
         return self._propagate(particles, radius)
 
     def to_point(self, particles: Any, x: ArrayLike, y: ArrayLike) -> Table:
@@ -142,6 +144,8 @@ class Analysis:
         """The same to a plane. `point` and `normal` have three numbers, or a row of three for each particle."""
         if np.shape(point)[-1:] != (3,) or np.shape(normal)[-1:] != (3,):
             raise ValueError("a plane needs a point and a normal of three numbers each")
+        if not np.all(np.any(normal, axis=-1)):
+            raise ValueError("the normal of a plane must not be zero")
         return self._propagate(particles, *np.transpose(point), *np.transpose(normal))
 
     def refit(self, hits: Any, mass: Mass, tracks: ArrayLike | None = None) -> Table:

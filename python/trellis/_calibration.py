@@ -17,9 +17,12 @@ from ._tables import PathLike, Table
 from ._tracker import resolve_settings
 
 
-@dataclass
+@dataclass(frozen=True)
 class Calibration:
-    """The files of a calibration folder. It serves as the path of that folder, and prints its summary."""
+    """The files of a calibration folder. It serves as the path of that folder, and prints its summary.
+
+    A tracker reads the folder, so the tables are only for looking at. To change a calibration, edit its files.
+    """
 
     folder: Path
     beam: dict[str, float]
@@ -42,6 +45,9 @@ def read_calibration(folder: PathLike) -> Calibration:
     """Read a calibration folder. The tables and the summary that only describe it are empty if they are not there."""
     folder = Path(folder)
     head, alignment, hot_pixels, silent_modules = _core.read_calibration(folder)
+    for table in (alignment, hot_pixels, silent_modules):
+        for column in table.values():
+            column.flags.writeable = False
     summary = folder / "summary.json"
     return Calibration(
         folder=folder,

@@ -1,6 +1,7 @@
 """Samples: read from folders, written to them, or simulated."""
 
 import os
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,6 +35,9 @@ def read_sample(folder: PathLike, *, truth: bool = True) -> Sample:
 
 def write_sample(sample: Sample, folder: PathLike) -> None:
     """Create a sample folder, whole or not at all. A folder that holds anything is refused."""
+    if isinstance(sample.detector, dict) and "hot_pixels" in sample.detector:
+        message = "a sample folder has no place for the detector's hot_pixels; `calibrate` finds them again"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
     digits = None if sample.digits is None else digit_columns(sample.digits)
     if sample.particles is None:
         geometry = to_geometry(sample.detector)
@@ -53,6 +57,8 @@ def with_clusters(sample: Sample, clusters: Any) -> Sample:
 
 def simulate(detector: DetectorLike, *, seed: int = 1, **settings: Any) -> Sample:
     """Simulate collisions. The settings are the options of `trellis simulate`, such as `events` and `dn_deta`."""
+    if isinstance(settings.get("gun"), int | np.integer):
+        settings["gun"] = str(settings["gun"])
     if settings.get("digits") and not isinstance(detector, dict):
         given = _core.load_detector_with_modules(os.fspath(detector))
     else:

@@ -128,6 +128,8 @@ def digit_columns(digits: Any, what: str = "digits") -> Table:
     required, optional = ("module_id", "col", "row"), ("rof", "charge")
     columns = columns_of(digits, what, required, optional)
     _warn_of_misnamed(what, _names_of(digits, what), (*required, *optional))
+    if "charge" in columns and columns["charge"].dtype.kind == "f":  # pandas reads a blank charge as NaN
+        columns["charge"] = np.where(np.isnan(columns["charge"]), 0, columns["charge"])
     return _with_exact_integers(columns)
 
 

@@ -17,6 +17,10 @@ QUALITIES = np.array(["duplicate", "loose", "tight", "high_purity"])
 OTHER_TABLES = ("vertices", "seed_vertices", "clusters", "residuals", "v0s")
 
 
+class Clusters(Table):
+    """Hits that were made from digits. Their ids mean nothing to the sample, so a result keeps them."""
+
+
 @dataclass(repr=False)
 class Result:
     """The tables of a result folder. Track i holds `hit_ids[hit_offsets[i] : hit_offsets[i + 1]]`, inside out."""
@@ -97,7 +101,7 @@ class Tracker:
         hits, messages = self._tracker.cluster(digit_columns(digits))
         for message in messages:
             warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return hits
+        return Clusters(hits)
 
     def reconstruct(self, hits: Any) -> Result:
         """Find tracks and vertices, without holding the GIL. Calls on one tracker take turns.
@@ -108,6 +112,7 @@ class Tracker:
         """
         outcome = self._tracker.run(hit_columns(hits, on_modules=self._has_modules))
         result = Result(*outcome[:-3], residuals=outcome[-3], v0s=outcome[-2])
+        result.clusters = dict(hits) if isinstance(hits, Clusters) else None
         result.tracks["quality"] = QUALITIES[result.tracks["quality"]]
         result.summary |= {"settings": json.loads(self._settings)} | json.loads(outcome[-1])
         for message in result.summary["warnings"]:

@@ -4,10 +4,13 @@
 #include <command/range_options.hpp>
 #include <command/settings_options.hpp>
 #include <explain/explanation.hpp>
+#include <io/calibration_files.hpp>
 #include <io/condition_files.hpp>
 #include <io/errors.hpp>
 #include <io/output_folder.hpp>
-#include <reco/engine.hpp>
+#include <io/sample_digits.hpp>
+#include <io/scoring.hpp>
+#include <reco/clustering.hpp>
 
 namespace trellis::command {
 namespace {
@@ -19,6 +22,7 @@ class Explain : public Subcommand {
                 "Say at which stage and cut the particles of a sample are lost",
                 {{"SAMPLE", &sample_, "A sample folder with truth", true},
                  {"--particle", &particle_, "Follow the particle with this id through every pass"},
+                 {"--calibration", &calibration_, "Apply the folder that `trellis calibrate` wrote"},
                  {"--dump", &dump_, "Write labelled tracks, losses, lines, doublets and cells to this folder"}},
                 {"trellis explain data/its2-pp", "trellis explain data/its2-pp --particle 42",
                  "trellis explain data/its2-pp --preset online --dump objects"}};
@@ -31,12 +35,18 @@ class Explain : public Subcommand {
     const ScoreRange range = range_.range();
     const io::RunSettings settings = settings_.settings();
     if (!dump_.empty()) io::check_destination(dump_, io::FolderKind::dump);
-    const LabelledSample sample = io::read_labelled_sample(sample_);
+    LabelledSample sample = io::read_labelled_sample(sample_);
+    if (!calibration_.empty()) sample.geometry = io::StoredCalibration{calibration_}.applied_to(sample.geometry);
+    if (reco::find_layout(sample.geometry) == nullptr)
+      throw io::InputError{sample_ / "detector.json", reco::explain_missing_layout(sample.geometry)};
+    const auto kokkos = back_end::start(1);
+    reco::EngineCache engines{1, settings.tracker};
+    const std::size_t seen = io::find_digits(sample_) ? cluster(engines, sample) : sample.hits.size();
     const auto particle = std::ranges::find(sample.particles, particle_, &TrueParticle::id);
     if (particle_ && particle == sample.particles.end())
       throw io::InputError{sample_, fmt::format("has no particle {}", *particle_)};
 
-    const LossReport report = explain_losses(sample, settings);
+    const LossReport report = explain_losses(engines, sample, seen, settings);
     const explain::Explanation explanation{sample, report};
     fmt::print("{}", particle_ ? explanation.story_of(particle - sample.particles.begin())
                                : explanation.table_of_losses(range));
@@ -49,20 +59,29 @@ class Explain : public Subcommand {
   }
 
  private:
-  [[nodiscard]] LossReport explain_losses(const LabelledSample& sample, const io::RunSettings& settings) const {
-    Geometry geometry = sample.geometry;
-    if (reco::find_layout(geometry) == nullptr)
-      throw io::InputError{sample_ / "detector.json", reco::explain_missing_layout(geometry)};
-    const io::StoredConditions conditions{settings.input, sample_};
-    LossQuery query = explain::query_about(sample);
-    query.keep_objects = !dump_.empty();
-    const auto kokkos = back_end::start(1);
-    reco::EngineCache engines{1, settings.tracker};
-    if (settings.input.estimate_beam) geometry.beam = engines.engine_for(geometry).measure_beam(sample.hits).beam;
-    return engines.engine_for(geometry).explain_losses(sample.hits, conditions.view(), query);
+  /// Puts the clusters of the sample's digits before the true hits that gave none, and returns their number.
+  std::size_t cluster(reco::EngineCache& engines, LabelledSample& sample) const {
+    reco::Clustering clustering;
+    const std::span<const Hit> clusters =
+        clustering.run(engines.engine_for(sample.geometry), io::read_digit_sample(sample_).digits);
+    sample = with_clusters(std::move(sample), clusters);
+    return clusters.size();
   }
 
-  std::filesystem::path sample_, dump_;
+  /// The tracker gets the first `seen` hits.
+  [[nodiscard]] LossReport explain_losses(reco::EngineCache& engines, const LabelledSample& sample, std::size_t seen,
+                                          const io::RunSettings& settings) const {
+    const io::StoredConditions conditions{settings.input, sample_};
+    LossQuery query = explain::query_about(sample);
+    query.particle_of_hit.resize(seen);
+    query.keep_objects = !dump_.empty();
+    const std::span hits = std::span{sample.hits}.first(seen);
+    Geometry geometry = sample.geometry;
+    if (settings.input.estimate_beam) geometry.beam = engines.engine_for(geometry).measure_beam(hits).beam;
+    return engines.engine_for(geometry).explain_losses(hits, conditions.view(), query);
+  }
+
+  std::filesystem::path sample_, calibration_, dump_;
   std::optional<std::uint64_t> particle_;
   RangeOptions range_;
   SettingsOptions settings_;

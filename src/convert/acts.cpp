@@ -14,9 +14,10 @@ namespace {
 /// Collects events as the frames of one sample, and then describes their detector.
 class SampleBuilder {
  public:
-  SampleBuilder(const convert::EventFiles& first, const ActsOptions& options)
+  /// ACTS writes the detector beside the `earliest` event of a run, which need not be the `first` that is taken.
+  SampleBuilder(const convert::EventFiles& earliest, const convert::EventFiles& first, const ActsOptions& options)
       : options_{options},
-        surfaces_{read_surfaces(first, options.geometry, conversion_.notes)},
+        surfaces_{read_surfaces(earliest, options.geometry, conversion_.notes)},
         contents_{find_contents(first, surfaces_, conversion_.notes)} {
     conversion_.has_truth = !contents_.particles.empty();
   }
@@ -175,7 +176,7 @@ Conversion convert_acts(const std::filesystem::path& path, const ActsOptions& op
   const std::uint64_t left = all.size() - options.skip;
   const auto events = std::span{all}.subspan(options.skip, std::min(options.events.value_or(left), left));
   try {
-    acts::SampleBuilder builder{events.front(), options};
+    acts::SampleBuilder builder{all.front(), events.front(), options};
     for (const convert::EventFiles& event : events) builder.add(event, events.size() == 1);
     return std::move(builder).finish();
   } catch (const std::invalid_argument& error) {

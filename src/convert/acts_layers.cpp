@@ -171,6 +171,8 @@ void add_material(const Surfaces& surfaces, const LayerIndex& layers, std::optio
                         ? "the layers have only their sensors' material; if they have supports, give --x-over-x0"
                         : fmt::format("no material map was found, so each layer has --x-over-x0 {}", usual_x_over_x0));
     if (!has_sensors) x_over_x0 = usual_x_over_x0;
+  } else if (!x_over_x0 && !has_sensors) {
+    notes.emplace_back("the layers have only their supports' material; if that lacks the sensors, give --x-over-x0");
   }
   for (std::size_t i = 0; i < budgets.size(); ++i) {
     Slab total = budgets[i].supports;

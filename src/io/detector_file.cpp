@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <io/check_argument.hpp>
 #include <io/detector_file.hpp>
 #include <io/detector_parts.hpp>
 #include <io/errors.hpp>
@@ -66,7 +67,7 @@ std::map<std::string, std::filesystem::path> map_files_of(const std::filesystem:
   return files;
 }
 
-std::string format_detector(const Geometry& geometry, Envelope envelope) {
+std::string format_detector(const Geometry& geometry, Envelope envelope, const std::string& map_prefix) {
   using nlohmann::ordered_json;
   ordered_json top{{"format_version", sample_format_version},
                    {"name", geometry.name},
@@ -76,17 +77,22 @@ std::string format_detector(const Geometry& geometry, Envelope envelope) {
   for (const Passive& passive : geometry.passives) top["passive"].push_back(format_part(passive));
   for (const PassiveSurface& surface : geometry.passive_surfaces) top["passive"].push_back(format_part(surface));
   for (const Layer& layer : geometry.layers) top["layers"].push_back(format_part(layer, envelope));
-  if (!geometry.field_map.tesla.empty()) top["field_map"] = field_map_name;
-  if (!geometry.material_map.cells.empty()) top["material_map"] = material_map_name;
+  if (!geometry.field_map.tesla.empty()) top["field_map"] = map_prefix + field_map_name;
+  if (!geometry.material_map.cells.empty()) top["material_map"] = map_prefix + material_map_name;
   return top.dump(1, ' ', false, ordered_json::error_handler_t::replace) + '\n';
 }
 
 void write_detector(const std::filesystem::path& file, const Geometry& geometry) {
   validate(geometry);
-  write_document(file, format_detector(geometry));
+  const bool is_of_sample = file.filename() == "detector.json";
+  check_argument(is_of_sample || geometry.modules.empty(),
+                 "a detector with modules must be written as detector.json, in a folder of its own");
+  const std::string prefix = is_of_sample ? "" : file.stem().string() + ".";
+  write_document(file, format_detector(geometry, Envelope::bounds, prefix));
   const std::filesystem::path folder = file.parent_path();
-  if (!geometry.field_map.tesla.empty()) write_field_map(folder / field_map_name, geometry.field_map);
-  if (!geometry.material_map.cells.empty()) write_material_map(folder / material_map_name, geometry.material_map);
+  if (!geometry.field_map.tesla.empty()) write_field_map(folder / (prefix + field_map_name), geometry.field_map);
+  if (!geometry.material_map.cells.empty())
+    write_material_map(folder / (prefix + material_map_name), geometry.material_map);
   if (!geometry.modules.empty()) write_modules(folder / "modules.csv", geometry.modules);
 }
 

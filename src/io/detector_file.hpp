@@ -21,7 +21,9 @@ enum class Envelope : std::uint8_t {
 /// The files of the maps that a detector.json names, by their keys, and that of its "modules".
 std::map<std::string, std::filesystem::path> map_files_of(const std::filesystem::path& file);
 
-/// The text of a detector.json. It only names the maps. write_detector puts those beside it, and the modules.
-std::string format_detector(const Geometry& geometry, Envelope envelope = Envelope::bounds);
+/// The text of a detector.json. It only names the maps, after a prefix. write_detector puts those beside it, and the
+/// modules.
+std::string format_detector(const Geometry& geometry, Envelope envelope = Envelope::bounds,
+                            const std::string& map_prefix = {});
 
 }  // namespace trellis::io

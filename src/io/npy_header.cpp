@@ -5,6 +5,7 @@
 #include <io/errors.hpp>
 #include <io/messages.hpp>
 #include <io/npy_header.hpp>
+#include <io/text.hpp>
 #include <nlohmann/json.hpp>
 
 namespace trellis::io {
@@ -21,6 +22,10 @@ std::string npy_type(const NpyField& field) {
 NpyField parse_npy_field(const std::filesystem::path& file, const std::string& name, const std::string& type) {
   constexpr std::array<std::string_view, 11> known{"|b1", "|i1", "<i2", "<i4", "<i8", "|u1",
                                                    "<u2", "<u4", "<u8", "<f4", "<f8"};
+  // NumPy leaves a nameless gap in the place of a column that was not selected.
+  if (std::uint16_t gap = 0;
+      name.empty() && type.starts_with("|V") && parse_plain(std::string_view{type}.substr(2), gap))
+    return {name, 'V', gap};
   if (std::ranges::count(known, type) == 0)
     throw InputError{file, fmt::format("has the type {}, but only little-endian numbers are read", excerpt(type))};
   return {name, type[1], static_cast<std::size_t>(type[2] - '0')};

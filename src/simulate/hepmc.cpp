@@ -56,7 +56,11 @@ class EventFile {
     for (; line_ && !(first_line_ > 0 && starts_event()); advance()) {
       if (starts_event()) first_line_ = lines_.number();
       if (!line_->empty()) is_closed_ = line_->ends_with("-END_EVENT_LISTING");
-      if (!line_->empty() && !line_->starts_with("HepMC::")) text.append(*line_).push_back('\n');
+      if (line_->starts_with("U ")) {
+        text += units_line();
+      } else if (!line_->empty() && !line_->starts_with("HepMC::")) {
+        text.append(*line_).push_back('\n');
+      }
       if (line_->starts_with("P ")) ++particles;
       if (text.size() > most_bytes) fail("is longer than the limit of 1 GB");
     }
@@ -82,6 +86,16 @@ class EventFile {
     if (line_) line_ = io::trim(*line_);
   }
   [[nodiscard]] bool starts_event() const { return line_->starts_with("E "); }
+
+  /// In the library's spelling. It would take any other unit for GeV or cm.
+  [[nodiscard]] std::string units_line() const {
+    std::string line{line_.value_or("")}, key, momentum, length;
+    std::ranges::transform(line, line.begin(), [](unsigned char letter) { return std::toupper(letter); });
+    std::istringstream{line} >> key >> momentum >> length;
+    if ((momentum != "GEV" && momentum != "MEV") || (length != "MM" && length != "CM"))
+      throw io::InputError{lines_.path(), lines_.number(), "the units must be GEV or MEV, and MM or CM"};
+    return fmt::format("U {} {}\n", momentum, length);
+  }
 
   io::LineReader lines_;
   std::optional<std::string_view> line_;  ///< the first that is not used yet

@@ -142,7 +142,9 @@ class Transport {
     MappedMaterial found = material_along(*map_, start.position, to, path);
     if (found.sum.x_over_x0 == 0 && found.sum.g_per_cm2 == 0) return 0;
     found.sum.upstream_x_over_x0 = upstream;
-    crossings_ = {{nullptr, nullptr, motion_.advance(start, found.centre * path), found.centre * path, found.sum}};
+    // Material that begins at the surface must not take the particle onto it, or it would never be crossed.
+    const double stop = std::min(found.centre * path, std::max(path - clearance, path / 2));
+    crossings_ = {{nullptr, nullptr, motion_.advance(start, stop), stop, found.sum}};
     return path + clearance;  // beyond the surface, which ever shorter steps might otherwise never reach
   }
 

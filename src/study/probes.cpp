@@ -1,4 +1,5 @@
 #include <reco/engine.hpp>
+#include <simulate/material.hpp>
 #include <simulate/simulate.hpp>
 #include <study/grid.hpp>
 #include <study/probes.hpp>
@@ -11,6 +12,22 @@ constexpr double probe_share = 0.1;        // of a busier event's particles, whi
 constexpr double batch_particles = 5e4;    // that are held in memory at once
 constexpr double background_margin = 0.5;  // of eta beyond the probes, from where particles still cross their hits
 
+/// The tracker must not allow for an effect of the material that the simulation leaves out.
+Geometry as_simulated(Geometry geometry, const SimulationSettings& simulation) {
+  constexpr float next_to_nothing = 1e-9F;  // g/cm^2; 0 would stand for silicon
+  const auto strip = [&](auto& body) {
+    if (body.g_per_cm2 == 0) body.g_per_cm2 = static_cast<float>(body.x_over_x0 * simulation::silicon_radiation_length);
+    if (!simulation.scattering) body.x_over_x0 = 0;
+    if (!simulation.energy_loss) body.g_per_cm2 = next_to_nothing;
+  };
+  std::ranges::for_each(geometry.layers, strip);
+  std::ranges::for_each(geometry.passives, strip);
+  std::ranges::for_each(geometry.passive_surfaces, strip);
+  for (MaterialCell& cell : geometry.material_map.cells)
+    cell = {simulation.scattering ? cell.x0_per_mm : 0, simulation.energy_loss ? cell.g_per_cm3 : 0};
+  return geometry;
+}
+
 /// Simulates, reconstructs and counts one batch of events after another.
 class ProbeRun {
  public:
@@ -19,7 +36,8 @@ class ProbeRun {
         settings_{settings},
         grid_{settings},
         random_{settings.simulation.seed, simulation::Random::Stream::probes},
-        engine_{reco::find_layout(geometry)->make_engine(settings.threads, geometry, tracker_settings())} {
+        engine_{reco::find_layout(geometry)->make_engine(settings.threads, as_simulated(geometry, settings.simulation),
+                                                         tracker_settings())} {
     const Tally empty{*settings.min_layers, has_field(geometry)};
     tallies_ = {std::vector(grid_.size(), empty), std::vector(settings.pt.size(), empty),
                 engine_->warnings(all_layers)};

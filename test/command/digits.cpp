@@ -1,5 +1,6 @@
 #include <command/workspace.hpp>
 #include <geometry/its2_modules.hpp>
+#include <io/calibration_files.hpp>
 #include <io/detector_file.hpp>
 #include <random>
 
@@ -48,6 +49,19 @@ TEST_CASE_METHOD(Workspace, "Hot pixels get a warning, and clusters belong to th
   succeed("reco sample -o result --format npy");
   CHECK(!exists(path() / "result/clusters.npy"));
   CHECK_THAT(run_trellis(*this, "simulate --detector its3 --digits -o none").errors, Contains("digits need modules"));
+}
+
+TEST_CASE_METHOD(Workspace, "explain finds the tracks that reco finds from digits, with a calibration too") {
+  succeed("simulate --detector its2 --events 12 --dn-deta 3 --digits --hot-pixels 5 -o raw");
+  Calibration calibration = calibration_of(its2_with_modules());
+  calibration.beam.x = 0.1F;
+  create_directory(path() / "moved");
+  io::write_calibration(path() / "moved", calibration);
+  for (const std::string options : {"", " --calibration moved"}) {
+    succeed("reco raw -o result" + options);
+    succeed("explain raw --dump objects" + options);
+    CHECK((contents(path() / "objects/tracks.csv") == contents(path() / "result/tracks.csv")));
+  }
 }
 
 }  // namespace trellis::test::digits_command

@@ -13,6 +13,7 @@ TEST_CASE("Bad usage exits with 2 and says why") {
       {"reco sample", "--output"},
       {"reco sample -o result --threads 0", "--threads"},
       {"reco sample -o result --threads two", "--threads"},
+      {"reco sample -o result --calibration ''", "the path is empty"},
       {"reco sample -o result --repeat 0", "--repeat"},
       {"reco sample -o result --preset quick", "quick"},
       {"reco sample -o result --max-memory lots", "'lots' is not a size"},

@@ -99,6 +99,19 @@ TEST_CASE("Options choose ACTS's events, volumes and cells", "[convert]") {
   CHECK(run_trellis(folder, "convert trackml . -o sample --cells").status == 2);
 }
 
+TEST_CASE("Later events get the detector that was written beside the first", "[convert]") {
+  const Scratch folder;
+  write_events(folder);
+  const std::string sensor = R"("sensitive": 1, "value")";
+  remove(folder / "material-map.json");
+  folder.write("event000000009-detector.json", tables().at("material-map.json"));
+  CHECK(convert_acts(folder.path(), {.skip = 1}).sample.geometry.layers.at(0).x_over_x0 == Approx(0.002 + 0.01));
+  folder.write("event000000009-detector.json",
+               replaced(tables().at("material-map.json"), sensor, R"("approach": 1, "value")"));
+  const std::vector<std::string> notes = convert_acts(folder.path(), {}).notes;
+  CHECK(std::ranges::any_of(notes, [](const std::string& note) { return Contains("their supports'").match(note); }));
+}
+
 TEST_CASE("Without sensors, a layer holds the ends of its strips", "[convert]") {
   const Scratch folder;
   auto files = tables();

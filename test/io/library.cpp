@@ -87,6 +87,17 @@ TEST_CASE("What could not be read back is not written, and nothing is written ov
   CHECK_THROWS_WITH(io::read_result(path), Contains("is a sample"));
 }
 
+TEST_CASE("Detectors in one folder keep their own maps, and modules are not lost", "[library]") {
+  const Scratch folder;
+  Geometry geometry = Its2::geometry();
+  for (const float bz : {0.5F, 0.25F}) {
+    geometry.field_map = {true, {Axis{0, 500, 2}, Axis{}, Axis{-500, 500, 2}}, {4, {0, 0, bz}}};
+    io::write_detector(folder / (bz < 0.5F ? "weak.json" : "strong.json"), geometry);
+  }
+  CHECK(io::read_detector(folder / "strong.json").field_map.tesla.at(0)[2] == 0.5F);
+  CHECK_THROWS_WITH(io::write_detector(folder / "chips.json", its2_with_modules()), Contains("as detector.json"));
+}
+
 TEST_CASE("A settings file changes only what it names", "[library]") {
   const Scratch folder;
   const Settings settings = io::read_settings(folder.write("s.toml", "fit.mass = 0.5"), {.max_memory = 1 << 30});

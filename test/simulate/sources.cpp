@@ -76,6 +76,14 @@ TEST_CASE("A material map scatters and slows as the layers that it stands for, a
   CHECK(loss_and_spread(mapped, 1, false).second == spread);
 }
 
+TEST_CASE("Mapped material that begins at a layer does not hide it", "[simulate]") {
+  constexpr Sensors thin{.sigma_u = 0.01F, .sigma_v = 0.01F};
+  Geometry geometry{.bz = 1, .layers = {barrel(40, 500, thin), barrel(100, 500, thin), barrel(180, 500, thin)}};
+  geometry.material_map = {{0, 200, 100}, {-500, 500, 1}, std::vector<MaterialCell>(100)};
+  for (const int ring : {20, 50, 90}) geometry.material_map.cells[ring] = {0.01F, 2};
+  CHECK(simulate(geometry, {.gun = Gun{.particles = 300}, .efficiency = 1}).hits.size() == 3 * 300);
+}
+
 /// In MeV and cm: a pion, a photon, an undecayed Lambda and a K0s that decays; then a muon from a moved collision.
 constexpr auto two_events = R"(HepMC::Version 3.01.02
 HepMC::Asciiv3-START_EVENT_LISTING
@@ -92,7 +100,7 @@ V -2 0 [6] @ 0 1.5 0 1.55
 P 7 -2 211 206 1000 0 1030.5 139.6 1
 P 8 -2 -211 -206 1000 0 1030.5 139.6 1
 E 1 1 2 @ 0 0 2 0
-U MEV CM
+U MeV cm
 P 1 0 2212 0 0 7e6 7e6 938.3 4
 P 2 1 13 3000 0 0 3002 105.7 1
 HepMC::Asciiv3-END_EVENT_LISTING
@@ -126,6 +134,7 @@ TEST_CASE("A generator's file that is damaged is refused", "[simulate]") {
       {{whole.substr(0, whole.find("E 1")), "is cut short"},
        {test::replaced(whole, "E 1 1 2", "E 1 1 3"), ":15: the event that starts here is damaged"},
        {test::replaced(whole, "13 3000", "13 nan"), ":15: the event that starts here has a charged particle"},
+       {test::replaced(whole, "U MEV CM", "U KEV M"), ":4: the units must be"},
        {"x,y,z\n", "is not a text file of HepMC3"}}));
   const test::Scratch folder;
   CHECK_THROWS_WITH(simulate(Its2::geometry(), {.events = 9, .hepmc = folder.write("events", text)}), Contains(cause));

@@ -134,4 +134,25 @@ TEST_CASE("Simulation and the Kalman covariance agree, with a field and without"
   CHECK_THAT(test::contents(folder / "report/summary.csv"), Contains("\n\"<b>\"\"pixels\"\", 1\",1,"));
 }
 
+TEST_CASE("Both ways of measuring leave out the scattering on request", "[study]") {
+  if (test::skip_if_not_built(Its2::geometry())) return;
+  const test::Scratch folder;
+  const test::Outcome outcome = test::run_trellis(
+      folder, "study its2 --no-scattering --pt 1 --eta 0.5 --eta-bins 1 --probes 600 --dn-deta 1 -o report");
+  REQUIRE(outcome.status == 0);
+  io::TableReader table{folder / "report/summary.csv", {"pt"}};
+  REQUIRE(table.next());
+  const auto figure = [&](const std::string& name) { return table.get<double>(table.column(name)); };
+  for (const std::string name : {"res_pt", "res_d0", "res_z0"})
+    CHECK(figure(name) == Approx(figure("kalman_" + name)).margin(3.5 * figure(name + "_error")));
+}
+
+TEST_CASE("A field map that contradicts bz is refused", "[study]") {
+  Geometry geometry = Its2::geometry();
+  geometry.field_map = {true, {Axis{0, 500, 2}, Axis{}, Axis{-500, 500, 2}}, {4, {0, 0, 2}}};
+  const test::Scratch folder;
+  io::write_detector(folder / "mine.json", geometry);
+  CHECK_THAT(test::run_trellis(folder, "study mine.json --analytic -o report").errors, Contains("map has 2 T"));
+}
+
 }  // namespace trellis::study_tests
