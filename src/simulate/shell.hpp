@@ -118,6 +118,21 @@ inline std::vector<Surface> module_sensors(std::span<const Module> modules, int 
   return sensors;
 }
 
+/// How many of its modules a track crosses in a layer that they cover, on average.
+inline double module_coverage(const Layer& layer, int index, std::span<const Module> modules) {
+  const bool is_disk = layer.kind == LayerKind::disk;
+  double area = 0;  // as seen along z on a disk, and in azimuth and z on a barrel
+  for (const Module& module : modules) {
+    if (module.layer != index) continue;
+    const PlacedModule placed = PlacedModule::of(module, 0);
+    const Vector normal = 4 * module.half_u * module.half_v * placed.u.cross(placed.v);
+    area += std::abs(is_disk ? normal.z()
+                             : normal.head<2>().dot(placed.centre.head<2>()) / placed.centre.head<2>().squaredNorm());
+  }
+  return area / (is_disk ? pi * (layer.r_max * layer.r_max - layer.r_min * layer.r_min)
+                         : 2 * pi * (layer.z_max - layer.z_min));
+}
+
 inline Shell make_shell(int index, Layer layer, bool staves, std::span<const Module> modules = {}) {
   if (layer.g_per_cm2 == 0) layer.g_per_cm2 = static_cast<float>(layer.x_over_x0 * silicon_radiation_length);
   std::vector<Surface> sensors = module_sensors(modules, index);
@@ -128,8 +143,10 @@ inline Shell make_shell(int index, Layer layer, bool staves, std::span<const Mod
     sensors.push_back(
         {layer.kind == LayerKind::disk ? Surface::Shape::disk : Surface::Shape::cylinder, layer.position});
   } else {
-    layer.x_over_x0 /= static_cast<float>(1 + sensor_overlap);
-    layer.g_per_cm2 /= static_cast<float>(1 + sensor_overlap);
+    // A layer's material includes its overlaps.
+    const auto crossings = static_cast<float>(std::max(1 + sensor_overlap, module_coverage(layer, index, modules)));
+    layer.x_over_x0 /= crossings;
+    layer.g_per_cm2 /= crossings;
   }
   return {index, layer, sensors, module_radius};
 }

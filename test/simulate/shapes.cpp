@@ -103,6 +103,24 @@ TEST_CASE("A passive surface acts within its edges, by the length of the path in
   CHECK(loss_in(surface) == Approx(cosine == 0 ? 0 : head_on / cosine).epsilon(1e-3).margin(1e-12));
 }
 
+TEST_CASE("Modules that overlap share their layer's material", "[simulate]") {
+  constexpr Sensors thick{.x_over_x0 = 0.02F, .sigma_u = 0.01F, .sigma_v = 0.01F};
+  Geometry geometry{.bz = 0, .layers = {disk(100, 0, 50, thick), disk(200, 0, 200, thick), disk(300, 0, 200, thick)}};
+  const auto loss = [&] {
+    const Gun gun{.particles = 200, .pt = {0.2, 0.2}, .eta = {2, 2}, .origin = Triple{}};
+    const TrueCrossing last = simulate(geometry, {.gun = gun, .efficiency = 1}).crossings.back();
+    return 0.2 * std::cosh(2) - std::hypot(last.px, last.py, last.pz);
+  };
+  const double plain = loss();
+  for (const float z : {99.F, 100.F, 101.F}) {  // each has the area of the disk
+    const auto id = geometry.modules.size();
+    geometry.modules.push_back({id, 0, {0, 0, z}, {1, 0, 0}, {0, 1, 0}, 44.3F, 44.3F});
+  }
+  geometry.layers[0].z_min = 99;
+  geometry.layers[0].z_max = 101;
+  CHECK(loss() == Approx(plain).epsilon(0.02));
+}
+
 TEST_CASE("A dead region of a disk ends at its radii", "[simulate]") {
   Geometry geometry = row_of_disks();
   geometry.layers[1].dead = {{.phi_min = 0, .phi_max = 2, .r_min = 10, .r_max = 25}};
