@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cctype>
 #include <command/subcommand.hpp>
 #include <map>
 #include <simulate/settings.hpp>
@@ -16,17 +17,18 @@ class SimulationOptions {
   /// For the seed, and for the settings whose name `is_offered` accepts.
   void add_to(std::vector<Option>& options, bool (*is_offered)(std::string_view)) {
     options.push_back({"--seed", &settings_.seed, "The same seed and settings give the same particles and hits"});
-    describe_simulation(settings_, [&]<class Value>(std::string name, const std::string& help, Value& value, double,
-                                                    double) {
-      if (!is_offered(name)) return;
-      std::ranges::replace(name, '_', '-');
-      if constexpr (std::is_same_v<Value, bool>) {
-        // A switch is a flag that reverses its default.
-        options.push_back({(value ? "--no-" : "--") + name, &reversed_[&value], value ? "Turn off: " + help : help});
-      } else {
-        options.push_back({"--" + name, &value, help});
-      }
-    });
+    describe_simulation(
+        settings_, [&]<class Value>(std::string name, const std::string& help, Value& value, double, double) {
+          if (!is_offered(name)) return;
+          std::ranges::replace(name, '_', '-');
+          if constexpr (std::is_same_v<Value, bool>) {
+            // A switch is a flag that reverses its default.
+            const std::string negated = "Do not " + (static_cast<char>(std::tolower(help[0])) + help.substr(1));
+            options.push_back({(value ? "--no-" : "--") + name, &reversed_[&value], value ? negated : help});
+          } else {
+            options.push_back({"--" + name, &value, help});
+          }
+        });
   }
 
   [[nodiscard]] SimulationSettings settings() {

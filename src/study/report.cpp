@@ -17,7 +17,8 @@ using Cells = std::vector<std::vector<std::string>>;
 constexpr const char* page_style = R"(
 body { font-family: sans-serif; max-width: 75rem; margin: 2rem auto; padding: 0 1rem; color: #222; background: #fff }
 table { border-collapse: collapse } tr:nth-child(even) { background: #f3f3f3 }
-td, th { padding: 0.15rem 0.8rem; text-align: right } nav a { margin-right: 0.8rem; white-space: nowrap }
+td, th { padding: 0.15rem 0.8rem; text-align: right } td { white-space: nowrap }
+nav a { margin-right: 0.8rem; white-space: nowrap }
 )";
 
 std::string rounded(double figure) {

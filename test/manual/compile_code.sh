@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 # The blocks of the README and of analysis.md are parts of examples, with which the Python tests compare them.
-pages=(docs/{library,detectors,pixels,calibration,explain}.md)
+pages=(docs/{library,detectors,pixels,calibration,explain,io}.md)
 
 # Compilers instantiate the library's kernels at the end of the file. That takes most of the time, and other tests
 # cover it. So the last line stops the compiler, and the check passes if that line gives the first error.

@@ -37,6 +37,10 @@ CAPTIONS = {
 
 HEADLINE = (
     "detector",
+    "min_layers",
+    "min_pt",
+    "min_eta",
+    "max_eta",
     "hits",
     "tracks",
     "skipped frames",
