@@ -43,6 +43,9 @@ void describe(Pass& pass, Visit&& visit) {
       {"busy_effort", "",
        "Share of max_partners in a busy frame; below 1 the pass points at its seed vertices, and 0 skips it.", 0, 1});
   set(pass.max_holes, {"max_holes", "layers", "Most live layers that a track may cross without a hit.", 0, 64});
+  set(pass.layers_per_hole,
+      {"layers_per_hole", "layers",
+       "Unless this or max_holes is 0, allow at least one hole for so many layers of the longest track.", 0, 64});
   set(pass.min_layers, {"min_layers", "layers",
                         "Fewest layers with a hit; auto is 4, or 3 where a track can cross no more.", 3, 64, true});
   set(pass.min_score, {"min_score", "", "Lowest log odds of a track against a chance alignment.", -1e3, 1e3});

@@ -20,6 +20,7 @@ struct PassPlan {
   int road_holes = 0;                       ///< the most that both the pass and the detector allow
   std::vector<DirectionPlan> directions{};  ///< by rising eta; a stiff track in any other starts no road
   bool is_idle = false;                     ///< no track at all starts a road, and the pass is left out
+  int max_holes = 0;                        ///< of a track, after Pass::layers_per_hole
 };
 
 }  // namespace trellis

@@ -61,6 +61,8 @@ struct Pass {
   /// The share of max_partners that is left in a busy frame; 0 leaves such frames to other passes. Below 1, a pass
   /// that points at the luminous region points at such a frame's seed vertices instead.
   float busy_effort = 1;
+  /// Unless this or max_holes is 0, a detector allows at least one hole for so many layers of its longest track.
+  int layers_per_hole = 0;
 };
 
 /// The search for seed vertices, which runs before the passes and guides them.
@@ -130,6 +132,7 @@ inline std::vector<Pass> default_passes() {
   constexpr float beam_tolerance = 0.2F;  // mm; a real beam moves by this from fill to fill
   const Pass stiff{
       .doublet_sigmas = 3.5F, .cell_chi2 = 20, .min_cell_score = 0, .roads_per_hit = 2, .max_partners = 150};
+  // It also takes the long tracks that have met several inefficient layers.
   const Pass primaries{.min_pt = 0.12F,
                        .seeding_depth = 5,
                        .start_depth = max_layers,
@@ -139,7 +142,8 @@ inline std::vector<Pass> default_passes() {
                        .min_road_score = -1,
                        .max_partners = 24,
                        .min_layers = automatic,
-                       .min_score = 1.3F};
+                       .min_score = 1.3F,
+                       .layers_per_hole = 4};
   // Where a few pixel layers lie inside strips, one missing hit leaves no cell.
   const Pass pairs{.pointing = Pointing::luminous_region,
                    .min_pt = 0.5F,

@@ -47,7 +47,7 @@ std::string format_plan(const Settings& settings, std::span<const PassPlan> plan
       continue;
     }
     text += fmt::format("roads of {} layers; most holes: {} in a road, {} in a track\n", pass.road_layers,
-                        plan.road_holes, pass.max_holes);
+                        plan.road_holes, plan.max_holes);
     text += plan.directions.empty() ? "#   only for tracks that are soft or off centre\n" : table_of(plan.directions);
   }
   return text;

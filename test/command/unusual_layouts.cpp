@@ -146,6 +146,25 @@ TEST_CASE("The daughter of a short-lived particle keeps its innermost hit", "[la
   CHECK(reconstruct(sample, {.min_pt = 4.9}).perfect > 0.98);
 }
 
+TEST_CASE("A stiff track gets the overlap hits on both faces of a disk", "[layouts]") {
+  Geometry geometry{.bz = 2, .beam = {.sigma_xy = 0.02F, .sigma_z = 20}};
+  for (const float z : {200.F, 300.F, 400.F, 500.F, 600.F}) geometry.layers.push_back(disk(z, 20, 400, pixels, {1, 1}));
+  const Gun gun{.particles = 4, .pt = {10, 100}, .eta = {1.8, 2.5}};
+  const Score figures = reconstruct(simulate(geometry, {.events = 250, .gun = gun}));
+  CHECK(figures.overlap > 0.95);
+  CHECK(figures.duplicate == 0);
+}
+
+TEST_CASE("A long track goes on through several inefficient layers", "[layouts]") {
+  const Geometry geometry = barrels_at({20, 40, 60, 90, 130, 180, 230, 290, 350, 420, 500, 600}, 1);
+  const LabelledSample sample =
+      simulate(geometry, {.events = 30, .dn_deta = 15, .max_eta = 1, .min_pt = 0.4, .efficiency = 0.9});
+  const auto perfect = [&](const std::string& options) {
+    return score(sample, run_command(sample, options).found).perfect;
+  };
+  CHECK(perfect("") > perfect("--set passes.1.layers_per_hole=0") + 0.03);
+}
+
 TEST_CASE("The fit counts the material of passive disks and cones", "[layouts]") {
   Geometry geometry = barrels_at({30, 60, 100, 200, 300}, 2);
   for (const float side : {1.F, -1.F}) {
@@ -161,6 +180,13 @@ TEST_CASE("The fit counts the material of passive disks and cones", "[layouts]")
   const CommandResult undescribed = run_command(sample);
   CHECK(score(sample, undescribed.found).pull_qopt > 1.5);
   CHECK_THAT(undescribed.errors, Catch::Contains("material is too thin"));
+}
+
+TEST_CASE("A layer with a few lone hits gets no warning of a time offset", "[layouts]") {
+  if (skip_if_not_built(Trackml::geometry())) return;
+  const Gun gun{.species = "proton", .particles = 10, .pt = {0.15, 0.5}};
+  CHECK_THAT(run_command(simulate(Trackml::geometry(), {.events = 150, .gun = gun})).errors,
+             !Catch::Contains("time offset"));
 }
 
 TEST_CASE("A dead ring on a disk is no hole", "[layouts]") {

@@ -47,6 +47,11 @@ class FrameComparison {
   };
 
   [[nodiscard]] double size() const { return static_cast<double>(frames_.size()); }
+  [[nodiscard]] double hits() const {
+    double sum = 0;
+    for (const Frame& frame : frames_) sum += frame.hits;
+    return sum;
+  }
   /// As many Gaussian counts would tell as much. A few collisions among frames of noise make it small.
   [[nodiscard]] double effective_size() const {
     constexpr double gaussian_kurtosis = 3;
@@ -99,8 +104,8 @@ class FrameComparison {
 }  // namespace detail
 
 inline FrameMatch match_frames(const Geometry& geometry, const Health& health, int layer) {
-  constexpr double fewest_frames = 6;
-  constexpr double good_enough = 0.97;      // a correlation that leaves no room for an offset
+  constexpr double fewest_frames = 6, fewest_hits = 30;  // a few lone hits match some shift by chance
+  constexpr double good_enough = 0.97;                   // a correlation that leaves no room for an offset
   constexpr double least_gain = 1.5;        // by which a shift must lower the variance that is not explained
   constexpr double least_log_odds = 11;     // of that shift
   constexpr double least_unreached = 0.04;  // a smaller share costs few tracks
@@ -110,7 +115,7 @@ inline FrameMatch match_frames(const Geometry& geometry, const Health& health, i
   if (layer >= std::ssize(health.frames) || health.frames[layer].empty()) return match;
   const Layer &own = geometry.layers[layer], &other = geometry.layers[match.reference];
   const detail::FrameComparison comparison{own, health.frames[layer], other, *reference};
-  if (comparison.size() < fewest_frames) return match;
+  if (comparison.size() < fewest_frames || comparison.hits() < fewest_hits) return match;
   match.correlation = match.best_correlation = comparison.at(0).correlation;
   if (match.correlation > good_enough) return match;
 

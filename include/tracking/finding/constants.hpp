@@ -81,6 +81,9 @@ inline constexpr float looper_d0 = 0.2F;
 /// The largest chi2 of an overlap hit against the first hit of its layer.
 inline constexpr float overlap_chi2 = 20;
 
+/// The factor on a layer's depth within which it may lie, since a track's incidence changes on the way through.
+inline constexpr float overlap_slack = 1.05F;
+
 /// The share of crossings that pass through two sensors, as is typical of staves.
 inline constexpr float overlap_share = 0.05F;
 

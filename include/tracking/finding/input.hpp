@@ -27,14 +27,15 @@ struct FindingConfig {
     return is_whole && takes_whole_triplets ? 3 : min_layers;
   }
 
-  /// `dead_layers` count as inactive.
-  static FindingConfig of(const Settings& settings, int index, LayerMask dead_layers, LayerMask bypassed_layers) {
+  /// `dead_layers` count as inactive. The last two are as the pass was planned.
+  static FindingConfig of(const Settings& settings, int index, LayerMask dead_layers, LayerMask bypassed_layers,
+                          int max_holes) {
     const Pass& pass = settings.passes[index];
     return {.follower = settings.follower,
             .hole_cost = hole_cost_of(settings.follower),
             .displacement = pass.displacement,
             .min_score = pass.min_score,
-            .max_holes = pass.max_holes,
+            .max_holes = max_holes,
             .min_layers = pass.min_layers == automatic ? usual_min_layers : pass.min_layers,
             .takes_whole_triplets = pass.min_layers == automatic,
             .inactive_layers = pass.inactive_layers | dead_layers,

@@ -137,9 +137,12 @@ TRELLIS_LARGE_STEP void open_overlap_windows(const FindingInput<Space>& input, c
   const Real scattering = finding::overlap_thicknesses * model.theta2_per_x0(helix.q_over_pt, secant2) *
                           layer.effective_x_over_x0 * layer.typical_path(secant2) * secant2;
   const Mask<Real> double_sided = layer.hit_variance > Real{square(finding::double_sided_error)};
+  // Sensors often lie on both faces of the envelope. On a disk, the hits' errors then decide how far apart they seem.
+  const Real error_along =
+      select(disk, min(sqrt(rough(own.height_variance)) * arc_per_depth, Real{kalman::point_like_error}), Real{0.F});
   const OverlapPrediction<Real> prediction{
       .helix = helix,
-      .reach = 2.F * layer.depth * arc_per_depth,
+      .reach = 2 * finding::overlap_slack * layer.depth * arc_per_depth + sqrt(2 * finding::overlap_chi2) * error_along,
       .across_variance = own.across_variance,
       .covariance = own.covariance,
       .height_variance = own.height_variance,

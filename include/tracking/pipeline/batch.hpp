@@ -63,8 +63,9 @@ struct Batch {
                                                   const SeedVertexTable<Space>& vertices) const {
     DetectorView<Space> detector = tables.detector;
     detector.model = detector.model.for_pass(config.settings.passes[pass]);
-    return {.config = FindingConfig::of(config.settings, pass, config.detector.dead_layers(),
-                                        config.pass_planners[pass].bypassed_layers()),
+    return {.config =
+                FindingConfig::of(config.settings, pass, config.detector.dead_layers(),
+                                  config.pass_planners[pass].bypassed_layers(), config.pass_planners[pass].max_holes()),
             .min_pt_by_length = tables.min_pt_by_length[pass],
             .detector = detector,
             .hits = loaded.hits,

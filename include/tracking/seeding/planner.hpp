@@ -93,6 +93,11 @@ class Planner {
     longest_road_ = pass.road_layers == 2 ? 2 : acceptance.longest_road();
     bypassed_layers_ = acceptance.bypassed_layers();
     directions_ = acceptance.directions();
+    max_holes_ = pass.max_holes;
+    for (const DirectionPlan& direction : directions_) {
+      if (pass.max_holes > 0 && pass.layers_per_hole > 0)
+        max_holes_ = std::max(max_holes_, std::popcount(direction.crossed) / pass.layers_per_hole);
+    }
     config_.road_stops = acceptance.seeding_layers();
     for (std::size_t id = 0; id < graphs.links.size(); ++id) {
       const int inner = graphs.layer_of_node[graphs.links[id].inner],
@@ -115,12 +120,14 @@ class Planner {
   [[nodiscard]] const SeedingConfig& config() const { return config_; }
   /// The active layers that roads pass without a stop: the second of a close pair, or one that may not seed.
   [[nodiscard]] LayerMask bypassed_layers() const { return bypassed_layers_; }
+  [[nodiscard]] int max_holes() const { return max_holes_; }
   /// Whether the detector has no layers on which the pass could find a track.
   [[nodiscard]] bool is_idle() const { return is_idle_; }
   [[nodiscard]] PassPlan summary() const {
     return {.road_holes = config_.road_holes,
             .directions = is_idle() ? std::vector<DirectionPlan>{} : directions_,
-            .is_idle = is_idle()};
+            .is_idle = is_idle(),
+            .max_holes = max_holes_};
   }
 
   /// `Detector` must be that of the graphs.
@@ -206,7 +213,7 @@ class Planner {
   std::vector<LayerPlan> layers_;
   std::vector<LinkPlan> links_;
   std::vector<std::uint8_t> cell_holes_;
-  int longest_road_ = 0;
+  int longest_road_ = 0, max_holes_ = 0;
   bool is_idle_ = true;
   LayerMask bypassed_layers_ = 0;
   std::vector<DirectionPlan> directions_;
