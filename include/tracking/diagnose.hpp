@@ -11,6 +11,9 @@
 /// Says what is wrong with a run's input, from what the run has measured. It needs neither Kokkos nor Eigen.
 namespace trellis {
 
+/// The one warning that needs no run: that the field map contradicts `bz`. Empty if it does not.
+inline std::string diagnose_field(const Geometry& geometry) { return detail::map_against_bz_of(geometry); }
+
 /// One line for each fault, the likeliest cause first, with the measured value and the cure. A healthy run has none.
 /// For a stream, add up the counters and the health of its results.
 inline std::vector<std::string> diagnose(const Geometry& geometry, const Settings& settings, const Counters& counters,

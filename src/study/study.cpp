@@ -6,7 +6,7 @@
 #include <study/analytic.hpp>
 #include <study/grid.hpp>
 #include <study/probes.hpp>
-#include <tracking/diagnosis/fit_rules.hpp>
+#include <tracking/diagnose.hpp>
 
 namespace trellis::study {
 namespace {
@@ -160,7 +160,7 @@ Study run_study(std::span<const Geometry> detectors, std::span<const Scan> scans
   for (Geometry& geometry : used) {
     if (!settings.simulation.material_map) geometry.material_map = {};
     // A scan of bz scales the map by it, and the tracker's search relies on it.
-    const std::string contradiction = detail::map_against_bz_of(geometry);
+    const std::string contradiction = diagnose_field(geometry);
     check_argument(contradiction.empty(), geometry.name + ": " + contradiction);
   }
   std::vector<Variant> variants = make_variants(used, scans);
