@@ -8,9 +8,12 @@
 /// How a stage makes output of unknown size.
 namespace trellis::detail::inline TRELLIS_TARGET {
 
+/// One that does little for each source, and says so.
+template <class Search>
+concept LightSearch = Search::is_light;
+
 /// Appends to `output` what `search(source, emit)` emits for each source, in the order of the sources. A search may run
-/// twice, and must then do the same again. `Shape` is that of a GPU's tiles. A search that does little for each source
-/// says so with a member `is_light`.
+/// twice, and must then do the same again. `Shape` is that of a GPU's tiles.
 template <class Shape = UsualTiles, class T, class Space, class Search>
 void expand_into(Executor<Space>& executor, const char* label, int sources, const Search& search,
                  Buffer<T, Space>& output) {
@@ -20,8 +23,7 @@ void expand_into(Executor<Space>& executor, const char* label, int sources, cons
   } else {
     const HostSearch<T> hidden{&search, HostSearch<T>::template run_range<Search>};
     if constexpr (!is_sequential<Space>) {
-      const int fewest = requires { Search::is_light; }
-      ? few_indices : 2;
+      const int fewest = LightSearch<Search> ? few_indices : 2;
       if (executor.threads() > 1 && sources >= fewest) return expand_in_parts(executor, label, sources, hidden, output);
     }
     expand_in_order(executor, label, sources, hidden, output);

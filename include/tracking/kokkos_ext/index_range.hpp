@@ -74,7 +74,8 @@ struct Chunks {
   /// Each thread gets several, since they differ in their work.
   static Chunks shared_by(int threads, int items, int chunks_per_thread = 4) {
     if (!has_lanes<Real> || threads == 1) return {items};
-    return {items, min(items / (threads * chunks_per_thread * width<Real>)+1, PerLane) * width<Real>};
+    const int vectors = 1 + items / (threads * chunks_per_thread) / width<Real>;
+    return {items, min(vectors, PerLane) * width<Real>};
   }
 
   [[nodiscard]] KOKKOS_FUNCTION int count() const { return (items + step - 1) / step; }

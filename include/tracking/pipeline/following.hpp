@@ -60,7 +60,8 @@ TRELLIS_LAUNCHER Losers<Detector, Space> follow_once(const Batch<Detector, Space
   StageTimer following = batch.start(Stage::follow, pass);
   const View<Track, Space> candidates = allocate<Track>(executor, count + carried);
   follower.candidates = View<Track, Space>(candidates.data(), count);
-  follower.chunks = SeedChunks<Space>::shared_by(executor.threads(), count, 2);
+  constexpr int per_thread = 2;  // chunks; smaller ones leave lanes empty as their branches end
+  follower.chunks = SeedChunks<Space>::shared_by(executor.threads(), count, per_thread);
   executor.for_each_large("trellis::follow", follower.chunks.count(), follower);
   executor.for_each_light(
       "trellis::follow::carry", carried,
