@@ -34,6 +34,7 @@ inline std::vector<Ring> rings_of(const Geometry& geometry) {
     if (!module.dead) by_place[{module.layer, std::lround(place / widths[module.layer])}].push_back(i);
   }
   std::vector<Ring> rings;
+  rings.reserve(by_place.size());
   for (auto& [place, ring] : by_place) rings.push_back(std::move(ring));
   return rings;
 }
