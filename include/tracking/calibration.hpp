@@ -32,7 +32,8 @@ struct ModuleCalibration {
   int layer = 0;
   std::array<float, 3> centre{};  ///< as drawn
   Alignment alignment{};
-  bool silent = false;  ///< it gave no hit where it should have, and so counts as dead
+  bool silent = false;            ///< it gave no hit where it should have, and so counts as dead
+  std::array<float, 3> u{}, v{};  ///< its axes as drawn; 0 if they are not known
 };
 
 /// What data have shown of a detector, beyond its drawing.
@@ -51,7 +52,8 @@ inline Calibration calibration_of(const Geometry& geometry) {
   Calibration calibration{.detector = geometry.name, .beam = geometry.beam, .hot_pixels = geometry.hot_pixels};
   for (const Layer& layer : geometry.layers) calibration.layers.push_back({layer.kind, layer.position});
   for (const Module& module : geometry.modules)
-    calibration.modules.push_back({module.id, module.layer, module.centre, module.alignment});
+    calibration.modules.push_back(
+        {module.id, module.layer, module.centre, module.alignment, false, module.u, module.v});
   return calibration;
 }
 
@@ -59,8 +61,13 @@ namespace detail {
 
 /// The index in a geometry of each module of a calibration. Throws std::invalid_argument for another detector.
 inline std::vector<int> match_detector(const Geometry& geometry, const Calibration& calibration) {
-  // Both allow for a file that was saved with fewer digits.
+  // These allow for a file that was saved with fewer digits.
   constexpr float layer_tolerance = 0.1F, module_tolerance = 0.01F;  // mm
+  constexpr float axis_tolerance = 1e-3F;                            // rad
+  using Vector = std::array<float, 3>;
+  const auto agree = [](const Vector& one, const Vector& other, float tolerance) {
+    return std::ranges::equal(one, other, [&](float a, float b) { return std::abs(a - b) <= tolerance; });
+  };
   const auto refuse = [&](const std::string& cause) {
     throw std::invalid_argument("the calibration is of another detector, '" + calibration.detector + "': " + cause);
   };
@@ -83,9 +90,10 @@ inline std::vector<int> match_detector(const Geometry& geometry, const Calibrati
     const auto found = unmatched.extract(own.id);
     if (found.empty()) refuse("its module " + std::to_string(own.id) + " is unknown");
     const Module& module = geometry.modules[indices.emplace_back(found.mapped())];
-    const auto agree = [](float one, float other) { return std::abs(one - other) <= module_tolerance; };
-    if (own.layer != module.layer || !std::ranges::equal(own.centre, module.centre, agree))
+    if (own.layer != module.layer || !agree(own.centre, module.centre, module_tolerance))
       refuse("its module " + std::to_string(own.id) + " is drawn elsewhere");
+    if (own.u != Vector{} && !(agree(own.u, module.u, axis_tolerance) && agree(own.v, module.v, axis_tolerance)))
+      refuse("its module " + std::to_string(own.id) + " is drawn with other axes");
   }
   return indices;
 }

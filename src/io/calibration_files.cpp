@@ -22,15 +22,22 @@ constexpr std::array track_error_keys{"d0", "z0", "phi", "tan_lambda", "qopt"};
 const char* position_key(LayerKind kind) { return kind == LayerKind::disk ? "z" : "radius"; }
 
 std::vector<std::string> alignment_columns() {
-  return {"module_id", "layer", "x", "y", "z", "dx", "dy", "dz", "rx", "ry", "rz", "error_u", "error_v"};
+  return {"module_id", "layer",   "x",       "y",  "z",  "dx", "dy", "dz", "rx", "ry",
+          "rz",        "error_u", "error_v", "ux", "uy", "uz", "vx", "vy", "vz"};
 }
 
+/// The axes come last, and may be left out.
+constexpr int required_alignment_columns = 13;
+
 /// The numbers from `x` on, in the order of those columns.
-std::array<float*, 11> numbers_of(ModuleCalibration& module) {
+std::array<float*, 17> numbers_of(ModuleCalibration& module) {
   auto& [x, y, z] = module.centre;
   auto& [dx, dy, dz] = module.alignment.shift;
   auto& [rx, ry, rz] = module.alignment.rotation;
-  return {&x, &y, &z, &dx, &dy, &dz, &rx, &ry, &rz, &module.alignment.error_u, &module.alignment.error_v};
+  auto& [ux, uy, uz] = module.u;
+  auto& [vx, vy, vz] = module.v;
+  return {&x,  &y,  &z,  &dx, &dy, &dz, &rx, &ry, &rz, &module.alignment.error_u, &module.alignment.error_v,
+          &ux, &uy, &uz, &vx, &vy, &vz};
 }
 
 LayerCalibration read_layer_calibration(JsonObject& object) {
@@ -80,15 +87,16 @@ class ModuleTables {
 
   void read_alignment(const std::filesystem::path& file, int count) {
     const std::vector<std::string> names = alignment_columns();
-    TableReader table{file, {names.begin(), names.end()}};
-    std::vector<Column> columns(names.size());
-    std::ranges::transform(names, columns.begin(), [&](const std::string& name) { return table.column(name); });
+    TableReader table{file, {names.begin(), names.begin() + required_alignment_columns}};
+    const Column id = table.column("module_id"), layer = table.column("layer");
+    std::vector<std::optional<Column>> numbers;
+    for (const std::string& name : std::span{names}.subspan(2)) numbers.push_back(table.find_column(name));
     std::vector<ModuleCalibration>& modules = calibration_->modules;
     while (table.next()) {
       if (std::ssize(modules) == count)
         table.fail(fmt::format("more than the {} modules of {}", count, calibration_marker));
-      ModuleCalibration module{.id = table.get<std::uint64_t>(columns[0]), .layer = table.get<int>(columns[1])};
-      for (int i = 2; float* const number : numbers_of(module)) *number = table.get<float>(columns[i++]);
+      ModuleCalibration module{.id = table.get<std::uint64_t>(id), .layer = table.get<int>(layer)};
+      for (int i = 0; float* const number : numbers_of(module)) *number = table.get(numbers[i++], 0.F);
       if (!index_of_.emplace(module.id, modules.size()).second)
         table.fail(fmt::format("module_id {} is repeated", module.id));
       modules.push_back(module);

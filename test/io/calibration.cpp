@@ -21,6 +21,17 @@ TEST_CASE("A calibration of version 1 is read, and what is written of it reads t
   CHECK(read.hot_pixels == std::vector<Pixel>{{1, 511, 1023}, {0, 0, 3}});
 }
 
+TEST_CASE("A calibration keeps the axes that its modules were drawn with") {
+  Calibration calibration = io::StoredCalibration{stored("calibration")}.calibration();
+  CHECK(calibration.modules[0].u == std::array<float, 3>{});
+  calibration.modules[0].u = {0.6F, 0.8F, 0};
+  calibration.modules[0].v = {0, 0, -1};
+  const Scratch folder;
+  io::write_calibration(folder.path(), calibration);
+  const ModuleCalibration read = io::StoredCalibration{folder.path()}.calibration().modules[0];
+  CHECK((read.u == calibration.modules[0].u && read.v == calibration.modules[0].v));
+}
+
 TEST_CASE("A damaged calibration is refused with the file and the cause") {
   const auto [file, from, to, cause] = GENERATE(table<std::string, std::string, std::string, std::string>({
       {"calibration.json", "\"format_version\": 1", "\"format_version\": 2",

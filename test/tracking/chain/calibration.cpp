@@ -238,6 +238,7 @@ TEST_CASE("A calibration finds its modules in any order, and refuses another det
   SECTION("a layer") { geometry.layers[2].position += 0.3F; }
   SECTION("fewer layers") { geometry.layers.pop_back(); }
   SECTION("a module's place") { geometry.modules[3].centre[2] += 0.1F; }
+  SECTION("a module's axes") { std::swap(geometry.modules[3].u, geometry.modules[3].v); }
   SECTION("a module's id") { geometry.modules[3].id = 7; }
   SECTION("no modules") { geometry.modules.clear(); }
   CHECK_THROWS_WITH(calibrated(geometry, calibration), Contains("of another detector"));
