@@ -95,6 +95,7 @@ def test_colliderml_gives_layers_errors_field_and_truth(pions: trellis.Sample, t
         sample = trellis.read_colliderml(*files, events=[100, 101, 103])
         alone = trellis.read_colliderml(files[0], bz=2)
     assert "1 crossings have no measured position" in str(notes[0].message)
+    assert any("each layer has `x_over_x0` " in str(note.message) for note in notes)
     assert set(sample.hits["event"]) == {100, 101, 103}
     assert list(sample.hits["measurement_id"][4:6]) == [4, 6]
     assert sample.detector["bz"] == 2
@@ -106,6 +107,8 @@ def test_colliderml_gives_layers_errors_field_and_truth(pions: trellis.Sample, t
     assert figures["findable"] > 200
     assert figures["efficiency"] > 0.99
 
+    with pytest.raises(ValueError, match="`x_over_x0` must be from 0 to 1"):
+        trellis.read_colliderml(files[0], events=[101], x_over_x0=2)
     with pytest.raises(trellis.InputError, match="has no event 7"):
         trellis.read_colliderml(*files, events=[7])
     with pytest.raises(trellis.InputError, match=r"particles\.parquet: has no column 'volume_id'"):

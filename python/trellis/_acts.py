@@ -1,5 +1,6 @@
 """Samples from ACTS's files, and from ColliderML's, which ACTS wrote."""
 
+import re
 import tempfile
 import warnings
 from collections.abc import Iterable
@@ -25,6 +26,12 @@ PARTICLE_NUMBERS = ("vx", "vy", "vz", "px", "py", "pz")
 NO_PARTICLE = np.iinfo(np.uint64).max  # also what -1 becomes
 
 
+def _with_keywords(message: object) -> str:
+    """The converter names the command's options, which are keywords here."""
+    options = r"(?<!\S)--(bz|x-over-x0|resolution|geometry|volumes|skip|events|cells)\b"
+    return re.sub(options, lambda option: f"`{option[1].replace('-', '_')}`", str(message))
+
+
 def read_acts(
     path: PathLike,
     *,
@@ -42,11 +49,15 @@ def read_acts(
     The hits also have ACTS's `event` and `measurement_id`, and the particles `event` and the five parts of their id.
     """
     files = list(geometry) if isinstance(geometry, Iterable) and not isinstance(geometry, str) else [geometry]
-    detector, hits, particles, vertices, digits, notes = _core.convert_acts(
-        path, bz, x_over_x0, resolution, files, list(volumes), skip, events, cells
-    )
+    try:
+        detector, hits, particles, vertices, digits, notes = _core.convert_acts(
+            path, bz, x_over_x0, resolution, files, list(volumes), skip, events, cells
+        )
+    except ValueError as error:
+        error.args = (_with_keywords(error),)
+        raise
     for note in notes:
-        warnings.warn(note, stacklevel=2)
+        warnings.warn(_with_keywords(note), stacklevel=2)
     return Sample(from_geometry(detector, path), hits, particles, vertices, digits)
 
 
