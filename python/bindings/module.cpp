@@ -2,6 +2,8 @@
 #include <io/built_in_detectors.hpp>
 #include <io/detector_file.hpp>
 #include <io/errors.hpp>
+#include <io/summary.hpp>
+#include <nlohmann/json.hpp>
 
 #include "tables.hpp"
 
@@ -13,6 +15,7 @@ PYBIND11_MODULE(_core, module) {
   pybind11::class_<Geometry>(module, "Geometry")
       .def_readonly("name", &Geometry::name)
       .def_property_readonly("has_modules", [](const Geometry& geometry) { return !geometry.modules.empty(); })
+      .def("summary", [](const Geometry& geometry) { return io::geometry_summary(geometry, {}).dump(); })
       .def(
           "to_json",
           [](const Geometry& geometry, bool depths) {

@@ -87,7 +87,7 @@ class BoundTracker {
           *engine_, used, settings_.tracker, reco::layers_of(hits),
           {.counters = found.counters, .skipped = found.skipped, .health = found.health}, estimate);
       std::ranges::copy(reco::warnings_of_v0s(v0s), std::back_inserter(warnings));
-      summary = io::beam_summary(used.beam, estimate);
+      summary = io::geometry_summary(used, estimate);
       summary["health"] = io::health_json(used, found.counters, found.health);
       summary["warnings"] = warnings;
       return &found;

@@ -247,6 +247,8 @@ def test_mistakes_are_named(sample: Sample, small: Sample, result: Result) -> No
     for mistake, message in [
         (lambda: Analysis(trellis.reconstruct(small.hits, "its2"), "its2").find_v0s(), r"output\.covariances"),
         (lambda: Analysis(result, sample.detector | {"layers": sample.detector["layers"][:4]}).particles(), "layer"),
+        (lambda: Analysis(result, sample.detector | {"bz": 0.2}), "another detector, whose bz is 0.5, not 0.2"),
+        (lambda: Analysis(result, "its3"), "another detector, whose layer_positions"),
         (lambda: analysis.particles([10**9]), "no row has the track_id 1000000000"),
         (lambda: analysis.particles([0], 139.57), "GeV"),
         (lambda: analysis.particles([0], "pino"), "pion"),

@@ -1,5 +1,6 @@
 """Decay vertices, distances to vertices, propagation and refits, for many tracks at once."""
 
+import json
 import warnings
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -48,6 +49,13 @@ def _exists(particles: Records) -> NDArray[np.bool_]:
     return np.asarray(np.isfinite(particles["state"]["x"]))
 
 
+def _require_detector_of(result: Result, geometry: _core.Geometry) -> None:
+    own = json.loads(geometry.summary())
+    for key in ("bz", "layer_positions"):
+        if (used := result.summary.get(key, own[key])) != own[key]:
+            raise ValueError(f"the result is of another detector, whose {key} is {used}, not {own[key]}")
+
+
 class Analysis:
     """Works on a result that was made with the setting `output.covariances`.
 
@@ -61,6 +69,7 @@ class Analysis:
         beam = result.summary.get("beam")
         numbers = [beam.get(key, 0) for key in BEAM_KEYS] if beam else None
         geometry = to_geometry(detector)
+        _require_detector_of(result, geometry)
         self._result, self._has_modules = result, geometry.has_modules
         self._core = _core.Analysis(geometry, resolve_settings("default", None, used), numbers, calibration)
 

@@ -110,8 +110,10 @@ void Totals::add(const Result& part) {
   }
 }
 
-ordered_json beam_summary(const Beam& beam, const std::optional<BeamEstimate>& estimate) {
-  ordered_json summary;
+ordered_json geometry_summary(const Geometry& geometry, const std::optional<BeamEstimate>& estimate) {
+  ordered_json summary{{"bz", as_printed(geometry.bz)}};
+  for (const Layer& layer : geometry.layers) summary["layer_positions"].push_back(as_printed(layer.position));
+  const Beam& beam = geometry.beam;
   summary["beam"] = {{"x", as_printed(beam.x)},
                      {"y", as_printed(beam.y)},
                      {"sigma_xy", as_printed(beam.sigma_xy)},
@@ -136,7 +138,7 @@ void write_summary(const std::filesystem::path& folder, const RunReport& report,
   summary["sample"] = report.sample;
   summary["detector"] = report.detector;
   summary["topology"] = report.topology;
-  summary.update(beam_summary(geometry.beam, report.beam_estimate));
+  summary.update(geometry_summary(geometry, report.beam_estimate));
   summary["threads"] = report.threads;
   summary["repeats"] = report.repeats;
   summary["streamed"] = report.streamed;

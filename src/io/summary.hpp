@@ -59,8 +59,8 @@ struct RunReport {
   double reconstruct_seconds = 0;  ///< of the fastest repeat
 };
 
-/// The keys "beam" and, with an estimate, "beam_estimate".
-nlohmann::ordered_json beam_summary(const Beam& beam, const std::optional<BeamEstimate>& estimate);
+/// The keys "bz", "layer_positions", "beam" and, with an estimate, "beam_estimate".
+nlohmann::ordered_json geometry_summary(const Geometry& geometry, const std::optional<BeamEstimate>& estimate);
 
 /// The geometry has the beam that was used.
 void write_summary(const std::filesystem::path& folder, const RunReport& report, const Geometry& geometry);
