@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <span>
 #include <tracking/errors.hpp>
-#include <tracking/kokkos_ext/huge_pages.hpp>
 #include <tracking/kokkos_ext/red_zone.hpp>
 #include <vector>
 
@@ -118,7 +117,6 @@ class Workspace {
     try {
       const decltype(Chunk::owner) owner{Kokkos::view_alloc(Kokkos::WithoutInitializing, "trellis::workspace"), bytes};
       chunks_.push_back({owner, {owner.data(), bytes}});
-      if constexpr (std::is_same_v<MemorySpace, Kokkos::HostSpace>) prefer_huge_pages(chunks_.back().memory);
     } catch (const std::exception&) {
       // A limit may be more than the machine has.
       if (limit_ == 0 || bytes <= smallest_chunk) throw OutOfMemory{};
