@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -244,9 +245,11 @@ def test_rows_without_an_answer_are_nan_and_no_rows_give_none(sample: Sample, re
 def test_mistakes_are_named(sample: Sample, small: Sample, result: Result) -> None:
     analysis = Analysis(result, sample.detector)
     two, three = analysis.particles([0, 1]), analysis.particles([2, 3, 4])
+    four_layers = sample.detector | {"layers": sample.detector["layers"][:4]}
     for mistake, message in [
         (lambda: Analysis(trellis.reconstruct(small.hits, "its2"), "its2").find_v0s(), r"output\.covariances"),
-        (lambda: Analysis(result, sample.detector | {"layers": sample.detector["layers"][:4]}).particles(), "layer"),
+        (lambda: Analysis(result, four_layers).particles(), "layer"),
+        (lambda: Analysis(replace(result, summary={}), four_layers).particles(), "a hit on a layer that this detector"),
         (lambda: Analysis(result, sample.detector | {"bz": 0.2}), "another detector, whose bz is 0.5, not 0.2"),
         (lambda: Analysis(result, "its3"), "another detector, whose layer_positions"),
         (lambda: analysis.particles([10**9]), "no row has the track_id 1000000000"),
